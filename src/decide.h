@@ -90,6 +90,12 @@ extern bool	   decide_wait(Wait *wait, const Decision *decision,
 						   const Permit *permit, const Limits *limits,
 						   int64_t monotonic_ms, int64_t now_ms);
 
+static inline bool
+verdict_is_wait(Verdict verdict)
+{
+	return verdict >= VERDICT_WAIT_FULL && verdict <= VERDICT_WAIT_GRANT;
+}
+
 /* Does it cover "ms" or anything later?  One released unused covers nothing.
  */
 static inline bool

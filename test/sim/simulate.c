@@ -187,8 +187,7 @@ run_decide(Server *server, Backend *backend)
 
 	if (backend->decision.verdict == VERDICT_RENEW)
 		backend->step = RESERVE;
-	else if (backend->decision.verdict >= VERDICT_WAIT_FULL &&
-			 backend->decision.verdict <= VERDICT_WAIT_GRANT)
+	else if (verdict_is_wait(backend->decision.verdict))
 		backend->step = WAIT;
 	else
 		begin_call(backend);

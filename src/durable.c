@@ -1,0 +1,43 @@
+/*
+ * durable.c
+ *	  Making WAL as durable as a commit would.
+ */
+#include "postgres.h"
+
+#include "storage/lwlock.h"
+
+#include "clock.h"
+#include "durable.h"
+
+#define FIRST_POLL_US 100
+#define LONGEST_POLL_US 10000
+
+/*
+ * Flushes WAL up to "lsn", whatever synchronous_commit says, and waits for the
+ * standbys that it asks for.  Returns the level that was acknowledged.
+ *
+ * SyncRepWaitForLSN will not do: it swallows a cancel and returns as if the
+ * standby had answered.  Its queue is private, so we poll.
+ */
+int
+durable_await(XLogRecPtr lsn)
+{
+	int64 poll_us = FIRST_POLL_US;
+	int	  level;
+
+	XLogFlush(lsn);
+	while ((level = durable_level()) != SYNC_REP_NO_WAIT)
+	{
+		XLogRecPtr acknowledged;
+
+		LWLockAcquire(SyncRepLock, LW_SHARED);
+		acknowledged = WalSndCtl->lsn[level];
+		LWLockRelease(SyncRepLock);
+		if (acknowledged >= lsn)
+			break;
+
+		clock_sleep(poll_us, SLEEP_STANDBY);
+		poll_us = Min(poll_us + poll_us / 4, LONGEST_POLL_US);
+	}
+	return level;
+}

@@ -1,0 +1,21 @@
+/*
+ * generator.h
+ *	  Minting IDs.
+ */
+#ifndef SNOWFLAKE_GENERATOR_H
+#define SNOWFLAKE_GENERATOR_H
+
+#include "decide.h"
+
+#define HORIZON_WARNING_MS (INT64CONST(365) * 86400000)
+
+/* Consecutive IDs from one millisecond, taken under one lock. */
+typedef struct Run
+{
+	int64 last_id;
+	int32 count;
+} Run;
+
+extern Run generate(const Request *request);
+
+#endif /* SNOWFLAKE_GENERATOR_H */

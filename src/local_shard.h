@@ -1,0 +1,10 @@
+/*
+ * local_shard.h
+ *	  Choosing one of this owner's shards for a connection.
+ */
+#ifndef SNOWFLAKE_LOCAL_SHARD_H
+#define SNOWFLAKE_LOCAL_SHARD_H
+
+extern int32 local_shard(void);
+
+#endif /* SNOWFLAKE_LOCAL_SHARD_H */

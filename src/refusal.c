@@ -1,0 +1,144 @@
+/*
+ * refusal.c
+ *	  The errors for arguments and verdicts that yield no ID.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+
+#include "clock.h"
+#include "layout_text.h"
+#include "refusal.h"
+#include "settings.h"
+#include "snowflake_id.h"
+
+#define LONGEST_QUOTATION 100
+
+char *
+layout_to_text(const Layout *layout)
+{
+	char text[LAYOUT_BUFFER_SIZE];
+
+	layout_format(layout, text);
+	return pstrdup(text);
+}
+
+/* Bad input can be any length; the log need not hold it all. */
+const char *
+clip_for_message(const char *input)
+{
+	int length = pg_mbcliplen(input, (int) strlen(input), LONGEST_QUOTATION);
+
+	return input[length] == '\0' ? input : psprintf("%.*s...", length, input);
+}
+
+void
+refuse_null(const char *argument)
+{
+	ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+			errmsg("%s must not be null", argument));
+}
+
+/* The layout is NULL if the range does not depend on one. */
+void
+refuse_range(const char *what, int64 value, int64 maximum,
+			 const Layout *layout)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+		errmsg("%s %lld is out of range", what, (long long) value),
+		errdetail("The valid range is 0 to %lld.", (long long) maximum),
+		layout && value >= 0 ?
+			errhint(
+				"That is for layout \"%s\"; pass the layout that you mean as the last argument.",
+				layout_to_text(layout)) :
+			0);
+}
+
+static int
+errhint_ownership(void)
+{
+	if (setting_owner[0] == '\0')
+		return errhint(
+			"snowflake_id.owner is not set. If this server is the owner, run: LOAD 'snowflake_id'; ALTER SYSTEM SET snowflake_id.owner = 'its name'; SELECT pg_reload_conf(); If it is only a copy, run: SELECT snowflake_forget_grants();");
+	return errhint(
+		"Send the work to the shard's owner, or get a grant with snowflake_grant_shards or snowflake_join.");
+}
+
+void
+refuse_no_shard(void)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_SHARD_NOT_OWNED),
+		errmsg("owner \"%s\" has no shard", setting_owner),
+		errdetail(
+			"No grant to it in snowflake_catalog.grants covers the present."),
+		errhint_ownership());
+}
+
+static REFUSAL
+refuse_not_granted(const Request *request, const Decision *decision)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_SHARD_NOT_OWNED),
+		errmsg("shard %d is not granted to owner \"%s\"", request->shard,
+			   setting_owner),
+		decision->verdict == VERDICT_WAIT_GRANT ?
+			errdetail("Its grant does not begin until %s.",
+					  clock_to_text(decision->ms)) :
+			errdetail(
+				"No grant to it in snowflake_catalog.grants covers the shard at %s or later.",
+				clock_to_text(decision->ms)),
+		errhint_ownership());
+}
+
+static REFUSAL
+refuse_clock_behind(const Request *request, const Decision *decision,
+					const Permit *permit, int64 now_ms)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_CLOCK_BEHIND),
+		decision->verdict == VERDICT_WAIT_FLOOR ?
+			errmsg("the clock is behind the mark") :
+			errmsg("the clock is behind the last ID of shard %d",
+				   request->shard),
+		errdetail(
+			"It reads %s, %lld ms before the next free timestamp, and the wait is limited to %lld ms.",
+			clock_to_text(now_ms), (long long) (decision->ms - now_ms),
+			(long long) decide_patience_ms(decision->verdict, permit,
+										   &setting_limits)),
+		errhint(
+			"Retry later, or correct the clock. To mint ahead of the clock meanwhile, run: LOAD 'snowflake_id'; ALTER SYSTEM SET snowflake_id.max_lead = -1; SELECT pg_reload_conf();"));
+}
+
+void
+refuse_decision(const Request *request, const Decision *decision,
+				const Permit *permit, int64 now_ms)
+{
+	const Layout *layout = &request->layout;
+
+	if (decision->verdict == VERDICT_BEFORE_EPOCH)
+		ereport(
+			ERROR, errcode(ERRCODE_CLOCK_BEHIND),
+			errmsg("the clock is before the epoch of layout \"%s\"",
+				   layout_to_text(layout)),
+			errdetail("It reads %s, and the epoch is %s.",
+					  clock_to_text(now_ms), clock_to_text(layout->epoch_ms)),
+			errhint(
+				"Correct the clock, or use a layout with an earlier epoch."));
+	if (decision->verdict == VERDICT_PAST_HORIZON)
+		ereport(
+			ERROR, errcode(ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED),
+			errmsg("layout \"%s\" has run out of time",
+				   layout_to_text(layout)),
+			errdetail(
+				"The next ID would be at %s, and the layout's last millisecond is %s.",
+				clock_to_text(decision->ms),
+				clock_to_text(layout_horizon_ms(layout))),
+			errhint(
+				"Check the clock. If it is right, new rows need a new column, with a layout that lasts longer."));
+	if (decision->verdict == VERDICT_NOT_GRANTED ||
+		decision->verdict == VERDICT_WAIT_GRANT)
+		refuse_not_granted(request, decision);
+	refuse_clock_behind(request, decision, permit, now_ms);
+}
