@@ -1,0 +1,110 @@
+# shellcheck shell=bash
+# A scratch directory that holds a copy of the tree and of PostgreSQL.
+
+readonly PROGRAMS=(initdb pg_basebackup pg_config pg_controldata pg_ctl pg_dump pg_dumpall pg_isready
+	pg_resetwal pg_restore pg_rewind pg_upgrade pgbench postgres psql vacuumdb)
+
+remove_scratch() {
+	local status=$? pid_file
+
+	# Tests stop their own servers, unless they were killed first.
+	while read -r pid_file; do
+		kill -QUIT "$(head -n 1 "$pid_file")" 2>/dev/null || true
+	done < <(find "$scratch" -name postmaster.pid)
+	if ((status != 0)) && [[ -d $scratch/tree/tmp_check/log ]]; then
+		rm -rf test/logs
+		cp -R "$scratch/tree/tmp_check/log" test/logs
+		say "The logs are in test/logs/"
+	fi
+	rm -rf "$scratch"
+}
+
+make_scratch() {
+	scratch=$(mktemp -d "${TMPDIR:-/tmp}/snowflake_id.XXXXXX")
+	trap remove_scratch EXIT
+	mkdir "$scratch/tmp"
+
+	# The variables of the make that called us must not reach our own.
+	unset MAKEFLAGS MAKELEVEL MFLAGS
+}
+
+# PostgreSQL finds its files relative to its programs, so a copy is private.
+copy_postgresql() {
+	local pg_config=$1 root=$2 bindir directory program
+
+	bindir=$("$pg_config" --bindir)
+	mkdir -p "$root$bindir"
+	for program in "${PROGRAMS[@]}"; do
+		cp "$bindir/$program" "$root$bindir/"
+	done
+	for directory in "$("$pg_config" --pkglibdir)" "$("$pg_config" --sharedir)"; do
+		mkdir -p "$root$directory"
+		cp -RP "$directory/." "$root$directory/"
+	done
+
+	# Links that led out of those directories, as Debian's stop words do.
+	find "$root" -xtype l -delete
+	find "$root" -name 'snowflake_id*' -type f -delete
+}
+
+# A build may name a compiler that is not here, and warnings that ours lacks.
+build_flags() {
+	local flag flags=()
+
+	for flag in $("$1" --cflags); do
+		if [[ $flag != -W* ]] || gcc -Werror -Wall "$flag" -fsyntax-only -x c /dev/null 2>/dev/null; then
+			flags+=("$flag")
+		fi
+	done
+	echo "${flags[*]} -Werror"
+}
+
+# Builds the tree against a PostgreSQL, and installs it into a copy of that.
+stage() {
+	local pg_config root
+
+	pg_config=$(command -v "$1")
+	root=$scratch/$(major_version "$pg_config")
+	staged_bindir=$root$("$pg_config" --bindir)
+	staged_pg_config=$pg_config
+	[[ -d $root ]] && return
+
+	say "Building for $("$pg_config" --version)"
+	copy_postgresql "$pg_config" "$root"
+	mkdir -p "$scratch/tree"
+	tar -c --exclude=.git --exclude='*.o' --exclude='*.so' --exclude=test/logs . | tar -x --no-same-owner -C "$scratch/tree"
+	make -s -C "$scratch/tree" PG_CONFIG="$pg_config" clean
+	make -s -C "$scratch/tree" -j "$(nproc)" PG_CONFIG="$pg_config" CC=gcc \
+		CFLAGS="$(build_flags "$pg_config")" DESTDIR="$root" install
+}
+
+# Gives the scratch tree a history of its own, whatever the checkout's state.
+copy_history() {
+	in_scratch git init --quiet
+	in_scratch git add --all
+	in_scratch git -c user.name=test -c user.email=test@localhost commit --quiet --message=test
+}
+
+# Runs a command in the scratch tree, as a user that PostgreSQL accepts, and
+# with none of the caller's PG* variables.
+in_scratch() (
+	local as_user=()
+
+	unset "${!PG@}"
+	export PATH=$staged_bindir:$PATH:/usr/sbin HOME=$scratch TMPDIR=$scratch/tmp LC_ALL=C TZ=UTC
+	export TESTDIR=$scratch/tree TESTDATADIR=$scratch/tree/tmp_check TESTLOGDIR=$scratch/tree/tmp_check/log
+	export BUILD_PG_CONFIG=$staged_pg_config PG_REGRESS
+	PG_REGRESS=$(dirname "$("$staged_bindir/pg_config" --pgxs)")/../test/regress/pg_regress
+	if ((EUID == 0)); then
+		chown -Rh nobody: "$scratch"
+		as_user=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)
+	fi
+	cd "$scratch/tree" || exit
+	"${as_user[@]}" "$@"
+)
+
+run_tap() {
+	rm -rf "$scratch/tree/tmp_check"
+	say "Testing on $("$staged_bindir/pg_config" --version)"
+	in_scratch prove --jobs "${JOBS:-4}" --timer -I "${test_modules:?}" -I test/lib "$@"
+}
