@@ -65,3 +65,7 @@ RESET snowflake_id.owner;
 SELECT failure('CALL snowflake_release_shards(0, 0)');
 SELECT snowflake_forget_grants();
 SELECT failure('SELECT next_snowflake_id(8)');
+SELECT snowflake_grant_shards('west', 8, 15, now());
+SELECT failure('SELECT next_snowflake_id(8)');
+TRUNCATE snowflake_catalog.grants;
+SELECT failure('SELECT next_snowflake_id(8)');

@@ -218,10 +218,12 @@ CREATE TRIGGER end_permits BEFORE INSERT ON snowflake_catalog.mark
     FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
 CREATE TRIGGER end_permits BEFORE INSERT OR UPDATE OR DELETE ON snowflake_catalog.grants
     FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
+CREATE TRIGGER end_permits_on_truncate BEFORE TRUNCATE ON snowflake_catalog.grants
+    FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.end_permits();
 CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON snowflake_catalog.mark
     FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.refuse_change();
 ALTER TABLE snowflake_catalog.mark ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
-ALTER TABLE snowflake_catalog.grants ENABLE ALWAYS TRIGGER end_permits;
+ALTER TABLE snowflake_catalog.grants ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER end_permits_on_truncate;
 
 INSERT INTO snowflake_catalog.mark VALUES (0, 'epoch', 'epoch', 0);
 
@@ -269,14 +271,16 @@ COMMENT ON FUNCTION snowflake_catalog.mark_damage IS 'what is wrong with the mar
 CREATE FUNCTION @extschema@.snowflake_repair_mark(not_before timestamptz) RETURNS void
     SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    column_name name;
+    sound_columns CONSTANT text := 'incarnation bigint NOT NULL, ADD floor timestamp with time zone NOT NULL, '
+        || 'ADD mark timestamp with time zone NOT NULL, ADD reserved_ms bigint NOT NULL';
+    columns text;
+    drop_columns text;
     readable timestamptz;
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_repair_mark', num_nulls(not_before));
     IF NOT isfinite(not_before) THEN
         RAISE invalid_parameter_value USING MESSAGE = 'not_before must be finite';
     END IF;
-    LOCK TABLE snowflake_catalog.mark;
     IF snowflake_catalog.mark_damage() IS NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = 'the mark is not damaged',
@@ -284,6 +288,7 @@ BEGIN
     END IF;
 
     -- A mark that can still be read may be later than the caller knows.
+    LOCK TABLE snowflake_catalog.mark;
     BEGIN
         EXECUTE 'SELECT max(mark) FROM snowflake_catalog.mark WHERE isfinite(mark)' INTO readable;
     EXCEPTION WHEN undefined_column OR undefined_function THEN
@@ -294,16 +299,14 @@ BEGIN
     -- In place, since only a script can register a new table with pg_dump.
     ALTER TABLE snowflake_catalog.mark DISABLE TRIGGER refuse_change;
     TRUNCATE snowflake_catalog.mark;
-    FOR column_name IN
-        SELECT attname FROM pg_attribute
-        WHERE attrelid = 'snowflake_catalog.mark'::regclass AND attnum > 0 AND NOT attisdropped
-    LOOP
-        EXECUTE format('ALTER TABLE snowflake_catalog.mark DROP COLUMN %I', column_name);
-    END LOOP;
-    ALTER TABLE snowflake_catalog.mark
-        ADD incarnation bigint NOT NULL, ADD floor timestamptz NOT NULL,
-        ADD mark timestamptz NOT NULL, ADD reserved_ms bigint NOT NULL,
-        SET LOGGED, ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
+    SELECT string_agg(format('%I %s%s', attname, atttypid::regtype, CASE WHEN attnotnull THEN ' NOT NULL' END), ', ADD ' ORDER BY attnum),
+           string_agg(format('DROP %I, ', attname), '')
+    INTO columns, drop_columns
+    FROM pg_attribute WHERE attrelid = 'snowflake_catalog.mark'::regclass AND attnum > 0 AND NOT attisdropped;
+    IF columns IS DISTINCT FROM sound_columns THEN
+        EXECUTE format('ALTER TABLE snowflake_catalog.mark %s ADD %s', drop_columns, sound_columns);
+    END IF;
+    ALTER TABLE snowflake_catalog.mark SET LOGGED, ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
     IF (SELECT amname <> 'heap' FROM pg_class JOIN pg_am ON pg_am.oid = relam
         WHERE pg_class.oid = 'snowflake_catalog.mark'::regclass) THEN
         EXECUTE 'ALTER TABLE snowflake_catalog.mark SET ACCESS METHOD heap';
@@ -631,7 +634,7 @@ BEGIN
             HINT = 'Give each its own snowflake_id.owner. If the other is gone for good, call snowflake_evict on the coordinator.';
     END IF;
 
-    free := snowflake_catalog.find_shards(pool, shard_count, moment);
+    SELECT * INTO free FROM snowflake_catalog.find_shards(pool, shard_count, moment);
     IF free.shards IS NULL THEN
         RAISE configuration_limit_exceeded USING
             MESSAGE = format('the coordinator has no %s free shards in a row', shard_count),
@@ -797,9 +800,16 @@ BEGIN
 
     -- The coordinator's word stands, also when it has ended the assignment.
     PERFORM snowflake_catalog.freeze_mark();
-    INSERT INTO snowflake_catalog.grants
+    INSERT INTO snowflake_catalog.grants AS g
     VALUES (owner, reply.first_shard, reply.last_shard, reply.valid_from, reply.valid_until, token)
-    ON CONFLICT ON CONSTRAINT grants_pkey DO UPDATE SET valid_until = excluded.valid_until;
+    ON CONFLICT ON CONSTRAINT grants_pkey DO UPDATE SET valid_until = excluded.valid_until
+    WHERE (g.first_shard, g.last_shard, g.valid_from) = (reply.first_shard, reply.last_shard, reply.valid_from);
+    IF NOT FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('coordinator "%s" has no record of this owner''s grant', coordinator),
+            DETAIL = 'It has lost data or been replaced, and may have given the shards to another owner.',
+            HINT = 'Call snowflake_leave, then join again.';
+    END IF;
     DELETE FROM snowflake_catalog.memberships m WHERE m.token = token AND reply.ended;
     RETURN NOT reply.ended;
 END
@@ -1261,6 +1271,28 @@ SELECT pg_extension_config_dump('snowflake_catalog.grants', '');
 SELECT pg_extension_config_dump('snowflake_catalog.members', '');
 SELECT pg_extension_config_dump('snowflake_catalog.assignments', '');
 SELECT pg_extension_config_dump('snowflake_catalog.memberships', '');
+
+-- ALTER DEFAULT PRIVILEGES applies to what this script creates.  A role that it
+-- gave TRIGGER on a table could run code in a SECURITY DEFINER routine.
+DO $$
+DECLARE
+    statement text;
+BEGIN
+    FOR statement IN
+        SELECT DISTINCT format('REVOKE ALL ON %s %s FROM %s', kind, (pg_identify_object(classid, objid, 0)).identity,
+                               CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+        FROM pg_depend, LATERAL (
+            SELECT 'SCHEMA', nspacl FROM pg_namespace WHERE (tableoid, oid) = (classid, objid)
+            UNION ALL SELECT 'TABLE', relacl FROM pg_class WHERE (tableoid, oid) = (classid, objid)
+            UNION ALL SELECT 'ROUTINE', proacl FROM pg_proc WHERE (tableoid, oid) = (classid, objid)
+        ) o (kind, acl), aclexplode(acl)
+        WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'snowflake_id')
+          AND grantee <> grantor AND (grantee <> 0 OR kind <> 'ROUTINE')
+    LOOP
+        EXECUTE statement;
+    END LOOP;
+END
+$$;
 
 -- Anyone who can dump the database must be able to read these.
 GRANT USAGE ON SCHEMA snowflake_catalog TO PUBLIC;

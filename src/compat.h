@@ -45,24 +45,42 @@ extern PGDLLEXPORT void _PG_init(void);
 #endif
 
 /*
+ * The minor releases of May 2025 turned WalSndCtl's bool sync_standbys_defined
+ * into flags, among which 1 means "initialized, and none".  We may be built
+ * against one side of that and run on the other, so the running server
+ * decides.
+ */
+#ifndef SYNC_STANDBY_INIT
+#define sync_standbys_status sync_standbys_defined
+#define SYNC_STANDBY_INIT (1 << 0)
+#define SYNC_STANDBY_DEFINED (1 << 1)
+#endif
+
+static inline bool
+server_has_standby_flags(void)
+{
+	static const long first_releases[] = {140018, 150013, 160009, 170005};
+	long			  version =
+		strtol(GetConfigOption("server_version_num", false, false), NULL, 10);
+
+	return version >= 180000 ||
+		   version >= first_releases[version / 10000 - 14];
+}
+
+/*
  * Is any synchronous standby configured?  This asks the checkpointer's copy,
- * because a busy backend does not reload its own.  The field changed in the
- * minor releases of May 2025.
+ * because a busy backend does not reload its own.
  */
 static inline bool
-sync_standbys_defined(void)
+sync_standbys_configured(bool has_flags)
 {
-	volatile WalSndCtlData *control = WalSndCtl;
+	uint8 status = *(volatile uint8 *) &WalSndCtl->sync_standbys_status;
 
-#ifdef SYNC_STANDBY_INIT
-	bits8 status = control->sync_standbys_status;
-
+	if (!has_flags)
+		return status != 0;
 	if (status & SYNC_STANDBY_INIT)
 		return (status & SYNC_STANDBY_DEFINED) != 0;
 	return SyncRepStandbyNames != NULL && SyncRepStandbyNames[0] != '\0';
-#else
-	return control->sync_standbys_defined;
-#endif
 }
 
 #endif /* SNOWFLAKE_COMPAT_H */

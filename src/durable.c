@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "access/xloginsert.h"
+#include "catalog/pg_control.h"
 #include "storage/lwlock.h"
 
 #include "clock.h"
@@ -11,6 +13,28 @@
 
 #define FIRST_POLL_US 100
 #define LONGEST_POLL_US 10000
+
+bool durable_standby_flags;
+
+void
+durable_init(void)
+{
+	durable_standby_flags = server_has_standby_flags();
+}
+
+/*
+ * A standby that became synchronous after it got our WAL says nothing until it
+ * gets more, which on a quiet server takes wal_receiver_status_interval.
+ */
+static void
+prompt_standbys(void)
+{
+	static char nothing;
+
+	XLogBeginInsert();
+	XLogRegisterData(&nothing, sizeof(nothing));
+	XLogFlush(XLogInsert(RM_XLOG_ID, XLOG_NOOP));
+}
 
 /*
  * Flushes WAL up to "lsn", whatever synchronous_commit says, and waits for the
@@ -37,7 +61,12 @@ durable_await(XLogRecPtr lsn)
 			break;
 
 		clock_sleep(poll_us, SLEEP_STANDBY);
-		poll_us = Min(poll_us + poll_us / 4, LONGEST_POLL_US);
+		if (poll_us < LONGEST_POLL_US)
+		{
+			poll_us += poll_us / 4;
+			if (poll_us >= LONGEST_POLL_US)
+				prompt_standbys();
+		}
 	}
 	return level;
 }

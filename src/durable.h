@@ -10,7 +10,10 @@
 
 #include "compat.h"
 
-extern int durable_await(XLogRecPtr lsn);
+extern bool durable_standby_flags;
+
+extern void durable_init(void);
+extern int	durable_await(XLogRecPtr lsn);
 
 /*
  * The SYNC_REP_* acknowledgement that a commit here and now would wait for.
@@ -19,7 +22,8 @@ extern int durable_await(XLogRecPtr lsn);
 static inline int
 durable_level(void)
 {
-	if (!SyncRepRequested() || !sync_standbys_defined())
+	if (!SyncRepRequested() ||
+		!sync_standbys_configured(durable_standby_flags))
 		return SYNC_REP_NO_WAIT;
 	return synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE ?
 			   SYNC_REP_WAIT_WRITE :

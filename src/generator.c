@@ -125,8 +125,8 @@ generate(const Request *request)
 					 HORIZON_WARNING_MS))
 			warn_of_horizon(&request->layout, now_ms);
 
-		if (!slots_decide(&held.era, request, &held.permit, &setting_limits,
-						  now_ms, &next))
+		if (!slots_decide(&held.era, request, permit_for(request->shard),
+						  &setting_limits, now_ms, &next))
 			permit_end();
 		else if (likely(next.verdict == VERDICT_ISSUE))
 			return (Run){layout_compose(&request->layout, next.ms,

@@ -49,13 +49,14 @@ width_of(const Grant *grant)
 static int32
 choose(int32 shard, int64 now_ms)
 {
-	const Grant *grants = held.permit.grants;
-	const Grant *current = decide_grant(&held.permit, shard, now_ms);
+	const Grant *current =
+		shard < 0 ? NULL : decide_grant(permit_for(shard), shard, now_ms);
+	const Grant *grants = held.holdings.grants;
 	Fitness		 best = GRANT_UNUSABLE;
 	int64		 candidates = 0;
 	int64		 turn;
 
-	for (int i = 0; i < held.permit.ngrants; i++)
+	for (int i = 0; i < held.holdings.ngrants; i++)
 	{
 		Fitness fitness = fitness_of(&grants[i], now_ms);
 
@@ -67,7 +68,7 @@ choose(int32 shard, int64 now_ms)
 		if (fitness == best)
 			candidates += width_of(&grants[i]);
 	}
-	if (held.free || best == GRANT_UNUSABLE)
+	if (held.holdings.free || best == GRANT_UNUSABLE)
 		refuse_no_shard();
 	if (current != NULL && fitness_of(current, now_ms) == best)
 		return shard;
@@ -103,7 +104,7 @@ local_shard(void)
 	shard = choose(shard, now_ms);
 
 	/* Within a grant that has no end, the clock need not be read again. */
-	grant = decide_grant(&held.permit, shard, now_ms);
+	grant = decide_grant(permit_for(shard), shard, now_ms);
 	if (grant->from_ms <= now_ms && grant->until_ms == FOREVER_MS)
 		settled_serial = held.serial;
 	return shard;

@@ -14,6 +14,7 @@
 
 #include "access/generic_xlog.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 
@@ -157,6 +158,8 @@ lock_first_row(Relation table, int64 incarnation, MarkSummary *summary,
 	PinnedRow first;
 	RowState  state;
 
+	/* Older servers let RESET clear a standby's transaction_read_only. */
+	PreventCommandDuringRecovery("a change of the mark");
 	require_sound(scan_rows(table, incarnation, summary, &first));
 	LockBuffer(first.buffer, BUFFER_LOCK_EXCLUSIVE);
 	if (!catalog_row_state(&first.tuple, first.buffer, &state) ||

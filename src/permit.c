@@ -13,14 +13,12 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "grants.h"
 #include "mark.h"
 #include "permit.h"
 
 HeldPermit held;
 
-static Oid	  mark_relid = InvalidOid;
-static Grant *held_grants;
+static Oid mark_relid = InvalidOid;
 
 void
 permit_end(void)
@@ -43,16 +41,48 @@ permit_init(void)
 }
 
 static void
-keep_grants(const Holdings *holdings)
+keep_holdings(const Holdings *holdings)
 {
-	Size size = holdings->ngrants * sizeof(Grant);
+	Size   size = holdings->ngrants * sizeof(Grant);
+	Grant *grants = MemoryContextAlloc(TopMemoryContext, size);
 
-	held_grants = held_grants ? repalloc(held_grants, size) :
-								MemoryContextAlloc(TopMemoryContext, size);
-	memcpy(held_grants, holdings->grants, size);
-	held.permit.grants = held_grants;
-	held.permit.ngrants = holdings->ngrants;
-	held.free = holdings->free;
+	if (held.holdings.grants != NULL)
+		pfree(held.holdings.grants);
+	held.holdings = *holdings;
+	held.holdings.grants = memcpy(grants, holdings->grants, size);
+	held.last_shard = -1; /* not narrowed yet */
+}
+
+/*
+ * Points the permit at one shard's grants, so that the search under the
+ * spinlock is short however many the owner has.  Notes the range of shards
+ * that would give the same result.
+ */
+void
+permit_narrow(int32 shard)
+{
+	Grant *grants = held.holdings.grants;
+
+	held.permit.grants = grants;
+	held.permit.ngrants = 0;
+	held.first_shard = 0;
+	held.last_shard = PG_INT32_MAX;
+	for (int i = 0; i < held.holdings.ngrants; i++)
+	{
+		Grant grant = grants[i];
+
+		if (grant.last_shard < shard)
+			held.first_shard = Max(held.first_shard, grant.last_shard + 1);
+		else if (grant.first_shard > shard)
+			held.last_shard = Min(held.last_shard, grant.first_shard - 1);
+		else
+		{
+			held.first_shard = Max(held.first_shard, grant.first_shard);
+			held.last_shard = Min(held.last_shard, grant.last_shard);
+			grants[i] = grants[held.permit.ngrants];
+			grants[held.permit.ngrants++] = grant;
+		}
+	}
 }
 
 static void
@@ -86,7 +116,7 @@ renew(bool reserve, int64 ms, int64 margin_ms)
 
 	/* No catalog access from here on, so no invalidation can be missed. */
 	held.permit = reserve_nothing(&summary);
-	keep_grants(&holdings);
+	keep_holdings(&holdings);
 	pfree(holdings.grants);
 
 	held.level = durable_await(reservation.lsn);

@@ -6,16 +6,23 @@
 #define SNOWFLAKE_PERMIT_H
 
 #include "durable.h"
+#include "grants.h"
 #include "slots.h"
 
 typedef struct HeldPermit
 {
-	bool   valid;
-	bool   free;   /* no grants exist */
-	int	   level;  /* SYNC_REP_* level at which the mark was acknowledged */
-	uint64 serial; /* differs after each renewal */
-	Era	   era;
+	bool valid;
+
+	int		 level;	 /* SYNC_REP_* level at which the mark was acknowledged */
+	uint64	 serial; /* differs after each renewal */
+	Era		 era;
+	Holdings holdings;
+
+	/* Its grants are those of the holdings that bear on this range of shards.
+	 */
 	Permit permit;
+	int32  first_shard;
+	int32  last_shard;
 } HeldPermit;
 
 /* Only permit.c changes it. */
@@ -25,12 +32,21 @@ extern void permit_init(void);
 extern void permit_end(void);
 extern void permit_load(void);
 extern void permit_extend(int64 ms, int64 margin_ms);
+extern void permit_narrow(int32 shard);
 
 /* The era is a separate question, for it needs the slot's lock to be final. */
 static inline bool
 permit_is_held(void)
 {
 	return held.valid && durable_level() <= held.level;
+}
+
+static inline const Permit *
+permit_for(int32 shard)
+{
+	if (unlikely(shard < held.first_shard || shard > held.last_shard))
+		permit_narrow(shard);
+	return &held.permit;
 }
 
 #endif /* SNOWFLAKE_PERMIT_H */

@@ -96,6 +96,11 @@ static REFUSAL
 refuse_clock_behind(const Request *request, const Decision *decision,
 					const Permit *permit, int64 now_ms)
 {
+	/* Enough to outlast a restart, but no more: a lead is open to every role.
+	 */
+	int64 lead_ms =
+		decision->ms - now_ms + setting_limits.reservation_ms + 60000;
+
 	ereport(
 		ERROR, errcode(ERRCODE_CLOCK_BEHIND),
 		decision->verdict == VERDICT_WAIT_FLOOR ?
@@ -108,7 +113,8 @@ refuse_clock_behind(const Request *request, const Decision *decision,
 			(long long) decide_patience_ms(decision->verdict, permit,
 										   &setting_limits)),
 		errhint(
-			"Retry later, or correct the clock. To mint ahead of the clock meanwhile, run: LOAD 'snowflake_id'; ALTER SYSTEM SET snowflake_id.max_lead = -1; SELECT pg_reload_conf();"));
+			"Retry later, or correct the clock. To mint ahead of the clock meanwhile, run: LOAD 'snowflake_id'; ALTER SYSTEM SET snowflake_id.max_lead = %d; SELECT pg_reload_conf();",
+			lead_ms <= PG_INT32_MAX ? (int) lead_ms : -1));
 }
 
 void

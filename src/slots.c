@@ -50,8 +50,8 @@ initialize(SharedState *shared)
 
 	/*
 	 * The offset is the wall time at which the monotonic clock read zero, and
-	 * that was before the server started.  So even a leap that came before
-	 * the first call shows.
+	 * that was before the server started.  So a leap before the first call
+	 * shows too, less however long the machine had been up by then.
 	 */
 	shared->clock_offset_ms = clock_wall_ms() - clock_monotonic_ms();
 	shared->clock_offset_ms =

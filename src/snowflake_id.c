@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "durable.h"
 #include "permit.h"
 #include "settings.h"
 #include "snowflake_id.h"
@@ -15,5 +16,6 @@ void
 _PG_init(void)
 {
 	settings_init();
+	durable_init();
 	permit_init();
 }
