@@ -1,0 +1,100 @@
+# Clients that query without pause in processes of their own, and keep every
+# ID that they see, committed or not.
+package Load;
+
+use strict;
+use warnings;
+
+use Carp;
+use POSIX qw(_exit);
+use PostgreSQL::Test::Utils;
+use Storable    qw(nstore retrieve);
+use Time::HiRes qw(sleep time);
+
+my $LONGEST_SECONDS = 120;
+
+# $connect returns a Session.  Returns once every client has seen an answer.
+sub start
+{
+	my ($class, $clients, $connect, $query) = @_;
+	my $self = bless { directory => PostgreSQL::Test::Utils::tempdir() }, $class;
+
+	for (1 .. $clients)
+	{
+		my $pid = fork // croak "fork: $!";
+		if ($pid == 0)
+		{
+			# No END blocks: they would stop the parent's servers.
+			_exit(eval { $self->run_client($connect, $query); 1 } ? 0 : 1);
+		}
+		push @{ $self->{pids} }, $pid;
+	}
+	for my $pid (@{ $self->{pids} })
+	{
+		sleep 0.01 while !-e "$self->{directory}/$pid";
+	}
+	return $self;
+}
+
+sub run_client
+{
+	my ($self, $connect, $query) = @_;
+	my $file     = "$self->{directory}/$$";
+	my $deadline = time + $LONGEST_SECONDS;
+	my ($session, @ids, %errors);
+
+	while (!-e "$self->{directory}/stop" && time < $deadline)
+	{
+		$session //= eval { $connect->() };
+		my $state = $session ? $session->attempt($query) : '08001';
+		if ($state eq 'ok')
+		{
+			push @ids, $session->rows;
+		}
+		else
+		{
+			$errors{$state}++;
+			undef $session if $state !~ /^55S/;
+			sleep 0.02;
+		}
+		append_to_file($file, '') if !-e $file;
+	}
+	nstore([ \@ids, \%errors ], $file);
+	return;
+}
+
+sub stop
+{
+	my ($self) = @_;
+	append_to_file("$self->{directory}/stop", '');
+	for my $pid (@{ $self->{pids} })
+	{
+		waitpid $pid, 0;
+		my ($ids, $errors) = @{ retrieve("$self->{directory}/$pid") };
+		push @{ $self->{ids} }, $ids;
+		$self->{errors}{$_} = 1 for keys %{$errors};
+	}
+	return $self;
+}
+
+# One list for each client, in the order seen.
+sub ids_by_client
+{
+	my ($self) = @_;
+	return @{ $self->{ids} };
+}
+
+sub ids
+{
+	my ($self) = @_;
+	return map { @{$_} } $self->ids_by_client;
+}
+
+# The SQLSTATEs seen, as one string.
+sub errors
+{
+	my ($self) = @_;
+	return join ' ', sort keys %{ $self->{errors} };
+}
+
+1;

@@ -1,0 +1,65 @@
+# Each kind of wait gives way to cancel and statement_timeout, and issues nothing.
+use strict;
+use warnings;
+
+use Server;
+use Test::More;
+
+my $server = Server->create('main', conf => "snowflake_id.max_wait = '1h'");
+my $mint   = 'SELECT next_snowflake_id(1)';
+my $issued = 'SELECT sum(ids_issued) FROM snowflake_shard_stats()';
+
+sub gives_way
+{
+	my ($name, $event) = @_;
+	my $session = $server->session;
+	my $before  = $server->sql($issued) || 0;
+
+	$session->start($mint);
+	$server->await_wait($session, $event);
+	is($server->cancel($session), '57014', "$name: cancel");
+	is($session->attempt("SET statement_timeout = '100ms'; $mint"),
+		'57014', "$name: statement_timeout");
+	is($server->sql($issued) || 0, $before, "$name: nothing was issued");
+	return;
+}
+
+$server->mint(1);
+$server->shift_clock(-600);
+gives_way('a clock that went back', 'SnowflakeClock');
+
+$server->restart;
+gives_way('a restart', 'SnowflakeClock');
+
+my $session = $server->session->start($mint);
+$server->await_wait($session, 'SnowflakeClock');
+$server->shift_clock(10);
+is($session->finish, 'ok', 'a wait ends when the clock is corrected');
+
+$session->sql('BEGIN; LOCK TABLE snowflake_catalog.mark');
+gives_way('a table lock', 'relation');
+$session->sql('COMMIT');
+
+$server->sql(
+	"SELECT snowflake_grant_shards('me', 1, 1, now() + '10 min');
+	 ALTER DATABASE postgres SET snowflake_id.owner = me");
+gives_way('a grant', 'SnowflakeClock');
+$server->sql('SELECT snowflake_forget_grants()');
+
+# With one ID a millisecond, a batch does almost nothing but wait.
+$mint =
+  "SELECT count(*) FROM next_snowflake_ids(1, 2000000000, 'epoch=2025-01-01, shard_bits=20, sequence_bits=0')";
+$session->start($mint);
+$server->await_wait($session, 'SnowflakeFullMillisecond');
+is($server->cancel($session), '57014', 'a full millisecond: cancel');
+is($session->attempt("SET statement_timeout = '100ms'; $mint"),
+	'57014', 'a full millisecond: statement_timeout');
+
+is( $session->attempt(
+		"SET statement_timeout = '100ms';
+		 SELECT count(*) FROM (SELECT next_snowflake_ids(0, 2000000000, 'mastodon')) s"
+	),
+	'57014',
+	'a batch that never waits can be cancelled too');
+
+done_testing();
