@@ -40,7 +40,7 @@ typedef struct Attempts
 	bool  counted;
 } Attempts;
 
-static void
+static pg_noinline void
 warn_of_horizon(const Layout *layout, int64 now_ms)
 {
 	static bool warned = false;
@@ -62,7 +62,7 @@ refuse(const Request *request, const Decision *decision, int64 now_ms)
 	refuse_decision(request, decision, &held.permit, now_ms);
 }
 
-static void
+static pg_noinline void
 reserve(const Request *request, const Decision *decision, int64 now_ms,
 		Attempts *attempts)
 {
@@ -74,7 +74,7 @@ reserve(const Request *request, const Decision *decision, int64 now_ms,
 											  clock_monotonic_ms() - began_ms);
 }
 
-static void
+static pg_noinline void
 wait_for_clock(const Request *request, const Decision *decision,
 			   Attempts *attempts)
 {

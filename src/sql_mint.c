@@ -26,33 +26,34 @@ typedef struct Batch
 	uint64	serial;	 /* of the permit that the run was taken under */
 } Batch;
 
-static pg_attribute_always_inline Request
-get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command)
+/* Fills the request in place: copying it stalls the fast path on its stores.
+ */
+static pg_attribute_always_inline void
+get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command,
+			Request *request)
 {
-	Request request = {.layout = DEFAULT_LAYOUT, .count = 1};
-
 	if (PG_ARGISNULL(0))
 		refuse_null("shard");
-	request.shard = PG_GETARG_INT32(0);
-	if (PG_NARGS() > layout_arg)
-	{
-		if (PG_ARGISNULL(layout_arg))
-			refuse_null("layout");
-		request.layout = PG_GETARG_LAYOUT(layout_arg);
-	}
-	require_range("shard", request.shard, layout_max_shard(&request.layout),
-				  &request.layout);
+	if (PG_NARGS() > layout_arg && PG_ARGISNULL(layout_arg))
+		refuse_null("layout");
+	request->layout = PG_NARGS() > layout_arg ? PG_GETARG_LAYOUT(layout_arg) :
+												DEFAULT_LAYOUT;
+	request->shard = PG_GETARG_INT32(0);
+	request->count = 1;
+	require_range("shard", request->shard, layout_max_shard(&request->layout),
+				  &request->layout);
 
 	/* Every transaction on a standby is read-only, too. */
 	if (unlikely(XactReadOnly))
 		PreventCommandIfReadOnly(command);
-	return request;
 }
 
 Datum
 next_snowflake_id(PG_FUNCTION_ARGS)
 {
-	Request request = get_request(fcinfo, 1, "next_snowflake_id()");
+	Request request;
+
+	get_request(fcinfo, 1, "next_snowflake_id()", &request);
 
 	PG_RETURN_INT64(generate(&request).last_id);
 }
@@ -60,10 +61,11 @@ next_snowflake_id(PG_FUNCTION_ARGS)
 static void
 begin_batch(FunctionCallInfo fcinfo)
 {
-	Request			 request = get_request(fcinfo, 2, "next_snowflake_ids()");
+	Request			 request;
 	FuncCallContext *context;
 	Batch			*batch;
 
+	get_request(fcinfo, 2, "next_snowflake_ids()", &request);
 	if (PG_ARGISNULL(1))
 		refuse_null("count");
 	request.count = PG_GETARG_INT32(1);
