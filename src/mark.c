@@ -259,7 +259,7 @@ mark_lower(Relation table, int64 ms)
 
 	while (catalog_next_row(&scan))
 	{
-		MarkRow row;
+		MarkRow row = {0};
 
 		LockBuffer(scan.buffer, BUFFER_LOCK_EXCLUSIVE);
 		require_sound(read_row(table, scan.tuple, &row));

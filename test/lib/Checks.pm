@@ -34,8 +34,7 @@ sub example
 {
 	my ($page, $name) = @_;
 	my $file = $page eq 'README' ? 'README.md' : "docs/$page.md";
-	my ($code) =
-	  slurp_file($file) =~ /<!--[ ]test:[ ]\Q$name\E[ ]-->\s*```\w*\n(.*?)```/sx;
+	my ($code) = slurp_file($file) =~ /<!--[ ]test:[ ]\Q$name\E[ ]-->\s*```\w*\n(.*?)```/sx;
 	return $code // croak "no example $name in $file";
 }
 

@@ -8,7 +8,6 @@ use parent 'Server';
 
 use Checks qw(example);
 
-
 sub create
 {
 	my ($class, @arguments) = @_;
@@ -17,8 +16,7 @@ sub create
 
 	# dblink insists on a password for callers who are no superusers.
 	unlink $self->data_dir . '/pg_hba.conf';
-	$self->append_conf('pg_hba.conf',
-		"local all $user trust\nlocal all all scram-sha-256");
+	$self->append_conf('pg_hba.conf', "local all $user trust\nlocal all all scram-sha-256");
 	$self->script('SELECT pg_reload_conf()');
 	return $self;
 }
@@ -34,9 +32,9 @@ sub enrol
 	$server->script(
 		example('many-servers', 'describe'), %login,
 		database => $database,
-		host     => $self->host,
-		port     => $self->port,
-		dbname   => 'postgres');
+		host => $self->host,
+		port => $self->port,
+		dbname => 'postgres');
 	return $server->session($database);
 }
 

@@ -8,22 +8,32 @@ use warnings;
 use Carp;
 use POSIX qw(_exit);
 use PostgreSQL::Test::Utils;
-use Storable    qw(nstore retrieve);
+use Storable qw(nstore retrieve);
 use Time::HiRes qw(sleep time);
 
-my $LONGEST_SECONDS = 120;
-
-# $connect returns a Session.  Returns once every client has seen an answer.
+# $connect returns a Session.  $query is SQL, or code that returns it.  Options:
+#   seconds    after which the clients stop by themselves
+#   digest     turns the rows of an answer into what is kept
+#   reconnect  after so many queries
+# Returns once every client has had an answer.
 sub start
 {
-	my ($class, $clients, $connect, $query) = @_;
-	my $self = bless { directory => PostgreSQL::Test::Utils::tempdir() }, $class;
+	my ($class, $clients, $connect, $query, %options) = @_;
+	my $self = bless {
+		directory => PostgreSQL::Test::Utils::tempdir(),
+		seconds => 120,
+		digest => sub { @_ },
+		%options
+	}, $class;
 
 	for (1 .. $clients)
 	{
+		my $seed = rand 2**31;
 		my $pid = fork // croak "fork: $!";
 		if ($pid == 0)
 		{
+			srand $seed;
+
 			# No END blocks: they would stop the parent's servers.
 			_exit(eval { $self->run_client($connect, $query); 1 } ? 0 : 1);
 		}
@@ -39,17 +49,18 @@ sub start
 sub run_client
 {
 	my ($self, $connect, $query) = @_;
-	my $file     = "$self->{directory}/$$";
-	my $deadline = time + $LONGEST_SECONDS;
-	my ($session, @ids, %errors);
+	my $file = "$self->{directory}/$$";
+	my $deadline = time + $self->{seconds};
+	my ($session, $queries, @ids, %errors);
 
 	while (!-e "$self->{directory}/stop" && time < $deadline)
 	{
+		undef $session if $self->{reconnect} && ++$queries % $self->{reconnect} == 0;
 		$session //= eval { $connect->() };
-		my $state = $session ? $session->attempt($query) : '08001';
+		my $state = $session ? $session->attempt(ref $query ? $query->() : $query) : '08001';
 		if ($state eq 'ok')
 		{
-			push @ids, $session->rows;
+			push @ids, $self->{digest}->($session->rows);
 		}
 		else
 		{

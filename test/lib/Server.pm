@@ -13,6 +13,9 @@ use Session;
 use Time::HiRes qw(time);
 use Time::Piece;
 
+# A test that hangs is killed, rather than holding up the rest.
+alarm 240;
+
 # Nothing but the extension may flush its WAL, or a crash would prove little.
 my $SETTINGS = <<'CONF';
 autovacuum = off
@@ -27,8 +30,8 @@ wal_sender_timeout = 0
 wal_writer_delay = 10s
 CONF
 
-# Options: conf, clock (an offset in seconds), bare (no CREATE EXTENSION), and
-# those of init.
+# Options: conf, clock (an offset in seconds), real_clock, bare (no CREATE
+# EXTENSION), and those of init.
 sub create
 {
 	my ($class, $name, %options) = @_;
@@ -36,7 +39,7 @@ sub create
 
 	$self->init(allows_streaming => 1, %options);
 	$self->append_conf('postgresql.conf', $SETTINGS . ($options{conf} // ''));
-	$self->shift_clock($options{clock} // 0);
+	$self->shift_clock($options{clock} // 0) if !$options{real_clock};
 	$self->start;
 	$self->sql('CREATE EXTENSION snowflake_id') if !$options{bare};
 	return $self;
@@ -51,8 +54,7 @@ sub standby
 	$self->backup($name);
 	$standby->init_from_backup($self, $name, has_streaming => 1);
 	$standby->append_conf('postgresql.conf', $options{conf} // '');
-	$standby->append_conf('postgresql.auto.conf',
-		"synchronous_standby_names = ''");
+	$standby->append_conf('postgresql.auto.conf', "synchronous_standby_names = ''");
 	$standby->shift_clock($options{clock} // 0);
 	$standby->start;
 	if ($options{synchronous})
@@ -68,7 +70,7 @@ sub standby
 sub start
 {
 	my ($self, @options) = @_;
-	local $ENV{LD_PRELOAD}    = $ENV{STEERED_CLOCK_LIBRARY};
+	local $ENV{LD_PRELOAD} = -e $self->clock_file ? $ENV{STEERED_CLOCK_LIBRARY} : '';
 	local $ENV{STEERED_CLOCK} = $self->clock_file;
 	return $self->SUPER::start(@options);
 }
@@ -98,8 +100,7 @@ sub while_stopped
 	my ($postmaster) = slurp_file($self->data_dir . '/postmaster.pid') =~ /(\d+)/;
 
 	kill 'STOP', $postmaster;
-	my @children = split ' ',
-	  slurp_file("/proc/$postmaster/task/$postmaster/children");
+	my @children = split ' ', slurp_file("/proc/$postmaster/task/$postmaster/children");
 	kill 'STOP', @children;
 	my $ok = eval { $work->(); 1 };
 	kill 'CONT', @children, $postmaster;
@@ -134,8 +135,7 @@ sub shift_clock
 sub rewind_clock_to
 {
 	my ($self, $id, $seconds) = @_;
-	return $self->shift_clock(
-		1_735_689_600 + ($id >> 23) / 1000 + ($seconds // 0) - time);
+	return $self->shift_clock(1_735_689_600 + ($id >> 23) / 1000 + ($seconds // 0) - time);
 }
 
 # Stops the clock half way through a millisecond, given in UTC.
@@ -145,7 +145,8 @@ sub freeze_clock
 	my ($seconds, $milliseconds) = split /[.]/, $time;
 	return $self->write_clock(
 		Time::Piece->strptime($seconds, '%Y-%m-%d %H:%M:%S')->epoch * 1e6 +
-		  $milliseconds * 1000 + 500);
+		  $milliseconds * 1000 +
+		  500);
 }
 
 sub session
@@ -153,7 +154,9 @@ sub session
 	my ($self, $database, $options) = @_;
 	return Session->new(
 		sprintf 'host=%s port=%s dbname=%s %s',
-		$self->host, $self->port, $database // 'postgres', $options // '');
+		$self->host, $self->port,
+		$database // 'postgres',
+		$options // '');
 }
 
 sub sql
@@ -180,10 +183,9 @@ sub script
 {
 	my ($self, $script, %variables) = @_;
 	my $loaded_at = 'SELECT pg_conf_load_time()';
-	my $before    = $self->sql($loaded_at);
-	my $output    = $self->safe_psql($variables{database} // 'postgres',
-		$script,
-		extra_params => [ map { "--set=$_=$variables{$_}" } keys %variables ]);
+	my $before = $self->sql($loaded_at);
+	my $output = $self->safe_psql($variables{database} // 'postgres',
+		$script, extra_params => [ map { "--set=$_=$variables{$_}" } keys %variables ]);
 
 	$self->session->await("$loaded_at <> '$before'")
 	  if $script =~ /pg_reload_conf/;
@@ -194,8 +196,7 @@ sub configure
 {
 	my ($self, $name, $value) = @_;
 	return $self->script(
-		"LOAD 'snowflake_id'; ALTER SYSTEM SET $name = '$value'; SELECT pg_reload_conf();"
-	);
+		"LOAD 'snowflake_id'; ALTER SYSTEM SET $name = '$value'; SELECT pg_reload_conf();");
 }
 
 # Waits until a session sleeps in the extension, or on a lock.
@@ -204,8 +205,7 @@ sub await_wait
 	my ($self, $session, $event) = @_;
 	$event = 'Extension' if $event =~ /^Snowflake/ && $self->pg_version < 17;
 	return $self->session->await(
-		"SELECT wait_event = '$event' FROM pg_stat_activity WHERE pid = "
-		  . $session->pid);
+		"SELECT wait_event = '$event' FROM pg_stat_activity WHERE pid = " . $session->pid);
 }
 
 sub cancel

@@ -16,12 +16,12 @@ sub new
 		"dbi:Pg:$connection_string",
 		undef, undef,
 		{
-			PrintError          => 0,
-			PrintWarn           => 1,
-			RaiseError          => 0,
+			PrintError => 0,
+			PrintWarn => 1,
+			RaiseError => 0,
 			AutoInactiveDestroy => 1,
-			pg_bool_tf          => 1,
-			pg_expand_array     => 0
+			pg_bool_tf => 1,
+			pg_expand_array => 0
 		}) or croak DBI->errstr;
 	return bless { handle => $handle }, $class;
 }
@@ -47,8 +47,7 @@ sub start
 sub DESTROY
 {
 	my ($self) = @_;
-	$_->{InactiveDestroy} = 1
-	  for grep { $_ && $self->{running} } @{$self}{qw(statement handle)};
+	$_->{InactiveDestroy} = 1 for grep { $_ && $self->{running} } @{$self}{qw(statement handle)};
 	return;
 }
 
@@ -75,7 +74,9 @@ sub rows
 {
 	my ($self) = @_;
 	return map {
-		join '|', map { $_ // '' } @{$_}
+		join '|',
+		  map { $_ // '' }
+		  @{$_}
 	} @{ $self->{rows} };
 }
 
@@ -110,8 +111,7 @@ sub mint
 {
 	my ($self, $shard, $count) = @_;
 	return $self->sql(
-		"SELECT next_snowflake_id($shard) FROM generate_series(1, "
-		  . ($count // 1) . ')');
+		"SELECT next_snowflake_id($shard) FROM generate_series(1, " . ($count // 1) . ')');
 }
 
 # Repeats a query until it returns something other than false or null.

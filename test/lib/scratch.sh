@@ -22,6 +22,7 @@ remove_scratch() {
 make_scratch() {
 	scratch=$(mktemp -d "${TMPDIR:-/tmp}/snowflake_id.XXXXXX")
 	trap remove_scratch EXIT
+	trap 'exit 1' INT TERM
 	mkdir "$scratch/tmp"
 
 	# The variables of the make that called us must not reach our own.
@@ -45,9 +46,16 @@ copy_postgresql() {
 	# Links that led out of those directories, as Debian's stop words do.
 	find "$root" -xtype l -delete
 	find "$root" -name 'snowflake_id*' -type f -delete
+
+	# Conda's programs ignore where they lie, but pad their paths for rewriting.
+	if [[ $("$root$bindir/pg_config" --sharedir) != "$root"/* ]]; then
+		ROOT=$root PREFIX=${bindir%/bin} perl -0777 -pi -e 'my $room = length $ENV{ROOT};
+			s{(\Q$ENV{PREFIX}\E/(?:bin|lib|share))\0{$room}}{$ENV{ROOT}$1}g' "$root$bindir"/*
+	fi
 }
 
-# A build may name a compiler that is not here, and warnings that ours lacks.
+# A build may come from another toolchain, with warnings that ours lacks and an
+# older C library's xlocale.h.
 build_flags() {
 	local flag flags=()
 
@@ -56,7 +64,8 @@ build_flags() {
 			flags+=("$flag")
 		fi
 	done
-	echo "${flags[*]} -Werror"
+	echo '#include <locale.h>' >"$scratch/xlocale.h"
+	echo "${flags[*]} -Werror -idirafter $scratch"
 }
 
 # Builds the tree against a PostgreSQL, and installs it into a copy of that.
@@ -67,6 +76,8 @@ stage() {
 	root=$scratch/$(major_version "$pg_config")
 	staged_bindir=$root$("$pg_config" --bindir)
 	staged_pg_config=$pg_config
+	staged_root=$root
+	staged_cflags=$(build_flags "$pg_config")
 	[[ -d $root ]] && return
 
 	say "Building for $("$pg_config" --version)"
@@ -75,7 +86,7 @@ stage() {
 	tar -c --exclude=.git --exclude='*.o' --exclude='*.so' --exclude=test/logs . | tar -x --no-same-owner -C "$scratch/tree"
 	make -s -C "$scratch/tree" PG_CONFIG="$pg_config" clean
 	make -s -C "$scratch/tree" -j "$(nproc)" PG_CONFIG="$pg_config" CC=gcc \
-		CFLAGS="$(build_flags "$pg_config")" DESTDIR="$root" install
+		CFLAGS="$staged_cflags" DESTDIR="$root" install
 }
 
 # Gives the scratch tree a history of its own, whatever the checkout's state.
@@ -93,8 +104,8 @@ in_scratch() (
 	unset "${!PG@}"
 	export PATH=$staged_bindir:$PATH:/usr/sbin HOME=$scratch TMPDIR=$scratch/tmp LC_ALL=C TZ=UTC
 	export TESTDIR=$scratch/tree TESTDATADIR=$scratch/tree/tmp_check TESTLOGDIR=$scratch/tree/tmp_check/log
-	export BUILD_PG_CONFIG=$staged_pg_config PG_REGRESS
-	PG_REGRESS=$(dirname "$("$staged_bindir/pg_config" --pgxs)")/../test/regress/pg_regress
+	export BUILD_PG_CONFIG=$staged_pg_config BUILD_CFLAGS=$staged_cflags STAGED_ROOT=$staged_root PG_REGRESS
+	PG_REGRESS=$(dirname "$("$staged_pg_config" --pgxs)")/../test/regress/pg_regress
 	if ((EUID == 0)); then
 		chown -Rh nobody: "$scratch"
 		as_user=(setpriv --reuid=nobody --regid="$(id -g nobody)" --clear-groups)

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Conversion and partitioning: the manual's examples, and concurrency.
 use strict;
 use warnings;
@@ -20,11 +21,13 @@ subtest 'converting' => sub {
 	follow('legacy');
 	$one->sql('BEGIN; TABLE orders');
 	is($another->attempt("SET lock_timeout = '50ms'; $convert)"), '55P03', 'honours lock_timeout');
-	is($another->attempt("SET lock_timeout = '5s'; $convert, dry_run => true)"), 'ok', 'a dry run does not wait');
+	is($another->attempt("SET lock_timeout = '5s'; $convert, dry_run => true)"),
+		'ok', 'a dry run does not wait');
 	$one->sql('COMMIT');
 
 	follow('convert');
-	is($one->sql('INSERT INTO orders DEFAULT VALUES RETURNING snowflake_shard(id)'), 5, 'the example');
+	is($one->sql('INSERT INTO orders DEFAULT VALUES RETURNING snowflake_shard(id)'),
+		5, 'the example');
 };
 
 subtest 'historic rows' => sub {

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # A running server whose clock steps back, stalls, or leaves the layout's life.
 use strict;
 use warnings;
@@ -8,9 +9,9 @@ use Server;
 use Test::More;
 use Time::HiRes qw(sleep);
 
-my $server  = Server->create('main');
+my $server = Server->create('main');
 my $connect = sub { $server->session };
-my $query   = 'SELECT next_snowflake_id(1) FROM generate_series(1, 200)';
+my $query = 'SELECT next_snowflake_id(1) FROM generate_series(1, 200)';
 
 subtest 'many connections on one shard while the clock steps back' => sub {
 	my $load = Load->start(6, $connect, $query);
@@ -24,10 +25,8 @@ subtest 'many connections on one shard while the clock steps back' => sub {
 	is($load->errors, '', 'each step is waited out');
 	are_distinct([ $load->ids ], 'no repeat');
 	are_increasing($_, 'a connection only increases') for $load->ids_by_client;
-	is( $server->sql(
-			'SELECT clock_waits > 0 FROM snowflake_shard_stats() WHERE shard = 1'),
-		't',
-		'the steps were met');
+	is($server->sql('SELECT clock_waits > 0 FROM snowflake_shard_stats() WHERE shard = 1'),
+		't', 'the steps were met');
 };
 
 subtest 'contention is not mistaken for a clock that went back' => sub {
@@ -61,8 +60,7 @@ subtest 'a stalled clock is waited for only so long' => sub {
 	my $session = $server->session;
 	$session->sql("SET snowflake_id.max_wait = '100ms'");
 	my @ids = $session->mint(4, 1024);
-	is($session->attempt('SELECT next_snowflake_id(4)'),
-		'55S01', 'the sequence does not wrap');
+	is($session->attempt('SELECT next_snowflake_id(4)'), '55S01', 'the sequence does not wrap');
 	$server->freeze_clock('2058-01-01 00:00:00.001');
 	is($session->mint(4), $ids[0] + (1 << 23), 'and restarts at 0');
 };
@@ -70,8 +68,7 @@ subtest 'a stalled clock is waited for only so long' => sub {
 subtest 'the ends of the layout' => sub {
 	my $session = $server->session;
 	$server->freeze_clock('2024-12-31 23:59:59.999');
-	is($session->attempt('SELECT next_snowflake_id(5)'),
-		'55S01', 'before the epoch');
+	is($session->attempt('SELECT next_snowflake_id(5)'), '55S01', 'before the epoch');
 	like($session->message, qr/before the epoch/, 'says so');
 
 	$server->freeze_clock('2059-11-04 19:53:47.775');
@@ -81,12 +78,13 @@ subtest 'the ends of the layout' => sub {
 	is(scalar($session->notices), 0, 'only one');
 	is($ids[-1], '9223372036854775807', 'the last ID');
 	is($session->attempt('SELECT next_snowflake_id(8191)'), '2200H', 'no more');
-	like($session->sql('SELECT problem FROM snowflake_status()'),
-		qr/run out of time/, 'the status agrees');
+	like(
+		$session->sql('SELECT problem FROM snowflake_status()'),
+		qr/run out of time/,
+		'the status agrees');
 
 	$server->freeze_clock('2059-11-04 19:53:47.776');
-	is($session->attempt('SELECT next_snowflake_id(0)'),
-		'2200H', 'nor in the next millisecond');
+	is($session->attempt('SELECT next_snowflake_id(0)'), '2200H', 'nor in the next millisecond');
 };
 
 done_testing();

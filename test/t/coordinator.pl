@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Members that get their shards from a coordinator.
 use strict;
 use warnings;
@@ -8,10 +9,10 @@ use Server;
 use Test::More;
 
 my $brisk = 'snowflake_id.reservation = 100ms';
-my $hub   = Hub->create('hub');
-my $east  = Server->create('east', conf => $brisk);
-my $west  = Server->create('west', conf => $brisk, clock => -0.5);
-my $mint  = 'SELECT next_snowflake_id(snowflake_local_shard())';
+my $hub = Hub->create('hub');
+my $east = Server->create('east', conf => $brisk);
+my $west = Server->create('west', conf => $brisk, clock => -0.5);
+my $mint = 'SELECT next_snowflake_id(snowflake_local_shard())';
 my $live =
   'SELECT owner, first_shard, last_shard FROM snowflake_catalog.assignments WHERE NOT ended ORDER BY 2';
 my $token = 'SELECT token FROM snowflake_catalog.memberships';
@@ -37,11 +38,14 @@ subtest 'join and leave' => sub {
 	  'CALL snowflake_release_shards(0, 3)';
 
 	my $stale = $in_east->sql($token);
-	is(as_member('west')->attempt("SELECT snowflake_catalog.$_"), '42501', "another member cannot call $_")
+	is(as_member('west')->attempt("SELECT snowflake_catalog.$_"),
+		'42501', "another member cannot call $_")
 	  for "return_shards('$stale', now())", "assign_shards('$stale', 'east', 16, NULL)";
-	is(as_member('west')->attempt('DELETE FROM snowflake_catalog.assignments'), '42501', 'nor write');
+	is(as_member('west')->attempt('DELETE FROM snowflake_catalog.assignments'),
+		'42501', 'nor write');
 	$hub->sql("CREATE ROLE stranger LOGIN PASSWORD 'secret of stranger'");
-	is(as_member('stranger')->attempt("SELECT snowflake_catalog.assign_shards(gen_random_uuid(), 'x', 1, NULL)"),
+	is( as_member('stranger')
+		  ->attempt("SELECT snowflake_catalog.assign_shards(gen_random_uuid(), 'x', 1, NULL)"),
 		'42501', 'nor can a role that was not admitted join');
 
 	# East is ahead of the coordinator, so only its own word protects its IDs.
@@ -56,21 +60,29 @@ subtest 'join and leave' => sub {
 	$_->shift_clock(5) for $hub, $east, $west;
 
 	$in_east->sql("CALL snowflake_join('hub', 16)");
-	is(as_member('east')->sql("SELECT ended FROM snowflake_catalog.assign_shards('$stale', 'east', 16, NULL)"),
+	is( as_member('east')
+		  ->sql("SELECT ended FROM snowflake_catalog.assign_shards('$stale', 'east', 16, NULL)"),
 		't', 'a stale token cannot renew');
 	as_member('east')->sql("SELECT snowflake_catalog.return_shards('$stale', now())");
 	is($hub->sql($live), 'east|0|15', 'nor release');
 
-	$west->sql('ALTER USER MAPPING FOR CURRENT_USER SERVER hub OPTIONS (SET user \'east\', SET password \'secret of east\')');
+	$west->sql(
+		'ALTER USER MAPPING FOR CURRENT_USER SERVER hub OPTIONS (SET user \'east\', SET password \'secret of east\')'
+	);
 	my $twin = $west->session('postgres', 'options=-csnowflake_id.owner=east');
-	is($twin->attempt("CALL snowflake_join('hub', 16)"), '55006', 'a second database cannot take the name');
-	$west->sql('ALTER USER MAPPING FOR CURRENT_USER SERVER hub OPTIONS (SET user \'west\', SET password \'secret of west\')');
+	is($twin->attempt("CALL snowflake_join('hub', 16)"),
+		'55006', 'a second database cannot take the name');
+	$west->sql(
+		'ALTER USER MAPPING FOR CURRENT_USER SERVER hub OPTIONS (SET user \'west\', SET password \'secret of west\')'
+	);
 
 	$hub->script(example('many-servers', 'evict'), owner => 'east', stopped_at => 'now');
 	is($hub->sql($live), '', 'eviction frees the shards');
 	$in_east->sql($_) for "CALL snowflake_join('hub', 2)", "CALL snowflake_leave('hub')";
-	is($in_east->sql("SELECT count(*) FROM snowflake_catalog.grants WHERE valid_until = 'infinity'"),
-		0, 'and ends the grant once the member hears of it');
+	is( $in_east->sql(
+			"SELECT count(*) FROM snowflake_catalog.grants WHERE valid_until = 'infinity'"),
+		0,
+		'and ends the grant once the member hears of it');
 	$_->shift_clock(10) for $hub, $east, $west;
 };
 
@@ -91,8 +103,11 @@ subtest 'a lost reply leaks nothing' => sub {
 	is($in_east->attempt("CALL snowflake_leave('hub')"), '08001', 'a leave is cut short');
 	$hub->start;
 	$in_east->sql("CALL snowflake_join('hub', 2)");
-	is($hub->sql('SELECT sum(last_shard - first_shard + 1) FROM snowflake_catalog.assignments WHERE NOT ended'),
-		2, 'the next join completes it');
+	is( $hub->sql(
+			'SELECT sum(last_shard - first_shard + 1) FROM snowflake_catalog.assignments WHERE NOT ended'
+		),
+		2,
+		'the next join completes it');
 	$in_east->sql("CALL snowflake_leave('hub')");
 	$_->shift_clock(20) for $hub, $east, $west;
 };
@@ -110,30 +125,38 @@ subtest 'a lease holder is stopped past its lease, and resumes in the past' => s
 		});
 	push @ids, $in_east->mint(3, 1000);
 	$east->rewind_clock_to($new[0]);
-	is($in_east->attempt('SELECT next_snowflake_id(3)'), '55S03', 'it cannot mint in the new owner\'s time');
+	is($in_east->attempt('SELECT next_snowflake_id(3)'),
+		'55S03', 'it cannot mint in the new owner\'s time');
 	are_increasing([ @ids, @new ], 'no repeat');
 	is($in_east->attempt("CALL snowflake_join('hub', 16, '1 min')"), '53400', 'nor renew');
 
 	# As if the coordinator had lost its history, and gave the token other shards.
-	$in_east->sql("UPDATE snowflake_catalog.memberships SET token = (SELECT id FROM snowflake_catalog.grants ORDER BY valid_until DESC LIMIT 1)");
-	$hub->sql("DELETE FROM snowflake_catalog.assignments WHERE ended; SELECT snowflake_admit('east', first_shard => 500)");
-	is($in_east->attempt("CALL snowflake_join('hub', 16, '1 min')"), '55000', 'a forgetful coordinator is noticed');
+	$in_east->sql(
+		"UPDATE snowflake_catalog.memberships SET token = (SELECT id FROM snowflake_catalog.grants ORDER BY valid_until DESC LIMIT 1)"
+	);
+	$hub->sql(
+		"DELETE FROM snowflake_catalog.assignments WHERE ended; SELECT snowflake_admit('east', first_shard => 500)"
+	);
+	is($in_east->attempt("CALL snowflake_join('hub', 16, '1 min')"),
+		'55000', 'a forgetful coordinator is noticed');
 	is($in_east->attempt('SELECT next_snowflake_id(3)'), '55S03', 'and extends nothing');
 	$in_east->sql($_) for "CALL snowflake_leave('hub')", "CALL snowflake_join('hub', 16)";
-	is($in_east->sql('SELECT snowflake_local_shard() >= 500'), 't', 'leaving and joining is the remedy');
+	is($in_east->sql('SELECT snowflake_local_shard() >= 500'),
+		't', 'leaving and joining is the remedy');
 };
 
 subtest 'with the coordinator down' => sub {
 	my $renew = "CALL snowflake_join('hub', 16, '1 min')";
-	is($in_west->sql("SELECT lease_ends_at - clock BETWEEN '30 s' AND '61 s' FROM snowflake_status()"),
-		't', 'the status shows the lease');
+	is( $in_west->sql(
+			"SELECT lease_ends_at - clock BETWEEN '30 s' AND '61 s' FROM snowflake_status()"),
+		't',
+		'the status shows the lease');
 	$in_west->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '2')");
 
 	my $blocker = $hub->session;
 	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.assignments');
 	is($in_west->attempt($renew), '08006', 'no reply is an error in time');
-	$hub->while_stopped(
-		sub { is($in_west->attempt($renew), '08001', 'so is no connection') });
+	$hub->while_stopped(sub { is($in_west->attempt($renew), '08001', 'so is no connection') });
 	like($in_west->message, qr/could not reach coordinator "hub"/, 'a clear one');
 	$hub->stop;
 	is($in_west->attempt($renew), '08001', 'and a refused connection');
@@ -161,9 +184,13 @@ subtest 'many members, none a superuser, join at once' => sub {
 	}
 	$_->start("CALL snowflake_join('hub', 10)") for @members;
 	is($_->finish, 'ok', 'a join') for @members;
-	is( join(' ',
+	is( join(
+			' ',
 			sort { $a <=> $b }
-			map { $_->sql('SELECT generate_series(first_shard, last_shard) FROM snowflake_catalog.grants') } @members),
+			  map {
+				$_->sql(
+					'SELECT generate_series(first_shard, last_shard) FROM snowflake_catalog.grants')
+			  } @members),
 		join(' ', 16 .. 95),
 		'their ranges are disjoint');
 };

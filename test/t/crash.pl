@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Crashes and restarts, with the clock set back onto IDs that were handed out.
 use strict;
 use warnings;
@@ -9,9 +10,9 @@ use Test::More;
 my $server = Server->create('main');
 
 my %faults = (
-	'an immediate stop'      => sub { $server->restart('immediate') },
+	'an immediate stop' => sub { $server->restart('immediate') },
 	'SIGKILL of one backend' => sub { $server->kill_backend(@_) },
-	'a clean restart'        => sub { $server->restart });
+	'a clean restart' => sub { $server->restart });
 
 for my $fault (sort keys %faults)
 {
@@ -29,23 +30,21 @@ for my $fault (sort keys %faults)
 subtest 'a restart with a sound clock waits, and never errors' => sub {
 	$server->configure('snowflake_id.reservation', '3s');
 	$server->restart;
-	my $id   = $server->mint(1);
+	my $id = $server->mint(1);
 	my $mark = $server->sql('SELECT mark FROM snowflake_status()');
 
 	$server->configure('snowflake_id.reservation', '1ms');
-	$server->configure('snowflake_id.max_wait',    0);
+	$server->configure('snowflake_id.max_wait', 0);
 	$server->restart('immediate');
 
 	# A call that is cut short must leave the allowance for the others.
 	$server->rewind_clock_to($id);
-	is( $server->attempt(
-			"SET statement_timeout = '50ms'; SELECT next_snowflake_id(1)"),
-		'57014',
-		'the first call waits');
+	is($server->attempt("SET statement_timeout = '50ms'; SELECT next_snowflake_id(1)"),
+		'57014', 'the first call waits');
 	my @sessions = map { $server->session } 1 .. 3;
-	$_->start("SELECT snowflake_timestamp(next_snowflake_id(2)) >= '$mark'")
-	  for @sessions;
-	is_deeply([ map { ($_->finish, $_->rows) } @sessions ],
+	$_->start("SELECT snowflake_timestamp(next_snowflake_id(2)) >= '$mark'") for @sessions;
+	is_deeply(
+		[ map { ($_->finish, $_->rows) } @sessions ],
 		[ ('ok', 't') x 3 ],
 		'all start past the mark, though reservation was lowered');
 };

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Dumps and template copies, made by a database owner who is no superuser.
 use strict;
 use warnings;
@@ -7,11 +8,10 @@ use PostgreSQL::Test::Utils;
 use Server;
 use Test::More;
 
-my $source  = Server->create('source', bare => 1, conf => 'snowflake_id.reservation = 200ms');
-my $target  = Server->create('target', bare => 1, conf => 'snowflake_id.reservation = 200ms');
+my $source = Server->create('source', bare => 1, conf => 'snowflake_id.reservation = 200ms');
+my $target = Server->create('target', bare => 1, conf => 'snowflake_id.reservation = 200ms');
 my $archive = PostgreSQL::Test::Utils::tempdir() . '/dump';
-my $insert =
-  'INSERT INTO posts SELECT FROM generate_series(1, 500) RETURNING id';
+my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 500) RETURNING id';
 
 $_->sql('CREATE ROLE app LOGIN CREATEDB') for $source, $target;
 $source->sql('CREATE DATABASE app OWNER app');
@@ -26,8 +26,8 @@ my @ids = $source->session('app', 'user=app')->sql(
 	   CREATE INDEX ON posts ("my ids".snowflake_timestamp(other, 'classic'));
 	   $insert});
 
-$source->command_ok([ qw(pg_dump -U app -Fc -f), $archive,       'app' ], 'dump');
-$source->command_ok([ qw(pg_dump -U app -f),     "$archive.sql", 'app' ], 'plain dump');
+$source->command_ok([ qw(pg_dump -U app -Fc -f), $archive, 'app' ], 'dump');
+$source->command_ok([ qw(pg_dump -U app -f), "$archive.sql", 'app' ], 'plain dump');
 
 # The restart makes the slots forget, so that only the mark can protect.
 sub continues_above
@@ -35,28 +35,25 @@ sub continues_above
 	my ($server, $database, $name) = @_;
 	$server->restart;
 	my $session = $server->session($database, 'user=app');
-	is($session->sql('SELECT count(*) FROM posts WHERE shard = 1'),
-		500, "$name: the rows");
+	is($session->sql('SELECT count(*) FROM posts WHERE shard = 1'), 500, "$name: the rows");
 	$server->rewind_clock_to($ids[0], -0.1);
 	return are_increasing([ @ids, $session->sql($insert) ], "$name: no repeat");
 }
 
 my %restores = (
-	plain    => [ qw(psql -Xq -v ON_ERROR_STOP=1 -f), "$archive.sql" ],
-	single   => [ qw(pg_restore -1),                  $archive ],
-	parallel => [ qw(pg_restore -e -j 3),             $archive ]);
+	plain => [ qw(psql -Xq -v ON_ERROR_STOP=1 -f), "$archive.sql" ],
+	single => [ qw(pg_restore -1), $archive ],
+	parallel => [ qw(pg_restore -e -j 3), $archive ]);
 for my $server ($target, $source)
 {
 	for my $database (sort keys %restores)
 	{
 		my $name = "$database restore into the " . $server->name;
 		$server->sql("CREATE DATABASE $database OWNER app");
-		$server->command_ok(
-			[ @{ $restores{$database} }, '-U', 'app', '-d', $database ], $name);
+		$server->command_ok([ @{ $restores{$database} }, '-U', 'app', '-d', $database ], $name);
 		continues_above($server, $database, $name);
 	}
-	$server->command_ok([ qw(pg_restore -e --clean -U app -d plain), $archive ],
-		'--clean');
+	$server->command_ok([ qw(pg_restore -e --clean -U app -d plain), $archive ], '--clean');
 	continues_above($server, 'plain', '--clean into the ' . $server->name);
 }
 
@@ -87,8 +84,7 @@ subtest 'a copy that lacks the owner\'s name' => sub {
 		is($session->attempt('SELECT next_snowflake_id(1)'), '55S03', 'refuses');
 		my ($commands) = $session->message =~ $remedy;
 		$target->script($commands =~ s/its name/east/r, database => 'staging');
-		is($target->attempt('SELECT next_snowflake_id(1)', 'staging'),
-			'ok', "until: $commands");
+		is($target->attempt('SELECT next_snowflake_id(1)', 'staging'), 'ok', "until: $commands");
 	}
 };
 

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Promotion and point-in-time recovery, onto servers whose clocks are behind.
 use strict;
 use warnings;
@@ -10,16 +11,15 @@ use Test::More;
 use Time::HiRes qw(sleep);
 
 my $patient = "snowflake_id.max_wait = '30s'\n";
-my $table =
-  'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1))';
+my $table = 'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1))';
 my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 1000)';
-my $rows   = 'SELECT id FROM posts ORDER BY id';
+my $rows = 'SELECT id FROM posts ORDER BY id';
 
 subtest 'synchronous failover, with the old primary still minting' => sub {
 	my $primary = Server->create(
 		'primary',
 		extra => ['--data-checksums'],
-		conf  => "${patient}wal_consistency_checking = all");
+		conf => "${patient}wal_consistency_checking = all");
 	my $standby = $primary->standby('standby', synchronous => 1, clock => -1);
 
 	$primary->mint(1);
@@ -27,7 +27,7 @@ subtest 'synchronous failover, with the old primary still minting' => sub {
 	$primary->sql("INSERT INTO snowflake_catalog.mark VALUES (1, 'epoch', 'epoch', 0)");
 	$primary->sql('SELECT snowflake_advance(now())');
 	$primary->wait_for_catchup($standby);
-	is($standby->sql('TABLE snowflake_catalog.mark'),
+	is( $standby->sql('TABLE snowflake_catalog.mark'),
 		$primary->sql('TABLE snowflake_catalog.mark'),
 		'the standby replays the mark');
 	is($standby->attempt("SELECT $_"), '25006', "it refuses $_")
@@ -48,8 +48,7 @@ subtest 'synchronous failover, with the old primary still minting' => sub {
 	sleep 1;
 	is($load->stop->errors, '57014', 'the old primary comes to a halt');
 	are_increasing([ (sort { $a <=> $b } $load->ids), @new ], 'no repeat');
-	unlike(slurp_file($standby->logfile),
-		qr/inconsistent page|checksum/, 'replay was clean');
+	unlike(slurp_file($standby->logfile), qr/inconsistent page|checksum/, 'replay was clean');
 };
 
 my $origin = Server->create('origin', has_archiving => 1, conf => $patient);
@@ -75,17 +74,14 @@ subtest 'asynchronous failover' => sub {
 subtest 'point-in-time recovery' => sub {
 	$origin->backup('base');
 	$origin->shift_clock(10);
-	$origin->sql($_)
-	  for $insert, "SELECT pg_create_restore_point('here')", $insert;
+	$origin->sql($_) for $insert, "SELECT pg_create_restore_point('here')", $insert;
 	my $segment = $origin->sql('SELECT pg_walfile_name(pg_switch_wal())');
-	$origin->session->await(
-		"SELECT last_archived_wal >= '$segment' FROM pg_stat_archiver");
+	$origin->session->await("SELECT last_archived_wal >= '$segment' FROM pg_stat_archiver");
 
 	my $restored = Server->new('restored');
 	$restored->init_from_backup($origin, 'base', has_restoring => 1, standby => 0);
 	$restored->append_conf('postgresql.conf',
-		"archive_mode = off\nrecovery_target_name = here\nrecovery_target_action = promote"
-	);
+		"archive_mode = off\nrecovery_target_name = here\nrecovery_target_action = promote");
 	$restored->shift_clock(0);
 	$restored->start;
 	$restored->session->await('SELECT NOT pg_is_in_recovery()');

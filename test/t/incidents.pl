@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Clock incidents and a damaged mark, put right with the manual's own SQL.
 use strict;
 use warnings;
@@ -6,10 +7,10 @@ use Checks qw(are_increasing example);
 use Server;
 use Test::More;
 
-my $DAY    = 86_400;
+my $DAY = 86_400;
 my $server = Server->create('main');
-my $mint   = 'SELECT next_snowflake_id(1)';
-my $rows   = 'TABLE snowflake_catalog.mark';
+my $mint = 'SELECT next_snowflake_id(1)';
+my $rows = 'TABLE snowflake_catalog.mark';
 
 sub follow
 {
@@ -21,7 +22,7 @@ subtest 'a clock a year ahead' => sub {
 	$server->shift_clock(365 * $DAY);
 	is($server->attempt($mint), '55S02', 'is refused, even on the first call');
 	$server->shift_clock(0);
-	my @ids    = $server->mint(1);
+	my @ids = $server->mint(1);
 	my $before = $server->sql($rows);
 
 	$server->shift_clock(365 * $DAY);
@@ -45,10 +46,9 @@ subtest 'a clock a year ahead' => sub {
 subtest 'a clock a day ahead, then corrected' => sub {
 	$server->sql('CREATE DATABASE other');
 	$server->sql('CREATE EXTENSION snowflake_id', 'other');
-	$server->sql(
-		'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1))');
+	$server->sql('CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1))');
 	my $session = $server->session;
-	my $other   = $server->session('other');
+	my $other = $server->session('other');
 
 	$server->shift_clock($DAY);
 	my @ids = $session->sql('INSERT INTO posts DEFAULT VALUES RETURNING id');
@@ -82,9 +82,9 @@ subtest 'a clock a day ahead, then corrected' => sub {
 
 subtest 'a missing or damaged mark' => sub {
 	my $unguard = 'ALTER TABLE snowflake_catalog.mark DISABLE TRIGGER ALL';
-	my $alter   = 'ALTER TABLE snowflake_catalog.mark';
+	my $alter = 'ALTER TABLE snowflake_catalog.mark';
 	my $session = $server->session;
-	my @damage  = (
+	my @damage = (
 		"$unguard; DELETE FROM snowflake_catalog.mark",
 		"$unguard; UPDATE snowflake_catalog.mark SET mark = 'infinity'",
 		"$alter ALTER floor DROP NOT NULL; INSERT INTO snowflake_catalog.mark VALUES (1, NULL, now(), 0)",
@@ -108,8 +108,7 @@ subtest 'a missing or damaged mark' => sub {
 	$server->restart('immediate');
 	$server->rewind_clock_to($ids[-1]);
 	are_increasing([ @ids, $server->mint(1) ], 'each repair gave a sound mark');
-	is($server->attempt('DELETE FROM snowflake_catalog.mark'),
-		'42809', 'which is guarded again');
+	is($server->attempt('DELETE FROM snowflake_catalog.mark'), '42809', 'which is guarded again');
 
 	is($server->attempt("$alter RENAME TO gone; $mint"), '55S04', 'no table');
 	is($server->attempt("$alter ALTER reserved_ms TYPE bigint USING reserved_ms + 0; $mint"),

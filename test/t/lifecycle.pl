@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Installing, dropping and maintaining the extension under live connections.
 use strict;
 use warnings;
@@ -25,7 +26,7 @@ subtest 'a failed first attempt does not spoil the next' => sub {
 	chmod 0700, $server->data_dir . '/pg_dynshmem';
 	are_increasing([ $session->mint(1), $server->mint(1) ], 'then it works');
 
-	is(scalar(grep { -s == 64 * 8193 } glob $server->data_dir . '/pg_dynshmem/*'),
+	is(scalar(grep { (-s) == 64 * 8193 } glob $server->data_dir . '/pg_dynshmem/*'),
 		1, 'one segment, of half a megabyte');
 };
 
@@ -53,8 +54,7 @@ subtest 'DROP and CREATE EXTENSION' => sub {
 };
 
 subtest 'the fast path' => sub {
-	my $scans =
-	  "SELECT pg_stat_get_xact_numscans('snowflake_catalog.mark'::regclass)";
+	my $scans = "SELECT pg_stat_get_xact_numscans('snowflake_catalog.mark'::regclass)";
 
 	$session->sql('BEGIN');
 	$session->mint(1);
@@ -62,8 +62,7 @@ subtest 'the fast path' => sub {
 	$session->mint(1, 5000);
 	is($session->sql($scans), $before, 'reads no catalog');
 	is( $session->sql(
-			"SELECT count(*) FROM pg_locks WHERE relation::regclass::text LIKE 'snowflake%'"
-		),
+			"SELECT count(*) FROM pg_locks WHERE relation::regclass::text LIKE 'snowflake%'"),
 		0,
 		'and no lock is kept');
 	$session->sql('COMMIT');
@@ -73,11 +72,9 @@ subtest 'any isolation level, and a parallel plan' => sub {
 	my $reader = $server->session;
 	$reader->sql('BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT 1');
 	$server->sql(
-		"INSERT INTO snowflake_catalog.mark SELECT 1, t, t, 0 FROM (SELECT now() + '0.5 s') s (t)"
-	);
+		"INSERT INTO snowflake_catalog.mark SELECT 1, t, t, 0 FROM (SELECT now() + '0.5 s') s (t)");
 	is( $reader->sql(
-			'SELECT snowflake_timestamp(next_snowflake_id(1)) >= floor FROM snowflake_status()'
-		),
+			'SELECT snowflake_timestamp(next_snowflake_id(1)) >= floor FROM snowflake_status()'),
 		't',
 		'an old snapshot does not hide a new floor');
 	is($reader->sql("SELECT count(*) FROM pg_locks WHERE mode = 'SIReadLock'"),
@@ -85,7 +82,7 @@ subtest 'any isolation level, and a parallel plan' => sub {
 	$reader->sql('COMMIT');
 
 	my $parallel = $server->session;
-	my $query    = 'SELECT next_snowflake_id(1) FROM numbers';
+	my $query = 'SELECT next_snowflake_id(1) FROM numbers';
 	$parallel->sql(
 		'CREATE TABLE numbers WITH (parallel_workers = 2) AS SELECT generate_series(1, 20000);
 		 SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0');
@@ -97,21 +94,17 @@ subtest 'two databases share a shard' => sub {
 	$server->sql('CREATE DATABASE other');
 	$server->sql('CREATE EXTENSION snowflake_id', 'other');
 	my $other = $server->session('other');
-	are_increasing([ map { ($session->mint(1), $other->mint(1)) } 1 .. 200 ],
-		'no repeat');
+	are_increasing([ map { ($session->mint(1), $other->mint(1)) } 1 .. 200 ], 'no repeat');
 };
 
 subtest 'preloaded, with VACUUM FULL under load' => sub {
 	my $preloaded = Server->create('preloaded',
-		conf =>
-		  "shared_preload_libraries = snowflake_id\nsnowflake_id.reservation = 2ms"
-	);
+		conf => "shared_preload_libraries = snowflake_id\nsnowflake_id.reservation = 2ms");
 	my $load = Load->start(
 		3,
 		sub { $preloaded->session },
 		'SELECT next_snowflake_id(1) FROM generate_series(1, 100)');
-	$preloaded->sql("VACUUM $_ snowflake_catalog.mark")
-	  for ('FULL', 'FREEZE') x 15;
+	$preloaded->sql("VACUUM $_ snowflake_catalog.mark") for ('FULL', 'FREEZE') x 15;
 	is($load->stop->errors, '', 'no error');
 
 	my @ids = sort { $a <=> $b } $load->ids;
@@ -122,15 +115,14 @@ subtest 'preloaded, with VACUUM FULL under load' => sub {
 
 subtest 'memory stays flat' => sub {
 	my $minter = Server->create('flat')->session;
-	my $peak   = sub {
+	my $peak = sub {
 		my ($count) = @_;
 		$minter->sql(
 			"SELECT count(next_snowflake_id(g & 15)) FROM (SELECT generate_series(1, $count) g) s;
 			 SELECT count(*) FROM (SELECT next_snowflake_ids(0, $count, 'mastodon')) s"
 		);
 		return $minter->sql(
-			"SELECT substring(pg_read_file('/proc/self/status', 0, 4096) FROM 'VmHWM:\\s*(\\d+)')"
-		);
+			"SELECT substring(pg_read_file('/proc/self/status', 0, 4096) FROM 'VmHWM:\\s*(\\d+)')");
 	};
 	$minter->sql("SET jit = off; SET snowflake_id.reservation = '1ms'");
 	my $before = $peak->(1_000_000);

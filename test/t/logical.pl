@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Logical replication: a cut-over, and two servers that write one table.
 use strict;
 use warnings;
@@ -10,15 +11,14 @@ my ($old, $new) = map {
 	Server->create(
 		$_,
 		allows_streaming => 'logical',
-		conf             => "wal_writer_delay = 20ms\nsnowflake_id.max_wait = 30s")
+		conf => "wal_writer_delay = 20ms\nsnowflake_id.max_wait = 30s")
 } qw(old new);
 
 sub subscribe
 {
 	my ($subscriber, $publisher, $name) = @_;
 	my $connection = $publisher->connstr . ' dbname=postgres';
-	$subscriber->sql(
-		"CREATE SUBSCRIPTION $name CONNECTION '$connection' PUBLICATION $name");
+	$subscriber->sql("CREATE SUBSCRIPTION $name CONNECTION '$connection' PUBLICATION $name");
 	return $subscriber->wait_for_subscription_sync($publisher, $name);
 }
 
@@ -34,7 +34,8 @@ subtest 'a cut-over' => sub {
 	$old->configure(synchronous_standby_names => 'everything');
 	$old->shift_clock(5);
 	push @ids, $old->sql($insert), $old->mint(1, 1000);
-	$old->sql("SELECT snowflake_grant_shards('old', 1, 1, now()); SELECT snowflake_forget_grants()");
+	$old->sql(
+		"SELECT snowflake_grant_shards('old', 1, 1, now()); SELECT snowflake_forget_grants()");
 	$old->wait_for_catchup('everything');
 	is($new->sql('SELECT count(*) FROM posts'), 2000, 'the rows replicate');
 

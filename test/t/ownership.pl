@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Grants on several servers whose clocks disagree.
 use strict;
 use warnings;
@@ -8,27 +9,26 @@ use Server;
 use Test::More;
 use Time::HiRes qw(sleep);
 
-my $east   = Server->create('east');
+my $east = Server->create('east');
 my $middle = Server->create('middle', clock => -3600);
-my $west   = Server->create('west',   clock => -1.5);
-my $batch  = 'SELECT next_snowflake_id(%s) FROM generate_series(1, 100)';
+my $west = Server->create('west', clock => -1.5);
+my $batch = 'SELECT next_snowflake_id(%s) FROM generate_series(1, 100)';
 
 sub follow
 {
 	my ($server, $name, $first_shard, $last_shard, %variables) = @_;
 	return $server->script(
 		example('many-servers', $name),
-		owner       => $server->name,
+		owner => $server->name,
 		first_shard => $first_shard // 0,
-		last_shard  => $last_shard  // 0,
+		last_shard => $last_shard // 0,
 		%variables);
 }
 
 sub hand_over
 {
 	my ($from, $to, @shards) = @_;
-	return follow($to, 'take-over', @shards,
-		next_valid_from => follow($from, 'release', @shards));
+	return follow($to, 'take-over', @shards, next_valid_from => follow($from, 'release', @shards));
 }
 
 sub load
@@ -47,13 +47,14 @@ subtest 'a running server moves to grants' => sub {
 	is($east->attempt('SELECT next_snowflake_id(16)'), '55S03', 'and is held to them');
 
 	follow($middle, 'grant', 100, 100);
-	follow($west,   'grant', 200, 200);
+	follow($west, 'grant', 200, 200);
 	follow($_, 'local-table') for $east, $west;
-	my %shards = map {
-		$east->sql('INSERT INTO notes DEFAULT VALUES RETURNING snowflake_shard(id)') => 1
-	} 1 .. 16;
-	is(join(' ', sort { $a <=> $b } keys %shards),
-		join(' ', 0 .. 15), 'connections spread over its shards');
+	my %shards =
+	  map { $east->sql('INSERT INTO notes DEFAULT VALUES RETURNING snowflake_shard(id)') => 1 }
+	  1 .. 16;
+	is( join(' ', sort { $a <=> $b } keys %shards),
+		join(' ', 0 .. 15),
+		'connections spread over its shards');
 };
 
 subtest 'handover under load, to a server whose clock is behind' => sub {
@@ -74,8 +75,8 @@ subtest 'handover under load, to a server whose clock is behind' => sub {
 
 subtest 'a chain in which the middle owner never mints' => sub {
 	my @ids = $east->mint(0, 1000);
-	hand_over($east,   $middle, 0, 0);
-	hand_over($middle, $west,   0, 0);
+	hand_over($east, $middle, 0, 0);
+	hand_over($middle, $west, 0, 0);
 	$west->rewind_clock_to($ids[0], -0.1);
 	are_increasing([ @ids, $west->mint(0, 1000) ], 'no repeat');
 
@@ -85,7 +86,7 @@ subtest 'a chain in which the middle owner never mints' => sub {
 
 subtest 'a change of grants holds up renewals, but not pg_dump' => sub {
 	my $granter = $west->session;
-	my $minter  = $west->session;
+	my $minter = $west->session;
 	$minter->mint(200);
 	$granter->sql("BEGIN; SELECT snowflake_grant_shards('west', 300, 300, now())");
 	$minter->start('SELECT next_snowflake_id(300)');
@@ -129,9 +130,8 @@ subtest 'a table sharded with postgres_fdw' => sub {
 		 INSERT INTO without_id_middle VALUES ('middle')");
 	is($direct->stop->errors, '', 'direct inserts go on beside routed ones');
 	are_distinct([ $east->sql('SELECT id FROM spread') ], 'no key conflict');
-	is( $middle->sql('SELECT snowflake_shard(id), count(*) FROM notes GROUP BY 1 ORDER BY 1'),
-		"100|1\n400|500",
-		'IDs are minted locally, unless the foreign table lacks the column');
+	is($middle->sql('SELECT snowflake_shard(id), count(*) FROM notes GROUP BY 1 ORDER BY 1'),
+		"100|1\n400|500", 'IDs are minted locally, unless the foreign table lacks the column');
 };
 
 follow($east, 'forget');

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # What a database owner and an ordinary role can do with a trusted extension.
 use strict;
 use warnings;
@@ -14,8 +15,7 @@ my $guest = $server->session('app', 'user=guest');
 
 subtest 'snowflake_catalog may exist, if it is empty' => sub {
 	is( $owner->attempt(
-			'CREATE SCHEMA snowflake_catalog CREATE TABLE mark (); CREATE EXTENSION snowflake_id'
-		),
+			'CREATE SCHEMA snowflake_catalog CREATE TABLE mark (); CREATE EXTENSION snowflake_id'),
 		'42P06',
 		'not with something in it');
 	is( $owner->attempt(
@@ -50,7 +50,8 @@ is($owner->attempt($_), '42501', "but cannot $_")
 
 $server->sql('ALTER DATABASE app SET snowflake_id.owner = east');
 $owner = $server->session('app', 'user=app options=-csearch_path=public,pg_catalog');
-$owner->sql('CREATE TABLE posts (id serial); CREATE TABLE events (id bigint) PARTITION BY RANGE (id)');
+$owner->sql(
+	'CREATE TABLE posts (id serial); CREATE TABLE events (id bigint) PARTITION BY RANGE (id)');
 is($owner->attempt($_), 'ok', "the owner can $_")
   for "SELECT snowflake_convert_column('posts', 'id', 1, widen => true)",
   "SELECT snowflake_create_partitions('events', now(), now() + '1 day', '1 day')",
@@ -65,10 +66,11 @@ for my $call (
 	"CALL snowflake_leave('hub')",
 	'SELECT snowflake_forget_grants()')
 {
-	$server->sql('CREATE FOREIGN DATA WRAPPER none; CREATE SERVER hub FOREIGN DATA WRAPPER none', 'app')
+	$server->sql('CREATE FOREIGN DATA WRAPPER none; CREATE SERVER hub FOREIGN DATA WRAPPER none',
+		'app')
 	  if $call =~ /hub/;
 	is($guest->attempt($call), '42501', "a guest cannot $call");
-	is($owner->attempt($call), 'ok',    'the owner can');
+	is($owner->attempt($call), 'ok', 'the owner can');
 }
 is($guest->attempt($_), '42501', "a guest cannot $_")
   for 'SELECT snowflake_reset_mark()', 'CREATE TABLE snowflake_catalog.mine ()',
@@ -85,7 +87,8 @@ subtest 'a name set before the library loads opens nothing' => sub {
 	for my $name ('west', '')
 	{
 		my $claimant = $server->session('app', "user=app options=-csnowflake_id.owner=$name");
-		is($claimant->attempt('CALL snowflake_release_shards(8, 8)'), '55S03', "release as '$name'");
+		is($claimant->attempt('CALL snowflake_release_shards(8, 8)'), '55S03',
+			"release as '$name'");
 		is($claimant->attempt('SELECT next_snowflake_id(8)'), '55S03', "mint as '$name'");
 		is($claimant->attempt('SET snowflake_id.owner = west'), '42501', 'set it now');
 	}

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # The wait for a synchronous standby that is down, or slow.
 use strict;
 use warnings;
@@ -12,16 +13,15 @@ use Time::HiRes qw(sleep);
 
 my $primary = Server->create('primary', conf => 'snowflake_id.reservation = 1h');
 my $standby = $primary->standby('standby', synchronous => 1);
-my $mint    = 'SELECT next_snowflake_id(1)';
-my $brief   = "SET statement_timeout = '200ms'";
+my $mint = 'SELECT next_snowflake_id(1)';
+my $brief = "SET statement_timeout = '200ms'";
 
 # Relays one connection to the primary, holding back what the standby says.
 sub relay_slowly
 {
 	my ($listener) = @_;
 	my $near = $listener->accept;
-	my $far  = IO::Socket::UNIX->new(
-		Peer => $primary->host . '/.s.PGSQL.' . $primary->port);
+	my $far = IO::Socket::UNIX->new(Peer => $primary->host . '/.s.PGSQL.' . $primary->port);
 
 	while (my @ready = IO::Select->new($near, $far)->can_read(60))
 	{
@@ -42,8 +42,7 @@ subtest 'with the standby down' => sub {
 	is($primary->attempt("$brief; $mint"),
 		'57014', 'a mark that another backend wrote is waited for too');
 	is($primary->cancel($session), '57014', 'cancelling returns no ID');
-	is($primary->sql('SELECT sum(ids_issued) FROM snowflake_shard_stats()'),
-		0, 'and takes none');
+	is($primary->sql('SELECT sum(ids_issued) FROM snowflake_shard_stats()'), 0, 'and takes none');
 
 	is($session->attempt("SET synchronous_commit = local; $mint"),
 		'ok', 'synchronous_commit = local does not wait');
@@ -84,7 +83,7 @@ subtest 'a release waits for the standby before it tells the time' => sub {
 
 subtest 'acknowledgements slower than the reservation' => sub {
 	my $listener = IO::Socket::UNIX->new(
-		Local  => $primary->host . '/.s.PGSQL.1',
+		Local => $primary->host . '/.s.PGSQL.1',
 		Listen => 1);
 	my $pid = fork // croak "fork: $!";
 	if ($pid == 0)
@@ -92,8 +91,8 @@ subtest 'acknowledgements slower than the reservation' => sub {
 		relay_slowly($listener);
 		_exit(0);
 	}
-	$standby->append_conf('postgresql.conf',
-		sprintf "primary_conninfo = 'host=%s port=1'", $primary->host);
+	$standby->append_conf('postgresql.conf', sprintf "primary_conninfo = 'host=%s port=1'",
+		$primary->host);
 	$standby->start;
 
 	my $session = $primary->session;

@@ -1,3 +1,4 @@
+#!/usr/bin/perl
 # Each kind of wait gives way to cancel and statement_timeout, and issues nothing.
 use strict;
 use warnings;
@@ -6,14 +7,14 @@ use Server;
 use Test::More;
 
 my $server = Server->create('main', conf => "snowflake_id.max_wait = '1h'");
-my $mint   = 'SELECT next_snowflake_id(1)';
+my $mint = 'SELECT next_snowflake_id(1)';
 my $issued = 'SELECT sum(ids_issued) FROM snowflake_shard_stats()';
 
 sub gives_way
 {
 	my ($name, $event) = @_;
 	my $session = $server->session;
-	my $before  = $server->sql($issued) || 0;
+	my $before = $server->sql($issued) || 0;
 
 	$session->start($mint);
 	$server->await_wait($session, $event);

@@ -1,0 +1,45 @@
+#!/usr/bin/perl
+# pg_upgrade from the version in OLD_BINDIR, onto a clock that is behind.
+use strict;
+use warnings;
+
+use Checks qw(are_increasing);
+use File::Basename;
+use PostgreSQL::Test::Utils qw(command_ok);
+use Server;
+use Test::More;
+
+my $old = Server->create(
+	'old',
+	install_path => dirname($ENV{OLD_BINDIR}),
+	extra => ['--data-checksums']);
+my $new = Server->create('new', bare => 1, extra => ['--data-checksums']);
+cmp_ok($old->pg_version, '<', $new->pg_version, 'the versions differ');
+
+$old->sql(
+	"CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1), layout snowflake_layout DEFAULT 'js');
+	 CREATE INDEX ON posts (snowflake_timestamp(id));
+	 SELECT snowflake_grant_shards('me', 0, 3, now());
+	 ALTER DATABASE postgres SET snowflake_id.owner = me");
+my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 1000) RETURNING id';
+my @ids = ($old->sql($insert), $old->mint(1, 1000));
+$_->stop for $old, $new;
+
+chdir $new->basedir or BAIL_OUT("chdir: $!");
+command_ok(
+	[
+		'pg_upgrade', '--no-sync', '-b', $ENV{OLD_BINDIR},
+		'-s', $new->host, '-d', $old->data_dir,
+		'-p', $old->port, '-D', $new->data_dir,
+		'-P', $new->port
+	],
+	'pg_upgrade');
+chdir $ENV{TESTDIR} or BAIL_OUT("chdir: $!");
+
+$new->start;
+$new->rewind_clock_to($ids[0]);
+are_increasing([ @ids, $new->sql($insert) ], 'no ID repeats, stored or not');
+is($new->sql('SELECT DISTINCT layout::text FROM posts'), 'js', 'layouts are kept');
+is($new->attempt('SELECT next_snowflake_id(4)'), '55S03', 'and so are grants');
+
+done_testing();
