@@ -1,0 +1,23 @@
+// Inserts through node-postgres, and prints each row's ID and body as it was told them.
+import assert from 'node:assert/strict';
+import pg from 'pg';
+
+const client = new pg.Client({ database: 'node' });
+await client.connect();
+
+await client.query('CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), body text)');
+const one = await client.query('INSERT INTO posts (body) VALUES ($1) RETURNING id, body', ['one']);
+const bodies = Array.from({ length: 2000 }, (_, n) => `post ${n}`);
+const many = await client.query('INSERT INTO posts (body) SELECT unnest($1::text[]) RETURNING id, body', [bodies]);
+for (const row of [...one.rows, ...many.rows]) console.log(row.id, row.body);
+
+async function distinct(query) {
+  const { rows } = await client.query(query);
+  return new Set(rows[0].json_agg).size;
+}
+
+assert(await distinct('SELECT json_agg(id) FROM posts') < 2001); // rounded, so IDs collapse
+assert(await distinct('SELECT json_agg(id::text) FROM posts') === 2001);
+assert(await distinct("SELECT json_agg(id) FROM next_snowflake_ids(5, 2001, 'js') id") === 2001);
+
+await client.end();
