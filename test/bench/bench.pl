@@ -5,7 +5,6 @@ use warnings;
 
 use lib 'test/bench';
 
-use List::Util qw(pairmap);
 use PostgreSQL::Test::Utils qw(append_to_file run_command slurp_file);
 use Race;
 use Server;
@@ -78,14 +77,12 @@ sub race
 sub entrants
 {
 	my ($code, @pairs) = @_;
-	return [
-		pairmap
-		{
-			my $value = $b;
-			($a => sub { $code->($value) })
-		}
-		@pairs
-	];
+	my @entrants;
+	while (my ($name, $value) = splice @pairs, 0, 2)
+	{
+		push @entrants, $name => sub { $code->($value) };
+	}
+	return \@entrants;
 }
 
 sub milliseconds

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# Conversion and partitioning: the manual's examples, and concurrency.
+# Conversion, partitioning and layouts: the manual's examples, and concurrency.
 use strict;
 use warnings;
 
@@ -62,6 +62,9 @@ subtest 'partitioning' => sub {
 		't',
 		'retention drops just the old ones');
 };
+
+is($server->script(example('layouts', 'classic')), '3|7', 'datacenter and machine');
+is($server->script(example('layouts', 'custom')), '2089-09-06 15:47:35.551+00|4096', 'a custom layout');
 
 subtest 'a layout in binary' => sub {
 	my $file = $server->data_dir . '/layouts';
