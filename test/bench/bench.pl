@@ -63,6 +63,7 @@ sub report
 sub race
 {
 	my ($title, $metrics, $entrants, %options) = @_;
+	return if index($title, $ENV{BENCH_ONLY} // '') < 0;
 	my $race = Race->run(
 		title => $title,
 		metrics => $metrics,
@@ -176,7 +177,25 @@ my $calls = race(
 	],
 	rounds => 2 * $ROUNDS + 1);
 append_to_file('benchmark.svg',
-	$calls->svg('Query time for one million calls, relative to nextval()'));
+	$calls->svg('Query time for one million calls, relative to nextval()'))
+  if $calls;
+
+# Short rounds, which a machine that changes speed disturbs least.
+my %series = (
+	'the select list' => \&counting,
+	FROM => sub { "SELECT count(@_) FROM generate_series(1, $MILLION) g" });
+for my $place (reverse sort keys %series)
+{
+	race(
+		"Head to head, generate_series() in $place",
+		['ms'],
+		entrants(
+			sub { milliseconds($series{$place}->(@_)) },
+			'nextval()' => "nextval('plain')",
+			'snowflake_id, 16 shards' => 'next_snowflake_id(g & 15)',
+			'clock_timestamp() alone' => 'clock_timestamp()'),
+		rounds => 6 * $ROUNDS + 1);
+}
 
 append_to_file("$files/bodies", "hello\n" x $MILLION);
 for my $load (

@@ -22,7 +22,8 @@ sub make
 		[
 			qw(make -s -j2 -C), $directory,
 			$target, "PG_CONFIG=$ENV{BUILD_PG_CONFIG}",
-			"DESTDIR=$ENV{STAGED_ROOT}", 'CC=gcc', "CFLAGS=$ENV{BUILD_CFLAGS}"
+			"DESTDIR=$ENV{STAGED_ROOT}", 'CC=gcc',
+			"CFLAGS=$ENV{BUILD_CFLAGS}"
 		],
 		"make $target");
 }

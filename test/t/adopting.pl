@@ -47,13 +47,17 @@ subtest 'partitioning' => sub {
 	follow('partition');
 	is($one->attempt('INSERT INTO events DEFAULT VALUES'), 'ok', 'the example');
 
+	$one->sql('CREATE TABLE raced (id bigint) PARTITION BY RANGE (id)');
 	my $create =
-	  "SELECT count(*) FROM snowflake_create_partitions('events', '2050-01-01', '2050-01-04', '1 day')";
-	is($one->sql("BEGIN; $create"), 3, 'one call makes the partitions');
-	$another->start($create);
-	$server->await_wait($another, 'relation');
-	$one->sql('COMMIT');
-	is_deeply([ $another->finish, $another->rows ], [ 'ok', 0 ], 'a concurrent one finds them');
+	  "SELECT count(*) FROM snowflake_create_partitions('raced', '2050-01-01', '2050-01-04', '1 day')";
+	my $reader = $server->session;
+	$reader->sql('BEGIN; LOCK TABLE ONLY raced IN ACCESS SHARE MODE');
+	$server->await_wait($_->start($create), 'relation') for $one, $another;
+	$reader->sql('COMMIT');
+	is_deeply(
+		[ map { ($_->finish, $_->rows) } $one, $another ],
+		[ 'ok', 3, 'ok', 0 ],
+		'of two concurrent calls, one makes the partitions and the other finds them');
 
 	follow('retain');
 	is( $one->sql(
@@ -64,7 +68,9 @@ subtest 'partitioning' => sub {
 };
 
 is($server->script(example('layouts', 'classic')), '3|7', 'datacenter and machine');
-is($server->script(example('layouts', 'custom')), '2089-09-06 15:47:35.551+00|4096', 'a custom layout');
+is( $server->script(example('layouts', 'custom')),
+	'2089-09-06 15:47:35.551+00|4096',
+	'a custom layout');
 
 subtest 'a layout in binary' => sub {
 	my $file = $server->data_dir . '/layouts';

@@ -75,6 +75,7 @@ subtest 'a clock a day ahead, then corrected' => sub {
 	is(follow('monitor'), 't|t||', 'for good');
 
 	# The slots are empty now, and the other database still holds its permit.
+	$session->mint(4);
 	$server->rewind_clock_to($others[0]);
 	are_increasing([ @others, $other->mint(4, 100) ], 'which stays safe');
 	$server->shift_clock(10);

@@ -22,7 +22,7 @@ my %primary = map {
 	$_ => Server->create($_, conf => "snowflake_id.owner = $_\nsnowflake_id.reservation = 100ms")
 } qw(pair solo);
 my @owner_of = ('pair') x $SHARDS;
-my ($standby, $standbys, $deposed);
+my ($standby, $standbys, $deposed, $fault_began);
 
 sub pick
 {
@@ -47,10 +47,11 @@ sub add_standby
 	return rmtree $primary{pair}->backup_dir . "/$name";
 }
 
-sub step_clock
+# Puts a server's clock back to a little before the current fault began.
+sub rewind
 {
 	my ($server) = @_;
-	return $server->shift_clock(rand(0.6) - 0.3);
+	return $server->shift_clock($fault_began - time - 0.1 - rand 0.3);
 }
 
 # The old primary runs on, with its clients, until the next promotion.
@@ -61,8 +62,8 @@ sub promote
 		$deposed->stop('immediate');
 		$deposed->clean_node;
 	}
-	step_clock($standby);
 	$standby->promote;
+	rewind($standby);
 	($deposed, $primary{pair}) = ($primary{pair}, $standby);
 	publish_targets();
 	return add_standby();
@@ -74,16 +75,17 @@ sub hand_over
 	my $from = $owner_of[$shard];
 	my $to = $owner_of[$shard] = $from eq 'pair' ? 'solo' : 'pair';
 	my $time = $primary{$from}->sql("CALL snowflake_release_shards($shard, $shard)");
+	rewind($primary{$to});
 	return $primary{$to}->sql("SELECT snowflake_grant_shards('$to', $shard, $shard, '$time')");
 }
 
 my %faults = (
-	'clock step' => \&step_clock,
-	'crash' => sub { step_clock(@_); $_[0]->restart('immediate') },
+	'clock step' => sub { $_[0]->shift_clock(rand(0.6) - 0.3) },
+	'crash' => sub { $_[0]->restart('immediate'); rewind(@_) },
 	'handover' => \&hand_over,
-	'killed backend' => sub { $_[0]->kill_backend($_[0]->session); step_clock(@_) },
+	'killed backend' => sub { $_[0]->kill_backend($_[0]->session); rewind(@_) },
 	'promotion' => \&promote,
-	'restart' => sub { step_clock(@_); $_[0]->restart });
+	'restart' => sub { $_[0]->restart; rewind(@_) });
 
 sub connect_anywhere
 {
@@ -142,7 +144,10 @@ while ($round == 0 || time < $deadline)
 	{
 		my ($fault, $seed) = @{$turn};
 		srand $seed;
-		sleep 0.2 + rand 0.6;
+		sleep 0.3 + rand 0.3;
+		$_->shift_clock(0) for values %primary;
+		sleep 0.3 + rand 0.3;
+		$fault_began = time;
 		print "round $round: $fault\n";
 		$faults{$fault}->($primary{ pick(qw(pair solo)) });
 		$count{$fault}++;

@@ -61,11 +61,12 @@ subtest 'with the standby down' => sub {
 	$primary->restart;
 	$session = $primary->session;
 	$primary->shift_clock(3601);
-	$session->sql($mint);
-	$primary->wait_for_catchup($standby, 'flush');
+	$session->sql($_) for $mint, 'CHECKPOINT';
+	$primary->wait_for_catchup($standby);
+	sleep 0.5;
 	$primary->configure(synchronous_standby_names => 'standby');
 	$primary->session->await("SELECT sync_state = 'sync' FROM pg_stat_replication");
-	is($session->attempt("SET statement_timeout = '8s'; $mint"),
+	is($session->attempt("SET statement_timeout = '5s'; $mint"),
 		'ok', 'a standby that becomes synchronous is made to answer');
 	$standby->stop;
 };
