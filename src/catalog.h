@@ -11,8 +11,7 @@ typedef enum RowState
 {
 	ROW_COMMITTED,
 	ROW_INSERTING, /* by this transaction */
-	ROW_DELETING /* committed, but some transaction is replacing or deleting it
-				  */
+	ROW_DELETING   /* committed, but being replaced or deleted */
 } RowState;
 
 typedef struct CatalogScan

@@ -42,8 +42,7 @@ decide_wait(Wait *wait, const Decision *decision, const Permit *permit,
 		decide_patience_ms(decision->verdict, permit, limits);
 	int64_t gap_ms;
 
-	/* If the last wait was won, losing the race after it is not the clock's
-	 * fault. */
+	/* Losing a race after the clock got there is not the clock's fault. */
 	if (wait->target_ms == 0 || now_ms >= wait->target_ms)
 		wait->began_ms = monotonic_ms;
 	wait->target_ms = decision->ms - limits->max_lead_ms;

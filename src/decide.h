@@ -96,8 +96,7 @@ verdict_is_wait(Verdict verdict)
 	return verdict >= VERDICT_WAIT_FULL && verdict <= VERDICT_WAIT_GRANT;
 }
 
-/* Does it cover "ms" or anything later?  One released unused covers nothing.
- */
+/* Does it cover "ms" or later?  One released unused covers nothing. */
 static inline bool
 grant_has_room(const Grant *grant, int64_t ms)
 {

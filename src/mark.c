@@ -98,8 +98,7 @@ write_row(Relation table, Buffer buffer, HeapTuple tuple, const MarkRow *row)
 	GenericXLogFinish(record);
 }
 
-/* Would what we write to this row outlive a rollback of anything but the
- * table? */
+/* Will a write to this row last as long as the table does? */
 static bool
 is_lasting(Relation table, RowState state)
 {
@@ -170,8 +169,7 @@ lock_first_row(Relation table, int64 incarnation, MarkSummary *summary,
 	return first;
 }
 
-/* Returns the page's LSN, which covers other backends' writes as well as ours.
- */
+/* Returns the page's LSN, which covers other backends' writes too. */
 static XLogRecPtr
 unlock_row(const PinnedRow *row)
 {

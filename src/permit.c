@@ -110,8 +110,7 @@ renew(bool reserve, int64 ms, int64 margin_ms)
 		reservation = (Reservation){summary.floor_ms, InvalidXLogRecPtr};
 	}
 
-	/* Not at commit: an idle transaction must not hold up grants or VACUUM
-	 * FULL. */
+	/* Now, so that an idle transaction holds up no grant or VACUUM FULL. */
 	relation_close(table, MARK_RESERVE_LOCK);
 
 	/* No catalog access from here on, so no invalidation can be missed. */

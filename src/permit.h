@@ -11,15 +11,13 @@
 
 typedef struct HeldPermit
 {
-	bool valid;
-
+	bool	 valid;
 	int		 level;	 /* SYNC_REP_* level at which the mark was acknowledged */
 	uint64	 serial; /* differs after each renewal */
 	Era		 era;
 	Holdings holdings;
 
-	/* Its grants are those of the holdings that bear on this range of shards.
-	 */
+	/* Narrowed to the grants that bear on this range of shards. */
 	Permit permit;
 	int32  first_shard;
 	int32  last_shard;

@@ -96,8 +96,7 @@ static REFUSAL
 refuse_clock_behind(const Request *request, const Decision *decision,
 					const Permit *permit, int64 now_ms)
 {
-	/* Enough to outlast a restart, but no more: a lead is open to every role.
-	 */
+	/* Enough for a restart too, but no more: any role can use a lead. */
 	int64 lead_ms =
 		decision->ms - now_ms + setting_limits.reservation_ms + 60000;
 

@@ -68,8 +68,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 				(long long) ahead_ms, (long long) harmless_advance_ms()),
 			errhint("Check both clocks. Then wait, or pass force => true."));
 
-	/* The row first: a renewal that sees the new generation must see it too.
-	 */
+	/* The row first: whoever sees the new generation must see it too. */
 	table = mark_open(MARK_RESERVE_LOCK);
 	lsn = mark_raise_floor(table, floor_ms);
 	slots_next_generation();

@@ -26,8 +26,7 @@ typedef struct Batch
 	uint64	serial;	 /* of the permit that the run was taken under */
 } Batch;
 
-/* Fills the request in place: copying it stalls the fast path on its stores.
- */
+/* Fills the request in place: a copy stalls the fast path on its stores. */
 static pg_attribute_always_inline void
 get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command,
 			Request *request)

@@ -22,8 +22,7 @@ result_descriptor(FunctionCallInfo fcinfo, MemoryContext context)
 	return descriptor;
 }
 
-/* The result of a function that returns one row.  Keeps its type in fn_extra.
- */
+/* For a function that returns one row.  Keeps its type in fn_extra. */
 static inline Datum
 result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 {
