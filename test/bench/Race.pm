@@ -4,7 +4,7 @@ package Race;
 use strict;
 use warnings;
 
-use List::Util qw(max min pairs);
+use List::Util qw(max min pairs shuffle);
 
 sub median
 {
@@ -14,18 +14,19 @@ sub median
 }
 
 # Each entrant is a name and code that returns one value for each metric.  A
-# round runs them all, from a different start, so that drift hits them alike.
+# round runs them all, in a new order, so that drift hits them alike and none
+# always follows the same rival.
 sub run
 {
 	my ($class, %race) = @_;
 	my @entrants = pairs @{ $race{entrants} };
 
-	for my $round (0 .. $race{rounds} - 1)
+	for (1 .. $race{rounds})
 	{
 		$race{before_round}->() if $race{before_round};
-		for my $turn (0 .. $#entrants)
+		for my $entrant (shuffle @entrants)
 		{
-			my ($name, $code) = @{ $entrants[ ($round + $turn) % @entrants ] };
+			my ($name, $code) = @{$entrant};
 			push @{ $race{samples}{$name} }, [ $code->() ];
 		}
 	}

@@ -162,19 +162,12 @@ $granted->sql(
 my $calls = race(
 	'One million calls',
 	['ms'],
-	[
-		@{
-			entrants(
-				sub { milliseconds(counting(@_)) }, @rivals,
-				'snowflake_id, 16 shards' => 'next_snowflake_id(g & 15)',
-				'snowflake_id, one shard' => 'next_snowflake_id(5)',
-				'snowflake_id, one classic shard' => "next_snowflake_id(5, 'classic')",
-				'clock_timestamp() alone' => 'clock_timestamp()',
-				'no call at all' => 'g & 15')
-		},
-		'snowflake_id, 16 shards, under grants' =>
-		  sub { milliseconds(counting('next_snowflake_id(g & 15)'), $granted) }
-	],
+	entrants(
+		sub { milliseconds(counting(@_)) }, @rivals,
+		'snowflake_id, 16 shards' => 'next_snowflake_id(g & 15)',
+		'snowflake_id, one shard' => 'next_snowflake_id(5)',
+		'snowflake_id, one classic shard' => "next_snowflake_id(5, 'classic')",
+		'no call at all' => 'g & 15'),
 	rounds => 2 * $ROUNDS + 1);
 append_to_file('benchmark.svg',
 	$calls->svg('Query time for one million calls, relative to nextval()'))
@@ -187,7 +180,7 @@ my %series = (
 for my $place (reverse sort keys %series)
 {
 	race(
-		"Head to head, generate_series() in $place",
+		"One million calls, head to head, with the series in $place",
 		['ms'],
 		entrants(
 			sub { milliseconds($series{$place}->(@_)) },
@@ -196,6 +189,15 @@ for my $place (reverse sort keys %series)
 			'clock_timestamp() alone' => 'clock_timestamp()'),
 		rounds => 6 * $ROUNDS + 1);
 }
+
+race(
+	'One million calls, with and without grants',
+	['ms'],
+	entrants(
+		sub { milliseconds(counting('next_snowflake_id(g & 15)'), @_) },
+		'no grants' => $session,
+		'100 grants' => $granted),
+	rounds => 6 * $ROUNDS + 1);
 
 append_to_file("$files/bodies", "hello\n" x $MILLION);
 for my $load (
