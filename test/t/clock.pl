@@ -76,6 +76,12 @@ subtest 'the ends of the layout' => sub {
 	is(scalar(grep { /less than a year left/ } $session->notices), 1, 'a warning');
 	push @ids, $session->sql('SELECT next_snowflake_ids(8191, 24)');
 	is(scalar($session->notices), 0, 'only one');
+	like(
+		$session->sql(
+			"SELECT problem FROM snowflake_status('epoch=1990-07-01, shard_bits=10, sequence_bits=12')"
+		),
+		qr/less than a year left/,
+		'the status warns too');
 	is($ids[-1], '9223372036854775807', 'the last ID');
 	is($session->attempt('SELECT next_snowflake_id(8191)'), '2200H', 'no more');
 	like(

@@ -195,4 +195,8 @@ subtest 'many members, none a superuser, join at once' => sub {
 		'their ranges are disjoint');
 };
 
+my $own = $hub->enrol($hub, 'postgres', 'hub');
+$own->sql("CALL snowflake_join('hub', 1)");
+is($own->sql("SELECT snowflake_shard(($mint))"), 96, 'a coordinator can be its own member');
+
 done_testing();
