@@ -9,7 +9,7 @@ use HTTP::Tiny;
 use IPC::Run;
 use JSON::PP;
 use Load;
-use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
+use PostgreSQL::Test::Utils qw(append_to_file);
 use Server;
 use Test::More;
 use Time::HiRes qw(sleep);
@@ -169,9 +169,9 @@ for my $fault (qw(kill switchover kill))
 	my $last_id = session($old)->mint(1);
 	if ($fault eq 'kill')
 	{
-		my $pid_file = $members{$old}{server}->data_dir . '/postmaster.pid';
+		# Every process: an orphan could keep the server from starting again.
 		$members{$old}{patroni}->signal('KILL');
-		kill 'KILL', slurp_file($pid_file) =~ /(\d+)/;
+		kill 'KILL', $members{$old}{server}->suspend;
 	}
 	else
 	{

@@ -93,17 +93,25 @@ sub kill_backend
 	return;
 }
 
-# Calls $work with every process of the server suspended.
-sub while_stopped
+# Suspends every process of the server, and returns them.
+sub suspend
 {
-	my ($self, $work) = @_;
+	my ($self) = @_;
 	my ($postmaster) = slurp_file($self->data_dir . '/postmaster.pid') =~ /(\d+)/;
 
 	kill 'STOP', $postmaster;
 	my @children = split ' ', slurp_file("/proc/$postmaster/task/$postmaster/children");
 	kill 'STOP', @children;
+	return (@children, $postmaster);
+}
+
+# Calls $work with every process of the server suspended.
+sub while_stopped
+{
+	my ($self, $work) = @_;
+	my @processes = $self->suspend;
 	my $ok = eval { $work->(); 1 };
-	kill 'CONT', @children, $postmaster;
+	kill 'CONT', @processes;
 	croak $@ if !$ok;
 	return;
 }

@@ -2,7 +2,7 @@
 # A scratch directory that holds a copy of the tree and of PostgreSQL.
 
 readonly PROGRAMS=(initdb pg_basebackup pg_config pg_controldata pg_ctl pg_dump pg_dumpall pg_isready
-	pg_resetwal pg_restore pg_rewind pg_upgrade pgbench postgres psql vacuumdb)
+	pg_resetwal pg_restore pg_rewind pg_upgrade pg_waldump pgbench postgres psql vacuumdb)
 
 remove_scratch() {
 	local status=$? pid_file
