@@ -5,9 +5,10 @@
 #ifndef SNOWFLAKE_GENERATOR_H
 #define SNOWFLAKE_GENERATOR_H
 
+#include "clock.h"
 #include "decide.h"
 
-#define HORIZON_WARNING_MS (INT64CONST(365) * 86400000)
+#define HORIZON_WARNING_MS (365 * MS_PER_DAY)
 
 /* Consecutive IDs from one millisecond, taken under one lock. */
 typedef struct Run
