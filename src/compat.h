@@ -7,7 +7,6 @@
 
 #include "access/xlog.h"
 #include "fmgr.h"
-#include "replication/syncrep.h"
 #include "replication/walsender_private.h"
 #include "utils/guc.h"
 #include "utils/wait_event.h"
@@ -44,11 +43,14 @@ extern PGDLLEXPORT void _PG_init(void);
 #define WaitEventExtensionNew(name) PG_WAIT_EXTENSION
 #endif
 
+/* A function that only raises an error.  PostgreSQL's spelling varies. */
+#define RAISES_ERROR _Noreturn pg_attribute_cold void
+
 /*
  * The minor releases of May 2025 turned WalSndCtl's bool sync_standbys_defined
  * into flags, among which 1 means "initialized, and none".  We may be built
- * against one side of that and run on the other, so the running server
- * decides.
+ * against one side of that change and run on the other, so it is the running
+ * server's version that must be passed here.
  */
 #ifndef SYNC_STANDBY_INIT
 #define sync_standbys_status sync_standbys_defined
@@ -57,30 +59,12 @@ extern PGDLLEXPORT void _PG_init(void);
 #endif
 
 static inline bool
-server_has_standby_flags(void)
+version_has_standby_flags(long version)
 {
 	static const long first_releases[] = {140018, 150013, 160009, 170005};
-	long			  version =
-		strtol(GetConfigOption("server_version_num", false, false), NULL, 10);
 
 	return version >= 180000 ||
 		   version >= first_releases[version / 10000 - 14];
-}
-
-/*
- * Is any synchronous standby configured?  This asks the checkpointer's copy,
- * because a busy backend does not reload its own.
- */
-static inline bool
-sync_standbys_configured(bool has_flags)
-{
-	uint8 status = *(volatile uint8 *) &WalSndCtl->sync_standbys_status;
-
-	if (!has_flags)
-		return status != 0;
-	if (status & SYNC_STANDBY_INIT)
-		return (status & SYNC_STANDBY_DEFINED) != 0;
-	return SyncRepStandbyNames != NULL && SyncRepStandbyNames[0] != '\0';
 }
 
 #endif /* SNOWFLAKE_COMPAT_H */

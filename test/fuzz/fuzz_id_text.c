@@ -4,7 +4,7 @@
  */
 #include <assert.h>
 
-#include "id_text.h"
+#include "core/id_text.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "layout_text.h"
+#include "core/layout_text.h"
 
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -24,8 +24,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		assert(layout_ms_of(&again, layout_max_id(&again)) ==
 			   layout_horizon_ms(&layout));
 
-		layout_format(&layout, text);
-		assert(layout_parse(text, &again, problem));
+		assert(layout_parse(layout_format(&layout, text), &again, problem));
 		assert(layout_pack(&again) == layout_pack(&layout));
 	}
 	else

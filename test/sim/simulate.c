@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "reserve.h"
+#include "core/reserve.h"
 
 #define SERVERS 3
 #define BACKENDS 4
@@ -119,7 +119,7 @@ load_permit(const Server *server, Backend *backend)
 {
 	MarkSummary summary = summarize(server);
 
-	backend->permit = reserve_nothing(&summary);
+	backend->permit = reserve_empty_permit(&summary);
 	backend->permit.grants = backend->grants;
 	backend->permit.ngrants = SHARDS;
 	memcpy(backend->grants, server->grants, sizeof(backend->grants));

@@ -1,0 +1,71 @@
+/*
+ * change_grants.c
+ *	  What the SQL routines that change grants need from C.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "commands/trigger.h"
+#include "miscadmin.h"
+#include "utils/inval.h"
+
+#include "compat.h"
+#include "datums.h"
+#include "generator/durable.h"
+#include "generator/mark.h"
+#include "generator/shared.h"
+
+SQL_FUNCTION(snowflake_freeze_mark);
+SQL_FUNCTION(snowflake_end_permits);
+SQL_FUNCTION(snowflake_await_standbys);
+
+/*
+ * Stops reservations until the transaction ends, and returns the highest mark.
+ * Every permit in this database ends by then.
+ */
+Datum
+snowflake_freeze_mark(PG_FUNCTION_ARGS)
+{
+	Relation table = mark_open(MARK_FREEZE_LOCK);
+	int64	 highest_ms = mark_read(table, NO_INCARNATION).highest_ms;
+
+	relation_close(table, NoLock);
+	PG_RETURN_TIMESTAMPTZ(ms_to_timestamp(highest_ms));
+}
+
+/*
+ * Trigger before any change to the grants or new row of the mark.  Permits end
+ * now, and no other backend gets a new one until the outcome is known.
+ */
+Datum
+snowflake_end_permits(PG_FUNCTION_ARGS)
+{
+	TriggerData *trigger = (TriggerData *) fcinfo->context;
+	Relation	 table;
+
+	if (!CALLED_AS_TRIGGER(fcinfo))
+		elog(ERROR, "not called by the trigger manager");
+
+	table = mark_open(MARK_FREEZE_LOCK);
+	shared_next_generation();
+
+	/* For standbys, and for a permit that we take before we commit. */
+	CacheInvalidateRelcache(table);
+	relation_close(table, NoLock);
+
+	/* IDs will depend on this commit, so a crash must not undo it. */
+	ForceSyncCommit();
+
+	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ?
+							   trigger->tg_newtuple :
+							   trigger->tg_trigtuple);
+}
+
+/* Follows a COMMIT, whose own wait for the standbys a cancel can cut short. */
+Datum
+snowflake_await_standbys(PG_FUNCTION_ARGS)
+{
+	PreventCommandDuringRecovery("await_standbys()");
+	durable_await(GetFlushRecPtr(NULL));
+	PG_RETURN_VOID();
+}

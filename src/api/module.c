@@ -1,0 +1,22 @@
+/*
+ * module.c
+ *	  The module's entry point.  To read the code, start at
+ *	  generator/generator.c.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+#include "generator/durable.h"
+#include "generator/permit.h"
+#include "generator/settings.h"
+
+PG_MODULE_MAGIC;
+
+/* Shared memory waits for its first use, so preloading is optional. */
+void
+_PG_init(void)
+{
+	settings_init(permit_end);
+	durable_init();
+	permit_init();
+}

@@ -1,0 +1,156 @@
+/*
+ * read.c
+ *	  Immutable SQL functions on IDs.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "api/arguments.h"
+#include "api/rows.h"
+#include "compat.h"
+#include "core/id_text.h"
+#include "core/layout_text.h"
+#include "datums.h"
+
+SQL_FUNCTION(snowflake_decode);
+SQL_FUNCTION(snowflake_timestamp);
+SQL_FUNCTION(snowflake_shard);
+SQL_FUNCTION(snowflake_sequence);
+SQL_FUNCTION(snowflake_encode);
+SQL_FUNCTION(snowflake_lower_bound);
+SQL_FUNCTION(snowflake_shard_for);
+SQL_FUNCTION(snowflake_to_text);
+SQL_FUNCTION(snowflake_from_text);
+
+/* Reads the arguments (id [, layout]). */
+static inline int64
+get_id(FunctionCallInfo fcinfo, Layout *layout)
+{
+	*layout = PG_NARGS() > 1 ? PG_GETARG_LAYOUT(1) : DEFAULT_LAYOUT;
+	require_range("ID", PG_GETARG_INT64(0), layout_max_id(layout), layout);
+	return PG_GETARG_INT64(0);
+}
+
+Datum
+snowflake_decode(PG_FUNCTION_ARGS)
+{
+	Layout layout;
+	int64  id = get_id(fcinfo, &layout);
+	Datum  values[] = {
+		 TimestampTzGetDatum(ms_to_timestamp(layout_ms_of(&layout, id))),
+		 Int32GetDatum(layout_shard_of(&layout, id)),
+		 Int32GetDatum(layout_sequence_of(&layout, id))};
+	bool nulls[lengthof(values)] = {false};
+
+	return result_row(fcinfo, values, nulls);
+}
+
+Datum
+snowflake_timestamp(PG_FUNCTION_ARGS)
+{
+	Layout layout;
+	int64  id = get_id(fcinfo, &layout);
+
+	PG_RETURN_TIMESTAMPTZ(ms_to_timestamp(layout_ms_of(&layout, id)));
+}
+
+Datum
+snowflake_shard(PG_FUNCTION_ARGS)
+{
+	Layout layout;
+	int64  id = get_id(fcinfo, &layout);
+
+	PG_RETURN_INT32(layout_shard_of(&layout, id));
+}
+
+Datum
+snowflake_sequence(PG_FUNCTION_ARGS)
+{
+	Layout layout;
+	int64  id = get_id(fcinfo, &layout);
+
+	PG_RETURN_INT32(layout_sequence_of(&layout, id));
+}
+
+Datum
+snowflake_encode(PG_FUNCTION_ARGS)
+{
+	TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
+	int32		shard = PG_GETARG_INT32(1);
+	int32		sequence = PG_GETARG_INT32(2);
+	Layout		layout = PG_GETARG_LAYOUT(3);
+	int64		ms = timestamp_floor_ms(time);
+
+	require_range("shard", shard, layout_max_shard(&layout), &layout);
+	require_range("sequence", sequence, layout_max_sequence(&layout), &layout);
+	if (ms < layout.epoch_ms || ms > layout_horizon_ms(&layout))
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("time %s is out of range", timestamptz_to_str(time)),
+				errdetail("Layout \"%s\" runs from %s to %s.",
+						  LAYOUT_TEXT(&layout), ms_to_text(layout.epoch_ms),
+						  ms_to_text(layout_horizon_ms(&layout))),
+				errhint("Use a layout whose life covers the time."));
+	PG_RETURN_INT64(layout_compose(&layout, ms, shard, sequence));
+}
+
+Datum
+snowflake_lower_bound(PG_FUNCTION_ARGS)
+{
+	int64  ms = timestamp_ceil_ms(PG_GETARG_TIMESTAMPTZ(0));
+	Layout layout = PG_GETARG_LAYOUT(1);
+
+	/* One past the last ID, unless bigint has no such value. */
+	if (ms > layout_horizon_ms(&layout))
+		PG_RETURN_INT64(Min(layout_max_id(&layout), PG_INT64_MAX - 1) + 1);
+	PG_RETURN_INT64(layout_compose(&layout, Max(ms, layout.epoch_ms), 0, 0));
+}
+
+/* Applications compute this too, so it can never change. */
+Datum
+snowflake_shard_for(PG_FUNCTION_ARGS)
+{
+	uint64 hash = (uint64) PG_GETARG_INT64(0);
+	int32  shard_count = PG_GETARG_INT32(1);
+
+	if (shard_count < 1)
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("shard_count %d is out of range", shard_count),
+				errdetail("The valid range is 1 to %d.", PG_INT32_MAX));
+
+	/* SplitMix64's output function */
+	hash = (hash ^ hash >> 30) * UINT64CONST(0xBF58476D1CE4E5B9);
+	hash = (hash ^ hash >> 27) * UINT64CONST(0x94D049BB133111EB);
+	hash ^= hash >> 31;
+	PG_RETURN_INT32((int32) (hash % (uint64) shard_count));
+}
+
+Datum
+snowflake_to_text(PG_FUNCTION_ARGS)
+{
+	char symbols[ID_TEXT_LENGTH];
+
+	require_range("ID", PG_GETARG_INT64(0), PG_INT64_MAX, NULL);
+	id_text_format(PG_GETARG_INT64(0), symbols);
+	PG_RETURN_TEXT_P(cstring_to_text_with_len(symbols, sizeof(symbols)));
+}
+
+Datum
+snowflake_from_text(PG_FUNCTION_ARGS)
+{
+	text	   *input = PG_GETARG_TEXT_PP(0);
+	int64_t		id;
+	const char *problem =
+		id_text_parse(VARDATA_ANY(input), VARSIZE_ANY_EXHDR(input), &id);
+
+	if (problem != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("invalid text for an ID: \"%s\"",
+				   clip_for_message(text_to_cstring(input))),
+			errdetail_internal("%s", problem),
+			errhint(
+				"Pass what snowflake_to_text returns; cast a decimal ID to bigint instead."));
+	PG_RETURN_INT64(id);
+}

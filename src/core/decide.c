@@ -1,0 +1,53 @@
+/*
+ * decide.c
+ *	  Whether a wait for the clock is worth starting, or going on with.
+ */
+#include "core/decide.h"
+
+/* A wall clock may tick more coarsely than the monotonic one. */
+#define TICK_SLACK_MS 20
+
+/*
+ * How far behind the clock may be for this verdict to be waited out.  Beyond
+ * max_wait, each allows for the distance that a sound clock would show.
+ */
+int64_t
+decide_patience_ms(Verdict verdict, const Permit *permit, const Limits *limits)
+{
+	switch (verdict)
+	{
+		case VERDICT_WAIT_FULL:
+			return limits->max_wait_ms + 1;
+		case VERDICT_WAIT_FLOOR:
+			return limits->max_wait_ms + permit->grace_ms;
+		case VERDICT_WAIT_GRANT:
+			return limits->max_wait_ms + limits->reservation_ms;
+		default:
+			return limits->max_wait_ms;
+	}
+}
+
+/*
+ * Returns true to sleep toward wait->target_ms, which may have passed already,
+ * or false to give up.
+ *
+ * Read both clocks after the decision, the monotonic one first.  Then being
+ * descheduled at any point cannot look like a clock that went back or stalled.
+ */
+bool
+decide_wait(Wait *wait, const Decision *decision, const Permit *permit,
+			const Limits *limits, int64_t monotonic_ms, int64_t now_ms)
+{
+	int64_t patience_ms =
+		decide_patience_ms(decision->verdict, permit, limits);
+	int64_t gap_ms;
+
+	/* Losing a race after the clock got there is not the clock's fault. */
+	if (wait->target_ms == 0 || now_ms >= wait->target_ms)
+		wait->began_ms = monotonic_ms;
+	wait->target_ms = decision->ms - limits->max_lead_ms;
+
+	gap_ms = wait->target_ms - now_ms;
+	return gap_ms <= patience_ms && monotonic_ms - wait->began_ms + gap_ms <=
+										patience_ms + TICK_SLACK_MS;
+}

@@ -1,0 +1,172 @@
+/*
+ * decide.h
+ *	  What a call does next, as a pure function of what it can see.
+ *
+ * Includes no PostgreSQL header, so that the simulation drives this very
+ * code.  What the fast path runs is inline.
+ */
+#ifndef SNOWFLAKE_DECIDE_H
+#define SNOWFLAKE_DECIDE_H
+
+#include "core/layout.h"
+
+/* Where a shard has got to.  All zeros is a shard that was never used. */
+typedef struct Position
+{
+	int64_t last_ms;
+	int64_t next_sequence;
+} Position;
+
+/* The right to put timestamps [from_ms, until_ms) into some shards' IDs. */
+typedef struct Grant
+{
+	int32_t first_shard;
+	int32_t last_shard;
+	int64_t from_ms;
+	int64_t until_ms;
+} Grant;
+
+/* The timestamps [floor_ms, mark_ms) that are reserved, and on what shards. */
+typedef struct Permit
+{
+	int64_t		 floor_ms;
+	int64_t		 mark_ms;
+	int64_t		 grace_ms; /* how far a sound clock may be behind the floor */
+	const Grant *grants;
+	int			 ngrants;
+} Permit;
+
+typedef struct Limits
+{
+	int64_t max_wait_ms;
+	int64_t reservation_ms;
+	int64_t max_lead_ms;
+} Limits;
+
+typedef struct Request
+{
+	Layout	layout;
+	int32_t shard;
+	int32_t count; /* at most this many IDs; at least 1 */
+} Request;
+
+typedef enum Verdict
+{
+	VERDICT_ISSUE,
+	VERDICT_RENEW, /* the timestamp is not reserved yet */
+
+	/* The timestamp is ahead of the clock, because of: */
+	VERDICT_WAIT_FULL,	/* a millisecond with no sequence left */
+	VERDICT_WAIT_LAST,	/* the shard's last ID */
+	VERDICT_WAIT_FLOOR, /* the permit's floor */
+	VERDICT_WAIT_GRANT, /* a grant that has not begun */
+
+	VERDICT_BEFORE_EPOCH,
+	VERDICT_PAST_HORIZON,
+	VERDICT_NOT_GRANTED
+} Verdict;
+
+typedef struct Decision
+{
+	Verdict verdict;
+	int32_t count;	  /* to issue */
+	int64_t ms;		  /* the earliest timestamp that the next ID can have */
+	int64_t sequence; /* the first to issue */
+} Decision;
+
+/* One call's wait for the clock.  All zeros is no wait so far. */
+typedef struct Wait
+{
+	int64_t target_ms; /* the wall clock's reading that ends it */
+	int64_t began_ms;  /* by the monotonic clock */
+} Wait;
+
+extern int64_t decide_patience_ms(Verdict verdict, const Permit *permit,
+								  const Limits *limits);
+extern bool	   decide_wait(Wait *wait, const Decision *decision,
+						   const Permit *permit, const Limits *limits,
+						   int64_t monotonic_ms, int64_t now_ms);
+
+static inline bool
+verdict_is_wait(Verdict verdict)
+{
+	return verdict >= VERDICT_WAIT_FULL && verdict <= VERDICT_WAIT_GRANT;
+}
+
+/* Does it cover "ms" or later?  One released unused covers nothing. */
+static inline bool
+grant_has_room(const Grant *grant, int64_t ms)
+{
+	return ms < grant->until_ms && grant->from_ms < grant->until_ms;
+}
+
+/* The shard's earliest grant that has room at or after "ms", or NULL. */
+static inline const Grant *
+decide_grant(const Permit *permit, int32_t shard, int64_t ms)
+{
+	const Grant *earliest = NULL;
+
+	for (int i = 0; i < permit->ngrants; i++)
+	{
+		const Grant *grant = &permit->grants[i];
+
+		if (shard >= grant->first_shard && shard <= grant->last_shard &&
+			grant_has_room(grant, ms) &&
+			(earliest == NULL || grant->from_ms < earliest->from_ms))
+			earliest = grant;
+	}
+	return earliest;
+}
+
+/*
+ * Finds the earliest timestamp that is new for the shard and allowed, and says
+ * whether it can be issued now.  Only VERDICT_ISSUE changes the position.
+ *
+ * now_ms may be stale, or simply wrong: uniqueness does not rest on it.
+ */
+static inline Decision
+decide(Position *position, const Request *request, const Permit *permit,
+	   const Limits *limits, int64_t now_ms)
+{
+	int64_t	 capacity = layout_max_sequence(&request->layout) + 1;
+	int64_t	 horizon_ms = layout_horizon_ms(&request->layout);
+	int64_t	 latest_ms = now_ms + limits->max_lead_ms;
+	Decision next = {.verdict = VERDICT_WAIT_LAST, .ms = position->last_ms};
+	const Grant *grant;
+
+	/* Not "==": a layout with a wider sequence may have used this shard. */
+	if (position->next_sequence >= capacity)
+		next = (Decision){.verdict = VERDICT_WAIT_FULL, .ms = next.ms + 1};
+	if (next.ms < permit->floor_ms)
+		next =
+			(Decision){.verdict = VERDICT_WAIT_FLOOR, .ms = permit->floor_ms};
+	if (next.ms < now_ms)
+		next.ms = now_ms;
+	grant = decide_grant(permit, request->shard, next.ms);
+	if (grant != NULL && next.ms < grant->from_ms)
+		next = (Decision){.verdict = VERDICT_WAIT_GRANT, .ms = grant->from_ms};
+
+	if (now_ms < request->layout.epoch_ms)
+		next.verdict = VERDICT_BEFORE_EPOCH;
+	else if (next.ms > horizon_ms && latest_ms >= horizon_ms)
+		next.verdict = VERDICT_PAST_HORIZON;
+	else if (grant == NULL)
+		next.verdict = VERDICT_NOT_GRANTED;
+	else if (next.ms > latest_ms)
+		return next; /* with the reason that pushed it there */
+	else if (next.ms >= permit->mark_ms)
+		next.verdict = VERDICT_RENEW;
+	else
+	{
+		next.verdict = VERDICT_ISSUE;
+		next.sequence =
+			next.ms == position->last_ms ? position->next_sequence : 0;
+		next.count = request->count;
+		if (next.count > capacity - next.sequence)
+			next.count = (int32_t) (capacity - next.sequence);
+		*position = (Position){next.ms, next.sequence + next.count};
+	}
+	return next;
+}
+
+#endif /* SNOWFLAKE_DECIDE_H */

@@ -1,0 +1,217 @@
+/*
+ * layout_text.c
+ *	  The text form of a layout: a preset's name, or key=value settings.
+ *
+ * Nothing here may depend on a locale or a setting.
+ */
+#include "core/layout_text.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/isotime.h"
+
+#define SPACES " \t\r\n"
+#define DIGITS "0123456789"
+
+typedef enum Key
+{
+	KEY_EPOCH,
+	KEY_TIME_BITS,
+	KEY_SHARD_BITS,
+	KEY_SEQUENCE_BITS,
+	NUM_KEYS
+} Key;
+
+static const char *const key_names[NUM_KEYS] = {"epoch", "time_bits",
+												"shard_bits", "sequence_bits"};
+
+/* Records a problem, and is false. */
+#define COMPLAIN(problem, ...) \
+	(snprintf(problem, LAYOUT_BUFFER_SIZE, __VA_ARGS__), false)
+
+static char *
+trim(char *text)
+{
+	char *end = text + strlen(text);
+
+	while (end > text && strchr(SPACES, end[-1]) != NULL)
+		*--end = '\0';
+	return text + strspn(text, SPACES);
+}
+
+static bool
+is_number(const char *text)
+{
+	return *text != '\0' && text[strspn(text, DIGITS)] == '\0';
+}
+
+/* 2020 and 20200131 are ISO 8601 too, and nobody means a moment of 1970. */
+static bool
+looks_like_date(int64_t number)
+{
+	int64_t month = number / 100 % 100;
+	int64_t day = number % 100;
+
+	if (number >= 1970 && number <= 2999)
+		return true;
+	return number >= 19700101 && number <= 29991231 && month >= 1 &&
+		   month <= 12 && day >= 1 && day <= 31;
+}
+
+static bool
+parse_epoch(const char *value, int64_t *ms, char *problem)
+{
+	const char *cause;
+
+	if (is_number(value))
+	{
+		/* On overflow strtoll saturates, which layout_check refuses. */
+		*ms = strtoll(value, NULL, 10);
+		if (looks_like_date(*ms))
+			return COMPLAIN(
+				problem,
+				"The epoch %s is ambiguous between a date and Unix milliseconds; write it as YYYY-MM-DD.",
+				value);
+		return true;
+	}
+	cause = isotime_parse(value, ms);
+	return cause == NULL || COMPLAIN(problem, "%s", cause);
+}
+
+static bool
+parse_width(Key key, const char *const values[NUM_KEYS], int *bits,
+			char *problem)
+{
+	long width = is_number(values[key]) ? strtol(values[key], NULL, 10) : -1;
+
+	if (width < 0 || width > LAYOUT_ID_BITS)
+		return COMPLAIN(problem,
+						"%s must be a whole number from 0 to 63, not \"%s\".",
+						key_names[key], values[key]);
+	*bits = (int) width;
+	return true;
+}
+
+/* Cuts the text up, and files each value under its key. */
+static bool
+split_settings(char *text, const char *values[NUM_KEYS], char *problem)
+{
+	while (*text != '\0')
+	{
+		char *name = text;
+		char *equals;
+		int	  key = 0;
+
+		text += strcspn(text, ",");
+		if (*text == ',')
+			*text++ = '\0';
+		equals = strchr(name, '=');
+		if (equals == NULL || strchr(equals + 1, '=') != NULL)
+			return COMPLAIN(
+				problem, "Expected one key=value between commas, not \"%s\".",
+				trim(name));
+		*equals = '\0';
+		name = trim(name);
+		while (key < NUM_KEYS && strcmp(name, key_names[key]) != 0)
+			key++;
+		if (key == NUM_KEYS)
+			return COMPLAIN(
+				problem,
+				"Unknown key \"%s\"; the keys are epoch, time_bits, shard_bits and sequence_bits.",
+				name);
+		if (values[key] != NULL)
+			return COMPLAIN(problem, "Key \"%s\" is repeated.", name);
+		values[key] = trim(equals + 1);
+	}
+	return true;
+}
+
+static bool
+parse_settings(char *text, Layout *layout, char *problem)
+{
+	const char *values[NUM_KEYS] = {NULL};
+	const char *cause;
+
+	if (!split_settings(text, values, problem))
+		return false;
+	for (int key = 0; key < NUM_KEYS; key++)
+	{
+		if (values[key] == NULL && key != KEY_TIME_BITS)
+			return COMPLAIN(problem, "Key \"%s\" is missing.", key_names[key]);
+	}
+	if (!parse_epoch(values[KEY_EPOCH], &layout->epoch_ms, problem) ||
+		!parse_width(KEY_SHARD_BITS, values, &layout->shard_bits, problem) ||
+		!parse_width(KEY_SEQUENCE_BITS, values, &layout->sequence_bits,
+					 problem))
+		return false;
+
+	layout->time_bits =
+		LAYOUT_ID_BITS - layout->shard_bits - layout->sequence_bits;
+	if (values[KEY_TIME_BITS] != NULL &&
+		!parse_width(KEY_TIME_BITS, values, &layout->time_bits, problem))
+		return false;
+
+	cause = layout_check(layout);
+	return cause == NULL || COMPLAIN(problem, "%s", cause);
+}
+
+static bool
+parse_preset(const char *name, Layout *layout, char *problem)
+{
+	for (const LayoutPreset *preset = layout_presets; preset->name; preset++)
+	{
+		if (strcmp(name, preset->name) == 0)
+		{
+			*layout = preset->layout;
+			return true;
+		}
+	}
+	return COMPLAIN(problem, "There is no preset named \"%s\".", name);
+}
+
+/*
+ * Reads a layout.  On failure, "problem" names the cause in a sentence.
+ */
+bool
+layout_parse(const char *text, Layout *layout,
+			 char problem[LAYOUT_BUFFER_SIZE])
+{
+	char   lower[LAYOUT_TEXT_MAX + 1] = "";
+	size_t length = strlen(text);
+
+	if (length > LAYOUT_TEXT_MAX)
+		return COMPLAIN(
+			problem, "The text is too long: %zu bytes, where the limit is %d.",
+			length, LAYOUT_TEXT_MAX);
+	for (size_t i = 0; i < length; i++)
+		lower[i] =
+			(char) (text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' :
+													   text[i]);
+
+	if (strchr(lower, '=') == NULL)
+		return parse_preset(trim(lower), layout, problem);
+	return parse_settings(trim(lower), layout, problem);
+}
+
+/*
+ * Returns the canonical text: a preset's name if one matches, or else the
+ * settings, written into "text".
+ */
+const char *
+layout_format(const Layout *layout, char text[LAYOUT_BUFFER_SIZE])
+{
+	char epoch[ISOTIME_SIZE];
+
+	for (const LayoutPreset *preset = layout_presets; preset->name; preset++)
+	{
+		if (layout_pack(&preset->layout) == layout_pack(layout))
+			return preset->name;
+	}
+	isotime_format(layout->epoch_ms, epoch);
+	snprintf(text, LAYOUT_BUFFER_SIZE,
+			 "epoch=%s, time_bits=%d, shard_bits=%d, sequence_bits=%d", epoch,
+			 layout->time_bits, layout->shard_bits, layout->sequence_bits);
+	return text;
+}

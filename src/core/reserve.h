@@ -1,0 +1,38 @@
+/*
+ * reserve.h
+ *	  The arithmetic of the mark.  Pure, like decide.h; mark.c stores it.
+ */
+#ifndef SNOWFLAKE_RESERVE_H
+#define SNOWFLAKE_RESERVE_H
+
+#include "core/decide.h"
+
+typedef struct MarkRow
+{
+	int64_t incarnation; /* the life of the server that set mark_ms */
+	int64_t floor_ms;	 /* no later ID may be earlier than this */
+	int64_t mark_ms;	 /* every ID so far is earlier than this */
+	int64_t reserved_ms; /* how far ahead the mark was set */
+} MarkRow;
+
+/* What all the rows add up to for one incarnation.  Starts as zeros. */
+typedef struct MarkSummary
+{
+	int64_t floor_ms;
+	int64_t reached_ms; /* a sound clock reads at least this */
+	int64_t highest_ms; /* the highest mark, whoever set it */
+} MarkSummary;
+
+/* No server draws this incarnation, so every row is foreign to it. */
+#define NO_INCARNATION 0
+
+extern void	   reserve_summarize(MarkSummary *summary, const MarkRow *row,
+								 int64_t incarnation);
+extern Permit  reserve_empty_permit(const MarkSummary *summary);
+extern bool	   reserve_through(MarkRow *row, const MarkSummary *summary,
+							   int64_t incarnation, int64_t ms, int64_t margin_ms,
+							   int64_t reservation_ms);
+extern void	   reserve_raise_floor(MarkRow *row, int64_t floor_ms);
+extern int64_t reserve_next_margin(int64_t margin_ms, int64_t took_ms);
+
+#endif /* SNOWFLAKE_RESERVE_H */

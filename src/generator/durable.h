@@ -1,0 +1,50 @@
+/*
+ * durable.h
+ *	  Making WAL as durable as a commit would.
+ */
+#ifndef SNOWFLAKE_DURABLE_H
+#define SNOWFLAKE_DURABLE_H
+
+#include "access/xact.h"
+#include "replication/syncrep.h"
+#include "replication/walsender.h"
+
+#include "compat.h"
+
+/* Whether the running server keeps flags in sync_standbys_status. */
+extern bool durable_standby_flags;
+
+extern void durable_init(void);
+extern int	durable_await(XLogRecPtr lsn);
+
+/*
+ * Is any synchronous standby configured?  This asks the checkpointer's copy,
+ * because a busy backend does not reload its own.
+ */
+static inline bool
+sync_standbys_configured(void)
+{
+	uint8 status = *(volatile uint8 *) &WalSndCtl->sync_standbys_status;
+
+	if (!durable_standby_flags)
+		return status != 0;
+	if (status & SYNC_STANDBY_INIT)
+		return (status & SYNC_STANDBY_DEFINED) != 0;
+	return SyncRepStandbyNames != NULL && SyncRepStandbyNames[0] != '\0';
+}
+
+/*
+ * The SYNC_REP_* acknowledgement that a commit here and now would wait for.
+ * remote_apply counts as flush, which is all that a promotion needs.
+ */
+static inline int
+durable_level(void)
+{
+	if (!SyncRepRequested() || !sync_standbys_configured())
+		return SYNC_REP_NO_WAIT;
+	return synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE ?
+			   SYNC_REP_WAIT_WRITE :
+			   SYNC_REP_WAIT_FLUSH;
+}
+
+#endif /* SNOWFLAKE_DURABLE_H */

@@ -1,0 +1,95 @@
+/*
+ * leap.c
+ *	  Telling a wall clock that leapt ahead from time that really passed.
+ *
+ * One ID minted a year ahead would stop minting for a year once the clock is
+ * corrected, so such a clock must not reach the mark.  The wall clock's offset
+ * from the monotonic one stays the same while time passes, and grows by a
+ *leap.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+
+#include "datums.h"
+#include "generator/clock.h"
+#include "generator/errcodes.h"
+#include "generator/leap.h"
+#include "generator/mark.h"
+#include "generator/settings.h"
+#include "generator/slots.h"
+
+static int64
+believed_offset_ms(void)
+{
+	SharedState *shared = shared_attach();
+	int64		 offset_ms;
+
+	SpinLockAcquire(&shared->mutex);
+	offset_ms = shared->clock_offset_ms;
+	SpinLockRelease(&shared->mutex);
+	return offset_ms;
+}
+
+/* Never lowers it: a clock that went back and returns has not leapt. */
+static void
+believe_offset(int64 offset_ms)
+{
+	SharedState *shared = shared_attach();
+
+	SpinLockAcquire(&shared->mutex);
+	shared->clock_offset_ms = Max(shared->clock_offset_ms, offset_ms);
+	SpinLockRelease(&shared->mutex);
+}
+
+static bool
+exceeds_max_jump(int64 distance_ms)
+{
+	return setting_max_jump_s >= 0 && distance_ms / 1000 > setting_max_jump_s;
+}
+
+/*
+ * The size of a leap beyond max_jump, or 0.  A clock that lands near the mark
+ * can spoil nothing: it was wrong when the server started, and is now right.
+ */
+int64
+leap_measure_ms(int64 now_ms, int64 highest_mark_ms)
+{
+	int64 leap_ms = now_ms - clock_monotonic_ms() - believed_offset_ms();
+
+	return exceeds_max_jump(leap_ms) &&
+				   exceeds_max_jump(now_ms - highest_mark_ms) ?
+			   leap_ms :
+			   0;
+}
+
+/* Refuses a reading of the wall clock, or believes it from now on. */
+void
+leap_check(int32 shard, int64 now_ms)
+{
+	int64 offset_ms = now_ms - clock_monotonic_ms();
+
+	/* Only a suspect reading is worth a look at the mark. */
+	if (exceeds_max_jump(offset_ms - believed_offset_ms()))
+	{
+		Relation table = mark_open(AccessShareLock);
+		int64	 leap_ms = leap_measure_ms(
+			   now_ms, mark_read(table, NO_INCARNATION).highest_ms);
+
+		relation_close(table, AccessShareLock);
+		if (leap_ms > 0)
+		{
+			slots_count(shard, COUNT_REFUSALS);
+			ereport(
+				ERROR, errcode(ERRCODE_CLOCK_LEAPT),
+				errmsg("the clock has leapt ahead"),
+				errdetail(
+					"It reads %s, which is %lld s more than has passed, and snowflake_id.max_jump is %d s.",
+					ms_to_text(now_ms), (long long) (leap_ms / 1000),
+					setting_max_jump_s),
+				errhint(
+					"Correct the clock. If it is right, restart the server, or run: LOAD 'snowflake_id'; ALTER SYSTEM SET snowflake_id.max_jump = -1; SELECT pg_reload_conf();"));
+		}
+	}
+	believe_offset(offset_ms);
+}

@@ -1,0 +1,111 @@
+/*
+ * local_shard.c
+ *	  Choosing one of this owner's shards for a connection.
+ *
+ * The choice is only advice: the generator checks the grant for itself.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "generator/clock.h"
+#include "generator/local_shard.h"
+#include "generator/permit.h"
+#include "generator/refusal.h"
+#include "generator/settings.h"
+
+/* From worst to best. */
+typedef enum Fitness
+{
+	GRANT_UNUSABLE,
+	GRANT_BEGINS_SOON,
+	GRANT_ENDS_SOON, /* as a released one does; it may end before the mint */
+	GRANT_LASTS
+} Fitness;
+
+static Fitness
+fitness_of(const Grant *grant, int64 now_ms)
+{
+	int64 patience_ms =
+		decide_patience_ms(VERDICT_WAIT_GRANT, &held.permit, &setting_limits);
+
+	if (!grant_has_room(grant, now_ms) ||
+		grant->from_ms - now_ms > patience_ms + setting_limits.max_lead_ms)
+		return GRANT_UNUSABLE;
+	if (grant->from_ms > now_ms)
+		return GRANT_BEGINS_SOON;
+	return grant->until_ms - now_ms > setting_limits.reservation_ms ?
+			   GRANT_LASTS :
+			   GRANT_ENDS_SOON;
+}
+
+static int64
+width_of(const Grant *grant)
+{
+	return (int64) grant->last_shard - grant->first_shard + 1;
+}
+
+/* Keeps "shard" if no other is fitter, or else takes the fittest in turn. */
+static int32
+choose(int32 shard, int64 now_ms)
+{
+	const Grant *current =
+		shard < 0 ? NULL : decide_grant(permit_for(shard), shard, now_ms);
+	const Grant *grants = held.granted.grants;
+	Fitness		 best = GRANT_UNUSABLE;
+	int64		 candidates = 0;
+	int64		 turn;
+
+	for (int i = 0; i < held.granted.ngrants; i++)
+	{
+		Fitness fitness = fitness_of(&grants[i], now_ms);
+
+		if (fitness > best)
+		{
+			best = fitness;
+			candidates = 0;
+		}
+		if (fitness == best)
+			candidates += width_of(&grants[i]);
+	}
+	if (held.granted.free || best == GRANT_UNUSABLE)
+		refuse_no_shard();
+	if (current != NULL && fitness_of(current, now_ms) == best)
+		return shard;
+
+	turn = pg_atomic_fetch_add_u32(&shared_state->turn, 1) % candidates;
+	for (const Grant *grant = grants;; grant++)
+	{
+		if (fitness_of(grant, now_ms) != best)
+			continue;
+		if (turn < width_of(grant))
+			return (int32) (grant->first_shard + turn);
+		turn -= width_of(grant);
+	}
+}
+
+int32
+local_shard(void)
+{
+	static int32  shard = -1;
+	static uint64 settled_serial = 0;
+	const Grant	 *grant;
+	int64		  now_ms;
+
+	while (!held.valid || !shared_generation_is(held.generation))
+	{
+		CHECK_FOR_INTERRUPTS();
+		permit_load();
+	}
+	if (settled_serial == held.serial)
+		return shard;
+
+	now_ms = Max(clock_wall_ms(), held.permit.floor_ms);
+	shard = choose(shard, now_ms);
+
+	/* Within a grant that has no end, the clock need not be read again. */
+	grant = decide_grant(permit_for(shard), shard, now_ms);
+	if (grant->from_ms <= now_ms && grant->until_ms == FOREVER_MS)
+		settled_serial = held.serial;
+	return shard;
+}

@@ -1,0 +1,274 @@
+/*
+ * mark.c
+ *	  The table snowflake_catalog.mark.
+ *
+ * Its rows are updated in place, outside the caller's transaction, much as a
+ * sequence is.  So a reservation survives rollback, needs no XID or row lock,
+ * leaves no bloat, and reaches physical standbys.  A trigger refuses ordinary
+ * updates, which would commit a stale copy over later reservations.
+ *
+ * There is one row at first, and each restored dump adds its own.  All of
+ * them count; reservations go to the first.
+ */
+#include "postgres.h"
+
+#include "access/generic_xlog.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+
+#include "datums.h"
+#include "generator/catalog.h"
+#include "generator/errcodes.h"
+#include "generator/mark.h"
+#include "generator/settings.h"
+
+/* A row as it lies in the tuple. */
+typedef struct StoredMark
+{
+	int64		incarnation;
+	TimestampTz floor;
+	TimestampTz mark;
+	int64		reserved_ms;
+} StoredMark;
+
+static const Oid column_types[] = {INT8OID, TIMESTAMPTZOID, TIMESTAMPTZOID,
+								   INT8OID};
+
+/* A tuple that stays where it is, because we hold a pin on its buffer. */
+typedef struct PinnedRow
+{
+	Buffer		  buffer;
+	HeapTupleData tuple;
+} PinnedRow;
+
+static void
+require_sound(const char *damage)
+{
+	if (damage != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_MARK_DAMAGED),
+			errmsg("the mark in snowflake_catalog.mark is missing or damaged"),
+			errdetail_internal("%s", damage),
+			errhint(
+				"If the clock is right, run SELECT snowflake_repair_mark(now()); otherwise pass a time later than every ID."));
+}
+
+/* The buffer must be locked, or another backend's write could tear the row. */
+static const char *
+read_row(Relation table, HeapTuple tuple, MarkRow *row)
+{
+	TupleDesc  descriptor = RelationGetDescr(table);
+	StoredMark stored;
+
+	/* Four values that fill 32 bytes leave no room for a dropped column's. */
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		if (!TupleDescAttr(descriptor, i)->attisdropped &&
+			heap_attisnull(tuple, i + 1, NULL))
+			return "A row lacks a value.";
+	}
+	if (tuple->t_len - tuple->t_data->t_hoff != sizeof(stored))
+		return "A row has the wrong length.";
+
+	memcpy(&stored, GETSTRUCT(tuple), sizeof(stored));
+	if (!IS_VALID_TIMESTAMP(stored.floor) ||
+		!IS_VALID_TIMESTAMP(stored.mark) || stored.mark < stored.floor ||
+		stored.reserved_ms < 0 || stored.reserved_ms > FOREVER_MS)
+		return "A row holds an impossible value.";
+	*row = (MarkRow){stored.incarnation, timestamp_ceil_ms(stored.floor),
+					 timestamp_ceil_ms(stored.mark), stored.reserved_ms};
+	return NULL;
+}
+
+/* The buffer must be locked exclusively. */
+static void
+write_row(Relation table, Buffer buffer, HeapTuple tuple, const MarkRow *row)
+{
+	StoredMark stored = {row->incarnation, ms_to_timestamp(row->floor_ms),
+						 ms_to_timestamp(row->mark_ms), row->reserved_ms};
+	ptrdiff_t  offset =
+		(char *) GETSTRUCT(tuple) - (char *) BufferGetPage(buffer);
+	GenericXLogState *record = GenericXLogStart(table);
+	Page			  copy =
+		GenericXLogRegisterBuffer(record, buffer, GENERIC_XLOG_FULL_IMAGE);
+
+	memcpy((char *) copy + offset, &stored, sizeof(stored));
+	GenericXLogFinish(record);
+}
+
+/* Will a write to this row last as long as the table does? */
+static bool
+is_lasting(Relation table, RowState state)
+{
+	return state == ROW_COMMITTED ||
+		   (state == ROW_INSERTING &&
+			table->rd_createSubid != InvalidSubTransactionId);
+}
+
+/*
+ * Adds up all rows, and pins the first lasting one.  Returns the damage found,
+ * as a sentence, or NULL.  The caller releases any pin, damage or not.
+ */
+static const char *
+scan_rows(Relation table, int64 incarnation, MarkSummary *summary,
+		  PinnedRow *first)
+{
+	const char *damage =
+		catalog_check(table, column_types, lengthof(column_types));
+	CatalogScan scan;
+
+	*summary = (MarkSummary){0};
+	first->buffer = InvalidBuffer;
+	if (damage != NULL)
+		return damage;
+
+	scan = catalog_begin_scan(table);
+	while (catalog_next_row(&scan))
+	{
+		MarkRow row;
+
+		LockBuffer(scan.buffer, BUFFER_LOCK_SHARE);
+		damage = read_row(table, scan.tuple, &row);
+		LockBuffer(scan.buffer, BUFFER_LOCK_UNLOCK);
+		if (damage != NULL)
+			break;
+
+		reserve_summarize(summary, &row, incarnation);
+		if (BufferIsInvalid(first->buffer) && is_lasting(table, scan.state))
+		{
+			IncrBufferRefCount(scan.buffer);
+			*first = (PinnedRow){scan.buffer, *scan.tuple};
+		}
+	}
+	catalog_end_scan(&scan);
+
+	if (damage == NULL && BufferIsInvalid(first->buffer))
+		damage = "The table has no committed row.";
+	return damage;
+}
+
+/* Locks the first row exclusively, and reads it as it is under that lock. */
+static PinnedRow
+lock_first_row(Relation table, int64 incarnation, MarkSummary *summary,
+			   MarkRow *row)
+{
+	PinnedRow first;
+	RowState  state;
+
+	/* Older servers let RESET clear a standby's transaction_read_only. */
+	PreventCommandDuringRecovery("a change of the mark");
+	require_sound(scan_rows(table, incarnation, summary, &first));
+	LockBuffer(first.buffer, BUFFER_LOCK_EXCLUSIVE);
+	if (!catalog_row_state(&first.tuple, first.buffer, &state) ||
+		!is_lasting(table, state))
+		require_sound("A row was changed by an ordinary UPDATE or DELETE.");
+	require_sound(read_row(table, &first.tuple, row));
+	reserve_summarize(summary, row, incarnation);
+	return first;
+}
+
+/* Returns the page's LSN, which covers other backends' writes too. */
+static XLogRecPtr
+unlock_row(const PinnedRow *row)
+{
+	XLogRecPtr lsn = PageGetLSN(BufferGetPage(row->buffer));
+
+	UnlockReleaseBuffer(row->buffer);
+	return lsn;
+}
+
+Relation
+mark_open(LOCKMODE lockmode)
+{
+	Relation table = catalog_open("mark", lockmode);
+
+	if (table == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_MARK_DAMAGED),
+			errmsg("table snowflake_catalog.mark does not exist"),
+			errhint(
+				"If it or its schema was renamed, rename it back; otherwise restore the database from a backup."));
+	return table;
+}
+
+/* Adds up the rows, or returns their damage.  The table may be NULL. */
+const char *
+mark_inspect(Relation table, int64 incarnation, MarkSummary *summary)
+{
+	PinnedRow	first;
+	const char *damage = scan_rows(table, incarnation, summary, &first);
+
+	if (BufferIsValid(first.buffer))
+		ReleaseBuffer(first.buffer);
+	return damage;
+}
+
+MarkSummary
+mark_read(Relation table, int64 incarnation)
+{
+	MarkSummary summary;
+
+	require_sound(mark_inspect(table, incarnation, &summary));
+	return summary;
+}
+
+/*
+ * Sees to it that the mark is above ms + margin_ms.  If "ms" turns out to be
+ * below the floor, the reservation is empty.
+ */
+Reservation
+mark_reserve(Relation table, int64 incarnation, int64 ms, int64 margin_ms,
+			 MarkSummary *summary)
+{
+	MarkRow	  row;
+	PinnedRow first = lock_first_row(table, incarnation, summary, &row);
+
+	if (ms < summary->floor_ms)
+	{
+		unlock_row(&first);
+		return (Reservation){summary->floor_ms, InvalidXLogRecPtr};
+	}
+	if (reserve_through(&row, summary, incarnation, ms, margin_ms,
+						setting_limits.reservation_ms))
+		write_row(table, first.buffer, &first.tuple, &row);
+	return (Reservation){row.mark_ms, unlock_row(&first)};
+}
+
+XLogRecPtr
+mark_raise_floor(Relation table, int64 floor_ms)
+{
+	MarkSummary summary;
+	MarkRow		row;
+	PinnedRow	first = lock_first_row(table, NO_INCARNATION, &summary, &row);
+
+	reserve_raise_floor(&row, floor_ms);
+	write_row(table, first.buffer, &first.tuple, &row);
+	return unlock_row(&first);
+}
+
+/* Brings every row down to "ms".  Needs MARK_FREEZE_LOCK and a sound table. */
+XLogRecPtr
+mark_lower(Relation table, int64 ms)
+{
+	CatalogScan scan = catalog_begin_scan(table);
+	XLogRecPtr	lsn = InvalidXLogRecPtr;
+
+	while (catalog_next_row(&scan))
+	{
+		MarkRow row = {0};
+
+		LockBuffer(scan.buffer, BUFFER_LOCK_EXCLUSIVE);
+		require_sound(read_row(table, scan.tuple, &row));
+		if (row.mark_ms > ms)
+		{
+			row = (MarkRow){NO_INCARNATION, Min(row.floor_ms, ms), ms, 1};
+			write_row(table, scan.buffer, scan.tuple, &row);
+			lsn = PageGetLSN(BufferGetPage(scan.buffer));
+		}
+		LockBuffer(scan.buffer, BUFFER_LOCK_UNLOCK);
+	}
+	catalog_end_scan(&scan);
+	return lsn;
+}

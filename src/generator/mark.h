@@ -1,0 +1,36 @@
+/*
+ * mark.h
+ *	  The table snowflake_catalog.mark.
+ */
+#ifndef SNOWFLAKE_MARK_H
+#define SNOWFLAKE_MARK_H
+
+#include "access/xlogdefs.h"
+#include "storage/lockdefs.h"
+#include "utils/relcache.h"
+
+#include "core/reserve.h"
+
+/* Reservations go side by side, and are ordered by the buffer lock. */
+#define MARK_RESERVE_LOCK RowExclusiveLock
+
+/* Keeps reservations out, but not pg_dump. */
+#define MARK_FREEZE_LOCK ShareRowExclusiveLock
+
+/* A mark, and the WAL that must be durable before anyone relies on it. */
+typedef struct Reservation
+{
+	int64	   mark_ms;
+	XLogRecPtr lsn;
+} Reservation;
+
+extern Relation	   mark_open(LOCKMODE lockmode);
+extern const char *mark_inspect(Relation table, int64 incarnation,
+								MarkSummary *summary);
+extern MarkSummary mark_read(Relation table, int64 incarnation);
+extern Reservation mark_reserve(Relation table, int64 incarnation, int64 ms,
+								int64 margin_ms, MarkSummary *summary);
+extern XLogRecPtr  mark_raise_floor(Relation table, int64 floor_ms);
+extern XLogRecPtr  mark_lower(Relation table, int64 ms);
+
+#endif /* SNOWFLAKE_MARK_H */

@@ -1,0 +1,16 @@
+/*
+ * refusal.h
+ *	  The errors for verdicts that yield no ID.
+ */
+#ifndef SNOWFLAKE_REFUSAL_H
+#define SNOWFLAKE_REFUSAL_H
+
+#include "compat.h"
+#include "core/decide.h"
+
+extern RAISES_ERROR refuse_no_shard(void);
+extern RAISES_ERROR refuse_decision(const Request  *request,
+									const Decision *decision,
+									const Permit *permit, int64 now_ms);
+
+#endif /* SNOWFLAKE_REFUSAL_H */

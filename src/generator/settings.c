@@ -1,0 +1,88 @@
+/*
+ * settings.c
+ *	  The snowflake_id.* configuration parameters.
+ *
+ * Until the library is loaded, any connection can hide a configured value
+ * behind one of its own, which loading then discards.  So each default must
+ * be the safe choice, and a blank owner opens no shard.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "compat.h"
+#include "generator/settings.h"
+
+Limits setting_limits;
+int	   setting_max_jump_s;
+char  *setting_owner;
+
+static int max_wait_ms;
+static int reservation_ms;
+static int max_lead_ms;
+
+static void (*on_new_owner)(void);
+
+static void
+assign_max_wait(int value, void *extra)
+{
+	setting_limits.max_wait_ms = value;
+}
+
+static void
+assign_reservation(int value, void *extra)
+{
+	setting_limits.reservation_ms = value;
+}
+
+static void
+assign_max_lead(int value, void *extra)
+{
+	setting_limits.max_lead_ms = value < 0 ? FOREVER_MS : value;
+}
+
+static void
+assign_owner(const char *value, void *extra)
+{
+	on_new_owner();
+}
+
+/* The callback runs whenever snowflake_id.owner is assigned. */
+void
+settings_init(void (*owner_callback)(void))
+{
+	on_new_owner = owner_callback;
+
+	DefineCustomIntVariable(
+		"snowflake_id.max_wait",
+		"Sets the longest wait for a clock that went back.", NULL,
+		&max_wait_ms, 1000, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MS, NULL,
+		assign_max_wait, NULL);
+
+	DefineCustomIntVariable(
+		"snowflake_id.reservation",
+		"Sets how far ahead of an ID the mark is placed.",
+		"Each reservation costs a WAL flush, and a restart waits out the last one.",
+		&reservation_ms, 1000, 1, SECS_PER_DAY * 1000, PGC_SUSET, GUC_UNIT_MS,
+		NULL, assign_reservation, NULL);
+
+	/* Server-wide, since one backend's lead or leap moves a shard for all. */
+	DefineCustomIntVariable(
+		"snowflake_id.max_lead",
+		"Sets how far a timestamp may run ahead of the clock in place of waiting.",
+		"-1 means no limit.", &max_lead_ms, 0, -1, INT_MAX, PGC_SIGHUP,
+		GUC_UNIT_MS, NULL, assign_max_lead, NULL);
+
+	DefineCustomIntVariable(
+		"snowflake_id.max_jump",
+		"Sets the largest forward leap of the wall clock that is believed.",
+		"-1 means any.", &setting_max_jump_s, 30 * SECS_PER_DAY, -1, INT_MAX,
+		PGC_SIGHUP, GUC_UNIT_S, NULL, NULL, NULL);
+
+	DefineCustomStringVariable(
+		"snowflake_id.owner",
+		"Sets the name under which this cluster holds grants of shards.", NULL,
+		&setting_owner, "", PGC_SUSET, 0, NULL, assign_owner, NULL);
+
+	MarkGUCPrefixReserved("snowflake_id");
+}

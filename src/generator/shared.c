@@ -1,0 +1,157 @@
+/*
+ * shared.c
+ *	  The generator's shared memory.
+ *
+ * It is a pinned DSM segment that the first caller creates, which is why no
+ * preloading and no restart are needed.  Only its handle goes in the main
+ * segment, which keeps a little room spare.
+ */
+#include "postgres.h"
+
+#include "storage/dsm.h"
+#include "storage/lwlock.h"
+#include "storage/shmem.h"
+
+#include "core/reserve.h"
+#include "datums.h"
+#include "generator/clock.h"
+#include "generator/shared.h"
+
+/*
+ * Where release 1.0 has each field.  The numbers are those of a platform with
+ * 64-bit pointers and atomics, and a change for any platform would show there.
+ */
+#if SIZEOF_VOID_P == 8 && !defined(PG_HAVE_ATOMIC_U64_SIMULATION)
+#define FROZEN_AT(field, offset) \
+	StaticAssertDecl(offsetof(SharedState, field) == (offset), \
+					 #field " must stay where it is")
+
+FROZEN_AT(mutex, 0);
+FROZEN_AT(incarnation, 8);
+FROZEN_AT(clock_offset_ms, 16);
+FROZEN_AT(generation, 24);
+FROZEN_AT(turn, 32);
+FROZEN_AT(slots[0].mutex, 64);
+FROZEN_AT(slots[0].state.incarnation, 72);
+FROZEN_AT(slots[0].state.position.last_ms, 80);
+FROZEN_AT(slots[0].state.position.next_sequence, 88);
+FROZEN_AT(slots[0].state.counters[COUNT_ISSUED], 96);
+FROZEN_AT(slots[0].state.counters[COUNT_FULL_WAITS], 104);
+FROZEN_AT(slots[0].state.counters[COUNT_CLOCK_WAITS], 112);
+FROZEN_AT(slots[0].state.counters[COUNT_REFUSALS], 120);
+FROZEN_AT(slots[1].mutex, 128);
+StaticAssertDecl(sizeof(SharedState) == 524352, "there must be 8,192 slots");
+#endif
+
+SharedState *shared_state;
+
+static int64
+draw_incarnation(void)
+{
+	int64 incarnation = NO_INCARNATION;
+
+	while (incarnation == NO_INCARNATION)
+	{
+		if (!pg_strong_random(&incarnation, sizeof(incarnation)))
+			ereport(ERROR, errcode(ERRCODE_INTERNAL_ERROR),
+					errmsg("could not generate a random number"));
+	}
+	return incarnation;
+}
+
+static void
+initialize(SharedState *shared)
+{
+	memset(shared, 0, sizeof(SharedState));
+	SpinLockInit(&shared->mutex);
+	shared->incarnation = draw_incarnation();
+	pg_atomic_init_u64(&shared->generation, 0);
+	pg_atomic_init_u32(&shared->turn, 0);
+	for (int i = 0; i < NUM_SLOTS; i++)
+		SpinLockInit(&shared->slots[i].mutex);
+
+	/*
+	 * The offset is the wall time at which the monotonic clock read zero, and
+	 * that was before the server started.  So a leap before the first call
+	 * shows too, less however long the machine had been up by then.
+	 */
+	shared->clock_offset_ms = clock_wall_ms() - clock_monotonic_ms();
+	shared->clock_offset_ms =
+		Min(shared->clock_offset_ms, timestamp_floor_ms(PgStartTime));
+}
+
+SharedState *
+shared_attach(void)
+{
+	dsm_handle	*handle;
+	dsm_segment *segment;
+	bool		 found;
+
+	if (shared_state != NULL)
+		return shared_state;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	handle = ShmemInitStruct("snowflake_id", sizeof(dsm_handle), &found);
+	if (!found)
+		*handle = DSM_HANDLE_INVALID;
+
+	if (*handle == DSM_HANDLE_INVALID)
+	{
+		/* Publish the handle last, so that an error leaves nothing behind. */
+		segment = dsm_create(sizeof(SharedState), 0);
+		initialize(dsm_segment_address(segment));
+		dsm_pin_segment(segment);
+		*handle = dsm_segment_handle(segment);
+	}
+	else if ((segment = dsm_attach(*handle)) == NULL)
+		elog(ERROR, "could not attach to the shared memory of snowflake_id");
+	dsm_pin_mapping(segment);
+	LWLockRelease(AddinShmemInitLock);
+
+	shared_state = dsm_segment_address(segment);
+	return shared_state;
+}
+
+/* Also gives the generation that goes with it, if that is asked for. */
+int64
+shared_incarnation(uint64 *generation)
+{
+	SharedState *shared = shared_attach();
+	int64		 incarnation;
+
+	SpinLockAcquire(&shared->mutex);
+	incarnation = shared->incarnation;
+	if (generation != NULL)
+		*generation = pg_atomic_read_u64(&shared->generation);
+	SpinLockRelease(&shared->mutex);
+	return incarnation;
+}
+
+/* Ends every permit on the server. */
+void
+shared_next_generation(void)
+{
+	SharedState *shared = shared_attach();
+
+	SpinLockAcquire(&shared->mutex);
+	pg_atomic_fetch_add_u64(&shared->generation, 1);
+	SpinLockRelease(&shared->mutex);
+}
+
+/*
+ * Acts as a restart would, in one step: the slots are empty, every database
+ * finds its mark foreign, and the clock is believed as it stands.
+ */
+void
+shared_next_incarnation(void)
+{
+	SharedState *shared = shared_attach();
+	int64		 incarnation = draw_incarnation();
+	int64		 offset_ms = clock_wall_ms() - clock_monotonic_ms();
+
+	SpinLockAcquire(&shared->mutex);
+	shared->incarnation = incarnation;
+	shared->clock_offset_ms = offset_ms;
+	pg_atomic_fetch_add_u64(&shared->generation, 1);
+	SpinLockRelease(&shared->mutex);
+}

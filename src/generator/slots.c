@@ -1,0 +1,30 @@
+/*
+ * slots.c
+ *	  Each shard's position and counters.
+ */
+#include "postgres.h"
+
+#include "generator/slots.h"
+
+void
+slots_count(int32 shard, SlotCounter counter)
+{
+	Slot *slot = &shared_attach()->slots[shard % NUM_SLOTS];
+
+	SpinLockAcquire(&slot->mutex);
+	slot->state.counters[counter]++;
+	SpinLockRelease(&slot->mutex);
+}
+
+/* A copy of the shard's slot. */
+SlotState
+slots_read(int32 shard, int64 incarnation)
+{
+	Slot	 *slot = &shared_attach()->slots[shard % NUM_SLOTS];
+	SlotState state;
+
+	SpinLockAcquire(&slot->mutex);
+	state = slot->state;
+	SpinLockRelease(&slot->mutex);
+	return state.incarnation == incarnation ? state : (SlotState){0};
+}

@@ -1,0 +1,45 @@
+/*
+ * slots.h
+ *	  Each shard's position and counters.
+ *
+ * Slots know nothing of layouts or databases, so none is ever allocated,
+ * evicted or cleaned up.  Shards that are NUM_SLOTS apart share one.
+ */
+#ifndef SNOWFLAKE_SLOTS_H
+#define SNOWFLAKE_SLOTS_H
+
+#include "generator/shared.h"
+
+extern void		 slots_count(int32 shard, SlotCounter counter);
+extern SlotState slots_read(int32 shard, int64 incarnation);
+
+/*
+ * Runs decide() under the shard's spinlock.  Returns false instead if the
+ * generation is no longer the one that the permit was made under.
+ *
+ * The generation must be compared under the lock.  Once a backend of a new
+ * incarnation has emptied the slot, nobody of the old one may use it.
+ */
+static inline bool
+slots_decide(int64 incarnation, uint64 generation, const Request *request,
+			 const Permit *permit, const Limits *limits, int64 now_ms,
+			 Decision *decision)
+{
+	Slot *slot = &shared_state->slots[(uint32) request->shard % NUM_SLOTS];
+	bool  current;
+
+	SpinLockAcquire(&slot->mutex);
+	current = shared_generation_is(generation);
+	if (likely(current))
+	{
+		if (unlikely(slot->state.incarnation != incarnation))
+			slot->state = (SlotState){.incarnation = incarnation};
+		*decision =
+			decide(&slot->state.position, request, permit, limits, now_ms);
+		slot->state.counters[COUNT_ISSUED] += decision->count;
+	}
+	SpinLockRelease(&slot->mutex);
+	return current;
+}
+
+#endif /* SNOWFLAKE_SLOTS_H */

@@ -1,0 +1,213 @@
+--
+-- Being a member of a coordinator.
+--
+-- The row in memberships is locked across each request, so a join cannot
+-- renew a grant between a leave's release and its word to the coordinator.
+-- The mark is frozen only afterwards: minting never waits for the network.
+--
+
+-- @since 1.0
+CREATE TABLE snowflake_catalog.memberships (
+    owner text,
+    coordinator name,
+    token uuid NOT NULL DEFAULT gen_random_uuid(),
+    released_at timestamptz,
+    PRIMARY KEY (owner, coordinator)
+);
+COMMENT ON TABLE snowflake_catalog.memberships IS 'on a member: the fencing token for each coordinator, which is also its grant''s id';
+SELECT pg_extension_config_dump('snowflake_catalog.memberships', '');
+GRANT SELECT ON snowflake_catalog.memberships TO PUBLIC;
+GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.memberships TO pg_database_owner;
+
+CREATE FUNCTION snowflake_catalog.connect_within(statement text, seconds integer) RETURNS void
+    STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_connect_within';
+COMMENT ON FUNCTION snowflake_catalog.connect_within IS 'runs dblink_connect with a time limit';
+-- @since 1.0
+REVOKE EXECUTE ON FUNCTION snowflake_catalog.connect_within FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION snowflake_catalog.connect_within TO pg_database_owner;
+
+CREATE FUNCTION snowflake_catalog.ask(coordinator name, query text) RETURNS text
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    link CONSTANT text := 'snowflake_id';
+    dblink regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'dblink');
+    seconds integer;
+    busy boolean;
+    reply text;
+    links text[];
+BEGIN
+    IF dblink IS NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = 'reaching a coordinator needs the dblink extension', HINT = 'Run: CREATE EXTENSION dblink;';
+    END IF;
+    SELECT coalesce(min(nullif(greatest(option_value::integer, 0), 0)), 10) INTO seconds
+    FROM pg_foreign_server, pg_options_to_table(srvoptions)
+    WHERE srvname = coordinator AND option_name = 'connect_timeout';
+
+    BEGIN
+        PERFORM snowflake_catalog.connect_within(
+            format('SELECT %s.dblink_connect(%L::text, %L::text)', dblink, link, coordinator), seconds);
+
+        -- Polled, since dblink would wait for a reply without limit.
+        EXECUTE format('SELECT %s.dblink_send_query($1, $2)', dblink) USING link, query;
+        FOR poll IN 1 .. seconds * 100 LOOP
+            PERFORM pg_sleep(0.01);
+            EXECUTE format('SELECT %s.dblink_is_busy($1) = 1', dblink) INTO busy USING link;
+            EXIT WHEN NOT busy;
+        END LOOP;
+        IF busy THEN
+            RAISE connection_failure USING MESSAGE = format('no reply within %s s', seconds);
+        END IF;
+
+        -- A lone statement's result is complete only once it has committed.
+        EXECUTE format('SELECT reply FROM %s.dblink_get_result($1) AS r (reply text)', dblink) INTO STRICT reply USING link;
+        EXECUTE format('SELECT %s.dblink_disconnect($1)', dblink) USING link;
+    EXCEPTION WHEN query_canceled OR OTHERS THEN
+        EXECUTE format('SELECT %s.dblink_get_connections()', dblink) INTO links;
+        IF link = ANY (links) THEN
+            EXECUTE format('SELECT %s.dblink_disconnect($1)', dblink) USING link;
+        END IF;
+        IF SQLSTATE NOT LIKE '08%' THEN
+            RAISE;
+        END IF;
+        GET STACKED DIAGNOSTICS reply = PG_EXCEPTION_DETAIL;
+        RAISE USING ERRCODE = SQLSTATE,
+            MESSAGE = format('could not reach coordinator "%s": %s', coordinator, SQLERRM),
+            DETAIL = coalesce(nullif(reply, ''), 'The request may or may not have arrived.'),
+            HINT = 'Repeating the call is safe. Shards already held last until their lease ends.';
+    END;
+    RETURN reply;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.ask IS 'runs one query on a coordinator, within a time limit';
+-- @since 1.0
+REVOKE EXECUTE ON FUNCTION snowflake_catalog.ask FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION snowflake_catalog.ask TO pg_database_owner;
+
+CREATE FUNCTION snowflake_catalog.finish_leaving(coordinator name) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
+#variable_conflict use_variable
+DECLARE
+    owner text := snowflake_catalog.required_owner();
+    membership snowflake_catalog.memberships;
+BEGIN
+    -- dblink would take any other name for a connection string.
+    IF NOT EXISTS (SELECT FROM pg_foreign_server WHERE srvname = coordinator) THEN
+        RAISE undefined_object USING
+            MESSAGE = format('server "%s" does not exist', coordinator),
+            HINT = 'Describe the coordinator with CREATE SERVER ... FOREIGN DATA WRAPPER dblink_fdw.';
+    END IF;
+
+    DELETE FROM snowflake_catalog.memberships m
+    WHERE m.owner = owner AND m.coordinator = coordinator AND m.released_at IS NOT NULL
+    RETURNING * INTO membership;
+    IF FOUND THEN
+        PERFORM snowflake_catalog.await_standbys();
+        PERFORM snowflake_catalog.ask(coordinator,
+            format('SELECT snowflake_catalog.return_shards(%L, %L)', membership.token, membership.released_at));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.finish_leaving IS 'tells the coordinator of a committed release, if there is one';
+
+CREATE FUNCTION snowflake_catalog.begin_joining(coordinator name, shard_count integer, lease interval) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM snowflake_catalog.refuse_nulls('snowflake_join', num_nulls(coordinator, shard_count));
+    PERFORM snowflake_catalog.check_request(shard_count, lease);
+    PERFORM snowflake_catalog.finish_leaving(coordinator);
+    INSERT INTO snowflake_catalog.memberships VALUES (snowflake_catalog.required_owner(), coordinator)
+    ON CONFLICT DO NOTHING;
+    SET LOCAL synchronous_commit = on;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.begin_joining IS 'draws a fencing token, unless one is held';
+
+CREATE FUNCTION snowflake_catalog.finish_joining(coordinator name, shard_count integer, lease interval) RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET IntervalStyle = iso_8601 AS $$
+#variable_conflict use_variable
+DECLARE
+    owner text := snowflake_catalog.required_owner();
+    token uuid;
+    reply snowflake_catalog.assignments;
+BEGIN
+    SELECT m.token INTO token FROM snowflake_catalog.memberships m
+    WHERE m.owner = owner AND m.coordinator = coordinator AND m.released_at IS NULL FOR UPDATE;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+
+    reply := jsonb_populate_record(reply, snowflake_catalog.ask(coordinator,
+        format('SELECT pg_catalog.to_jsonb(snowflake_catalog.assign_shards(%L, %L, %s, %L))',
+               token, owner, shard_count, lease))::jsonb);
+
+    -- The coordinator's word stands, also when it has ended the assignment.
+    PERFORM snowflake_catalog.freeze_mark();
+    INSERT INTO snowflake_catalog.grants AS g
+    VALUES (owner, reply.first_shard, reply.last_shard, reply.valid_from, reply.valid_until, token)
+    ON CONFLICT ON CONSTRAINT grants_pkey DO UPDATE SET valid_until = excluded.valid_until
+    WHERE (g.first_shard, g.last_shard, g.valid_from) = (reply.first_shard, reply.last_shard, reply.valid_from);
+    IF NOT FOUND THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('coordinator "%s" has no record of this owner''s grant', coordinator),
+            DETAIL = 'It has lost data or been replaced, and may have given the shards to another owner.',
+            HINT = 'Call snowflake_leave, then join again.';
+    END IF;
+    DELETE FROM snowflake_catalog.memberships m WHERE m.token = token AND reply.ended;
+    RETURN NOT reply.ended;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.finish_joining IS 'asks for shards and records the grant; false if a new token is needed';
+
+CREATE PROCEDURE @extschema@.snowflake_join(coordinator name, shard_count integer, lease interval DEFAULT NULL)
+    LANGUAGE plpgsql AS $$
+DECLARE
+    joined pg_catalog.bool := false;
+BEGIN
+    WHILE NOT joined LOOP
+        PERFORM snowflake_catalog.begin_joining(coordinator, shard_count, lease);
+        COMMIT;
+        joined := snowflake_catalog.finish_joining(coordinator, shard_count, lease);
+        COMMIT;
+    END LOOP;
+END
+$$;
+COMMENT ON PROCEDURE @extschema@.snowflake_join(name, integer, interval) IS 'gets or renews this owner''s shards from a coordinator';
+-- @since 1.0
+REVOKE EXECUTE ON PROCEDURE @extschema@.snowflake_join(name, integer, interval) FROM PUBLIC;
+GRANT EXECUTE ON PROCEDURE @extschema@.snowflake_join(name, integer, interval) TO pg_database_owner;
+
+CREATE FUNCTION snowflake_catalog.begin_leaving(coordinator name) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+#variable_conflict use_variable
+DECLARE
+    owner text;
+    token uuid;
+    mark timestamptz;
+BEGIN
+    PERFORM snowflake_catalog.refuse_nulls('snowflake_leave', num_nulls(coordinator));
+    owner := snowflake_catalog.required_owner();
+    SELECT m.token INTO token FROM snowflake_catalog.memberships m
+    WHERE m.owner = owner AND m.coordinator = coordinator AND m.released_at IS NULL FOR UPDATE;
+    IF FOUND THEN
+        mark := snowflake_catalog.freeze_mark();
+        UPDATE snowflake_catalog.memberships m SET released_at = mark WHERE m.token = token;
+        UPDATE snowflake_catalog.grants g SET valid_until = greatest(g.valid_from, least(g.valid_until, mark))
+        WHERE g.id = token;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.begin_leaving IS 'ends the grant that came from a coordinator';
+
+CREATE PROCEDURE @extschema@.snowflake_leave(coordinator name)
+    LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM snowflake_catalog.begin_leaving(coordinator);
+    COMMIT;
+    PERFORM snowflake_catalog.finish_leaving(coordinator);
+END
+$$;
+COMMENT ON PROCEDURE @extschema@.snowflake_leave(name) IS 'releases this owner''s shards and gives them back to a coordinator';
+-- @since 1.0
+REVOKE EXECUTE ON PROCEDURE @extschema@.snowflake_leave(name) FROM PUBLIC;
+GRANT EXECUTE ON PROCEDURE @extschema@.snowflake_leave(name) TO pg_database_owner;

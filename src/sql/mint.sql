@@ -1,0 +1,20 @@
+--
+-- Minting.
+--
+
+CREATE FUNCTION @extschema@.next_snowflake_id(shard integer) RETURNS bigint
+    VOLATILE PARALLEL RESTRICTED LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer) IS 'a new ID in the default layout';
+
+CREATE FUNCTION @extschema@.next_snowflake_id(shard integer, layout @extschema@.snowflake_layout) RETURNS bigint
+    VOLATILE PARALLEL RESTRICTED LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) IS 'a new ID';
+
+CREATE FUNCTION @extschema@.next_snowflake_ids(
+    shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF bigint
+    VOLATILE PARALLEL RESTRICTED LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) IS 'new IDs, in increasing order';
+
+CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
+    VOLATILE PARALLEL RESTRICTED LANGUAGE c AS 'MODULE_PATHNAME';
+COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'one of the shards granted to snowflake_id.owner';

@@ -1,0 +1,41 @@
+--
+-- The schema for tables and internal routines.
+--
+-- An internal routine that any role may execute can do only what its caller
+-- could.  Anyone who can dump the database must be able to read the tables.
+--
+
+-- @since 1.0
+-- An ORM may have made the schema.  Replacing it, which fails unless it is
+-- empty, also sheds an owner who could swap our tables for others.
+DO $$
+BEGIN
+    IF '@extschema@' = 'snowflake_catalog' THEN
+        RAISE invalid_schema_name USING
+            MESSAGE = 'schema "snowflake_catalog" is reserved for the extension''s tables',
+            HINT = 'Install the extension into any other schema.';
+    END IF;
+    IF to_regnamespace('snowflake_catalog') IS NOT NULL THEN
+        DROP SCHEMA snowflake_catalog RESTRICT;
+    END IF;
+EXCEPTION WHEN dependent_objects_still_exist THEN
+    RAISE duplicate_schema USING
+        MESSAGE = 'schema "snowflake_catalog" already exists and is not empty',
+        HINT = 'Rename it, or move its contents elsewhere.';
+END
+$$;
+
+-- @since 1.0
+CREATE SCHEMA snowflake_catalog;
+COMMENT ON SCHEMA snowflake_catalog IS 'tables and internal routines of snowflake_id';
+GRANT USAGE ON SCHEMA snowflake_catalog TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.refuse_nulls(routine text, null_count integer) RETURNS void
+    IMMUTABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF null_count > 0 THEN
+        RAISE null_value_not_allowed USING MESSAGE = format('the arguments of %s must not be null', routine);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.refuse_nulls IS 'raises 22004 if any argument was null';

@@ -1,0 +1,68 @@
+--
+-- The tables that the generator reads, and the triggers that guard them.
+-- mark.c and grants.c know their columns.
+--
+
+-- @since 1.0
+CREATE TABLE snowflake_catalog.mark (
+    incarnation bigint NOT NULL,
+    floor timestamptz NOT NULL,
+    mark timestamptz NOT NULL,
+    reserved_ms bigint NOT NULL
+) USING heap;
+COMMENT ON TABLE snowflake_catalog.mark IS 'a time above every ID minted so far; updated in place';
+SELECT pg_extension_config_dump('snowflake_catalog.mark', '');
+GRANT SELECT ON snowflake_catalog.mark TO PUBLIC;
+GRANT INSERT ON snowflake_catalog.mark TO pg_database_owner;
+
+-- @since 1.0
+-- A surrogate key, since an unused grant can be ended and made again.
+CREATE TABLE snowflake_catalog.grants (
+    owner text NOT NULL CHECK (owner <> ''),
+    first_shard integer NOT NULL CHECK (first_shard >= 0),
+    last_shard integer NOT NULL,
+    valid_from timestamptz NOT NULL,
+    valid_until timestamptz NOT NULL,
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    CONSTRAINT grants_never_overlap EXCLUDE USING gist (
+        int8range(first_shard, last_shard, '[]') WITH &&,
+        tstzrange(valid_from, valid_until) WITH &&)
+) USING heap;
+COMMENT ON TABLE snowflake_catalog.grants IS 'who may put which times into which shards'' IDs';
+SELECT pg_extension_config_dump('snowflake_catalog.grants', '');
+GRANT SELECT ON snowflake_catalog.grants TO PUBLIC;
+GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.grants TO pg_database_owner;
+
+CREATE FUNCTION snowflake_catalog.end_permits() RETURNS trigger
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_end_permits';
+COMMENT ON FUNCTION snowflake_catalog.end_permits IS 'makes every connection reread the mark and the grants';
+-- @since 1.0
+-- As a trigger on any other table it would still freeze the mark, so it is not lent out.
+REVOKE EXECUTE ON FUNCTION snowflake_catalog.end_permits FROM PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.refuse_change() RETURNS trigger
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RAISE wrong_object_type USING
+        MESSAGE = format('cannot %s snowflake_catalog.mark', TG_OP),
+        DETAIL = 'The change could undo reservations, and IDs would repeat.',
+        HINT = 'Use snowflake_advance or snowflake_reset_mark.';
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.refuse_change IS 'guards the mark against ordinary changes';
+
+-- @since 1.0
+-- Row triggers, because logical replication fires no others.
+CREATE TRIGGER end_permits BEFORE INSERT ON snowflake_catalog.mark
+    FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
+CREATE TRIGGER end_permits BEFORE INSERT OR UPDATE OR DELETE ON snowflake_catalog.grants
+    FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
+CREATE TRIGGER end_permits_on_truncate BEFORE TRUNCATE ON snowflake_catalog.grants
+    FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.end_permits();
+CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON snowflake_catalog.mark
+    FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.refuse_change();
+ALTER TABLE snowflake_catalog.mark ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
+ALTER TABLE snowflake_catalog.grants ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER end_permits_on_truncate;
+
+-- @since 1.0
+INSERT INTO snowflake_catalog.mark VALUES (0, 'epoch', 'epoch', 0);
