@@ -21,7 +21,7 @@ CREATE EXTENSION snowflake_id;
 CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), body text);
 INSERT INTO posts (body) SELECT 'hello' FROM generate_series(1, 1000000);
 SELECT * FROM posts, snowflake_decode(id) LIMIT 3;
-SELECT mark FROM snowflake_status();
+SELECT extversion AS version, mark FROM pg_extension, snowflake_status() WHERE extname = 'snowflake_id';
 SQL
 mark=$(psql -XAtc 'SELECT mark FROM snowflake_status()')
 

@@ -10,18 +10,32 @@ die() {
 	exit 1
 }
 
-install_packages() {
-	local root=()
+# At a terminal, asks first.  Anywhere else, goes ahead and says so.
+announce_install() {
+	local answer
+
+	if [[ -t 0 && -t 2 ]]; then
+		read -r -p "Install $*? [y/N] " answer || true
+		[[ ${answer,,} =~ ^[[:space:]]*y(es)?[[:space:]]*$ ]] || die "nothing was installed; this target needs $*"
+	fi
+	say "Installing $*"
+}
+
+install_packages() (
+	# Without this file, Debian's server package creates and starts a cluster.
+	local no_cluster=/etc/postgresql-common/createcluster.d/snowflake_id.conf root=()
 
 	command -v apt-get >/dev/null || die "please install your system's equivalent of: $*"
 	if ((EUID != 0)); then
 		command -v sudo >/dev/null || die "please run as root: apt-get install $*"
 		root=(sudo)
 	fi
-	say "Installing system packages: $*"
+	announce_install "system packages $*"
+	trap '"${root[@]}" rm -f "$no_cluster"' EXIT
+	echo 'create_main_cluster = false' | "${root[@]}" install -D -m 644 /dev/stdin "$no_cluster"
 	"${root[@]}" apt-get update -qq
 	"${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
-}
+)
 
 # Each argument is command:package, Perl::Module:package or just :package.
 need() {
@@ -83,7 +97,7 @@ pg_config_for() {
 		prefix=/usr/lib/postgresql/$1
 	elif ! is_complete "$prefix/bin/pg_config"; then
 		command -v micromamba >/dev/null || die "PostgreSQL $1 is missing: install it with its headers, or install micromamba"
-		say "Installing PostgreSQL $1 from conda-forge into $prefix"
+		announce_install "PostgreSQL $1 from conda-forge into $prefix"
 		micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "postgresql=$1" >&2
 	fi
 	echo "$prefix/bin/pg_config"

@@ -4,13 +4,24 @@
 readonly PROGRAMS=(initdb pg_basebackup pg_config pg_controldata pg_ctl pg_dump pg_dumpall pg_isready
 	pg_resetwal pg_restore pg_rewind pg_upgrade pg_waldump pgbench postgres psql vacuumdb)
 
-remove_scratch() {
-	local status=$? pid_file
+# Tests stop their own servers, unless they were killed first.  The number in a
+# leftover file may be another process's by now, and root can signal any.  So
+# only a process that works in that very data directory is signalled.
+stop_servers_in() {
+	local pid_file pid
 
-	# Tests stop their own servers, unless they were killed first.
 	while read -r pid_file; do
-		kill -QUIT "$(head -n 1 "$pid_file")" 2>/dev/null || true
-	done < <(find "$scratch" -name postmaster.pid)
+		pid=$(head -n 1 "$pid_file")
+		if [[ $pid =~ ^[1-9][0-9]*$ && /proc/$pid/cwd -ef ${pid_file%/*} ]]; then
+			kill -QUIT "$pid" 2>/dev/null || true
+		fi
+	done < <(find "$1" -name postmaster.pid -type f)
+}
+
+remove_scratch() {
+	local status=$?
+
+	stop_servers_in "$scratch"
 	if ((status != 0)) && [[ -d $scratch/tree/tmp_check/log ]]; then
 		rm -rf test/logs
 		cp -R "$scratch/tree/tmp_check/log" test/logs

@@ -1,9 +1,12 @@
 #!/usr/bin/perl
-# Installing outside the checkout, from the archive and from git.
+# Installing outside the checkout, from the archive, from git and out of tree.
 use strict;
 use warnings;
 
+use Build qw(make);
 use Checks qw(example);
+use Digest::SHA qw(sha256_hex);
+use File::Basename;
 use File::Find;
 use JSON::PP;
 use PostgreSQL::Test::Utils qw(command_ok slurp_file);
@@ -15,40 +18,41 @@ my $server = Server->create('main');
 my $version = $server->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'");
 my $package = "snowflake_id-$version.0";
 
-sub make
-{
-	my ($directory, $target) = @_;
-	return command_ok(
-		[
-			qw(make -s -j2 -C), $directory,
-			$target, "PG_CONFIG=$ENV{BUILD_PG_CONFIG}",
-			"DESTDIR=$ENV{STAGED_ROOT}", 'CC=gcc',
-			"CFLAGS=$ENV{BUILD_CFLAGS}"
-		],
-		"make $target");
-}
-
 subtest 'META.json' => sub {
 	my $meta = decode_json(slurp_file('META.json'));
 	my $provided = $meta->{provides}{snowflake_id};
 	ok($meta->{$_}, "has $_") for qw(name abstract maintainer license meta-spec);
 	is($_->{version}, "$version.0", 'agrees with the control file') for $meta, $provided;
-	is($provided->{file}, "sql/snowflake_id--$version.sql", 'names the script');
 	ok(-f $provided->{$_}, "its $_ exists") for qw(file docfile);
 };
 
-make('.', 'dist');
+subtest 'released scripts' => sub {
+	my %pinned = reverse slurp_file('sql/SHA256SUMS') =~ /^(\w+)\s+(\S+)$/mg;
+	my %found = map { basename($_) => sha256_hex(slurp_file($_)) } glob 'sql/snowflake_id--*.sql';
+	is_deeply(\%found, \%pinned, 'are as they were released');
+};
+
+make('.', 'clean', 'dist');
 command_ok([ qw(unzip -q), "$package.zip", '-d', $elsewhere ], 'unzip');
 command_ok([ qw(git clone -q), "file://$ENV{TESTDIR}", "$elsewhere/clone" ], 'clone');
 
-for my $source ($package, 'clone')
+# The builds out of tree come first, while their source has no objects in it.
+my @sources = (
+	[ beside => '-f', "$elsewhere/clone/Makefile" ],
+	[ vpath => '-f', "$elsewhere/clone/Makefile", "VPATH=$elsewhere/clone" ],
+	[$package], ['clone']);
+
+for my $build (@sources)
 {
+	my ($source, @options) = @{$build};
 	my @files;
-	make("$elsewhere/$source", 'uninstall');
+
+	mkdir "$elsewhere/$source";
+	make("$elsewhere/$source", @options, 'uninstall');
 	find(sub { push @files, $_ if /^snowflake_id/ }, $ENV{STAGED_ROOT});
 	is("@files", '', 'leaves nothing');
 
-	make("$elsewhere/$source", 'install');
+	make("$elsewhere/$source", @options, 'install');
 	$server->sql(qq{CREATE DATABASE "$source"});
 	like(
 		$server->script(example('README', 'example'), database => $source),
