@@ -30,6 +30,26 @@ SELECT count(*), bool_and((snowflake_layout_info(layout)).epoch = day::timestamp
 FROM (SELECT date '1970-01-01' + n FROM generate_series(0, 2932896, 97) n UNION SELECT '9999-12-31') d (day),
      CAST(format('epoch=%s, shard_bits=11, sequence_bits=11', day) AS snowflake_layout) layout;
 
+-- Layouts can be grouped, joined and indexed, by sorting and by hashing.
+CREATE TEMP TABLE twice AS SELECT layout FROM snowflake_layout_presets() layout, generate_series(1, 2)
+UNION ALL VALUES ('epoch=9999-01-01, shard_bits=3, sequence_bits=9'::snowflake_layout);
+SELECT opcname, amname, amvalidate(c.oid) FROM pg_opclass c JOIN pg_am a ON a.oid = opcmethod
+WHERE opcintype = 'snowflake_layout'::regtype ORDER BY 2;
+SET enable_nestloop = off;
+SET enable_sort = off;
+EXPLAIN (COSTS OFF) SELECT layout FROM twice a JOIN twice b USING (layout) GROUP BY 1;
+SELECT count(*), sum(n) FROM (SELECT count(*) n FROM twice a JOIN twice b USING (layout) GROUP BY layout) s;
+RESET enable_sort;
+SET enable_hashagg = off;
+SET enable_hashjoin = off;
+SELECT count(*), sum(n) FROM (SELECT count(*) n FROM twice a JOIN twice b USING (layout) GROUP BY layout) s;
+RESET enable_nestloop;
+RESET enable_hashagg;
+RESET enable_hashjoin;
+SELECT count(DISTINCT layout) FROM twice;
+SELECT failure('CREATE UNIQUE INDEX ON twice (layout)');
+SELECT DISTINCT a < b AS lt, a <= b AS le, a = b AS eq, a >= b AS ge, a > b AS gt FROM twice x (a), twice y (b) ORDER BY 1, 2;
+
 -- each cause is named
 SELECT 'instagramm'::snowflake_layout;
 CREATE FUNCTION pg_temp.cause(layout text) RETURNS text LANGUAGE plpgsql AS $$

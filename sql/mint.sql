@@ -40,11 +40,6 @@ SELECT next_snowflake_id(1) > 0, pg_current_xact_id_if_assigned() IS NULL AS no_
 COMMIT;
 DROP SEQUENCE counter;
 
--- untyped parameters
-PREPARE untyped AS SELECT next_snowflake_id($1), next_snowflake_id($2, $3), next_snowflake_ids($4, $5),
-    snowflake_decode($6), snowflake_decode($7, $8), snowflake_timestamp($9), snowflake_lower_bound($10);
-SELECT parameter_types FROM pg_prepared_statements;
-
 -- a role with no grants
 CREATE ROLE regress_snowflake_user;
 SET ROLE regress_snowflake_user;

@@ -35,7 +35,17 @@ sub enrol
 		host => $self->host,
 		port => $self->port,
 		dbname => 'postgres');
+
+	# The manual's limit is too short for a test machine under load.
+	$server->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '60')", $database);
 	return $server->session($database);
+}
+
+# A connection as a member's role.
+sub session_of
+{
+	my ($self, $name) = @_;
+	return $self->session('postgres', "user=$name password='secret of $name'");
 }
 
 1;

@@ -2,32 +2,42 @@
 # Members that get their shards from a coordinator.
 use strict;
 use warnings;
+use feature qw(state);
 
 use Checks qw(are_increasing example);
 use Hub;
 use Server;
 use Test::More;
 
-my $brisk = 'snowflake_id.reservation = 100ms';
-my $hub = Hub->create('hub');
-my $east = Server->create('east', conf => $brisk);
-my $west = Server->create('west', conf => $brisk, clock => -0.5);
 my $mint = 'SELECT next_snowflake_id(snowflake_local_shard())';
 my $live =
   'SELECT owner, first_shard, last_shard FROM snowflake_catalog.assignments WHERE NOT ended ORDER BY 2';
 my $token = 'SELECT token FROM snowflake_catalog.memberships';
 
-my $in_east = $hub->enrol($east, 'postgres', 'east');
-my $in_west = $hub->enrol($west, 'postgres', 'west');
-$hub->sql("SELECT snowflake_admit('$_', 'js')") for qw(east west);
-
-sub as_member
+# Runs a subtest on new servers: a coordinator with a pool of 16 shards, and two
+# members that are admitted but have not joined.
+sub with_servers
 {
-	my ($name) = @_;
-	return $hub->session('postgres', "user=$name password='secret of $name'");
+	my ($name, $test) = @_;
+	state $round = 0;
+
+	$round++;
+	my $hub = Hub->create("hub$round");
+	my @members =
+	  map { Server->create("$_$round", conf => 'snowflake_id.reservation = 100ms') } qw(east west);
+	my @sessions =
+	  ($hub->enrol($members[0], 'postgres', 'east'), $hub->enrol($members[1], 'postgres', 'west'));
+	$hub->sql("SELECT snowflake_admit('$_', 'js')") for qw(east west);
+
+	subtest $name => $test, $hub, @members, @sessions;
+	$_->stop for $hub, @members;
+	return;
 }
 
-subtest 'join and leave' => sub {
+with_servers 'join and leave' => sub {
+	my ($hub, $east, $west, $in_east, $in_west) = @_;
+
+	$west->shift_clock(-0.5);
 	$east->script(example('many-servers', 'join')) for 1, 2;
 	is($hub->sql($live), 'east|0|15', 'joining twice is joining once');
 	is($in_east->sql('SELECT can_mint, owner, lease_ends_at FROM snowflake_status()'),
@@ -38,13 +48,13 @@ subtest 'join and leave' => sub {
 	  'CALL snowflake_release_shards(0, 3)';
 
 	my $stale = $in_east->sql($token);
-	is(as_member('west')->attempt("SELECT snowflake_catalog.$_"),
+	is($hub->session_of('west')->attempt("SELECT snowflake_catalog.$_"),
 		'42501', "another member cannot call $_")
 	  for "return_shards('$stale', now())", "assign_shards('$stale', 'east', 16, NULL)";
-	is(as_member('west')->attempt('DELETE FROM snowflake_catalog.assignments'),
+	is($hub->session_of('west')->attempt('DELETE FROM snowflake_catalog.assignments'),
 		'42501', 'nor write');
 	$hub->sql("CREATE ROLE stranger LOGIN PASSWORD 'secret of stranger'");
-	is( as_member('stranger')
+	is( $hub->session_of('stranger')
 		  ->attempt("SELECT snowflake_catalog.assign_shards(gen_random_uuid(), 'x', 1, NULL)"),
 		'42501', 'nor can a role that was not admitted join');
 
@@ -60,10 +70,10 @@ subtest 'join and leave' => sub {
 	$_->shift_clock(5) for $hub, $east, $west;
 
 	$in_east->sql("CALL snowflake_join('hub', 16)");
-	is( as_member('east')
+	is( $hub->session_of('east')
 		  ->sql("SELECT ended FROM snowflake_catalog.assign_shards('$stale', 'east', 16, NULL)"),
 		't', 'a stale token cannot renew');
-	as_member('east')->sql("SELECT snowflake_catalog.return_shards('$stale', now())");
+	$hub->session_of('east')->sql("SELECT snowflake_catalog.return_shards('$stale', now())");
 	is($hub->sql($live), 'east|0|15', 'nor release');
 
 	$west->sql(
@@ -83,10 +93,11 @@ subtest 'join and leave' => sub {
 			"SELECT count(*) FROM snowflake_catalog.grants WHERE valid_until = 'infinity'"),
 		0,
 		'and ends the grant once the member hears of it');
-	$_->shift_clock(10) for $hub, $east, $west;
 };
 
-subtest 'a lost reply leaks nothing' => sub {
+with_servers 'a lost reply leaks nothing' => sub {
+	my ($hub, $east, $west, $in_east, $in_west) = @_;
+
 	my $blocker = $east->session;
 	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.grants IN SHARE MODE');
 	$in_east->start("CALL snowflake_join('hub', 4)");
@@ -108,18 +119,18 @@ subtest 'a lost reply leaks nothing' => sub {
 		),
 		2,
 		'the next join completes it');
-	$in_east->sql("CALL snowflake_leave('hub')");
-	$_->shift_clock(20) for $hub, $east, $west;
 };
 
-subtest 'a lease holder is stopped past its lease, and resumes in the past' => sub {
-	$in_east->sql("CALL snowflake_join('hub', 16, '1 min')");
+with_servers 'a lease holder is stopped past its lease, and resumes in the past' => sub {
+	my ($hub, $east, $west, $in_east, $in_west) = @_;
+
+	$in_east->sql("CALL snowflake_join('hub', 16, '1 hour')");
 	my @ids = $in_east->mint(3, 1000);
 	my @new;
 	$east->while_stopped(
 		sub {
-			$_->shift_clock(81) for $hub, $west;
-			$in_west->sql("CALL snowflake_join('hub', 16, '1 min')");
+			$_->shift_clock(3900) for $hub, $west;
+			$in_west->sql("CALL snowflake_join('hub', 16, '1 hour')");
 			@new = $in_west->mint(3, 1000);
 			$east->rewind_clock_to($ids[-1], 30);
 		});
@@ -128,7 +139,7 @@ subtest 'a lease holder is stopped past its lease, and resumes in the past' => s
 	is($in_east->attempt('SELECT next_snowflake_id(3)'),
 		'55S03', 'it cannot mint in the new owner\'s time');
 	are_increasing([ @ids, @new ], 'no repeat');
-	is($in_east->attempt("CALL snowflake_join('hub', 16, '1 min')"), '53400', 'nor renew');
+	is($in_east->attempt("CALL snowflake_join('hub', 16, '1 hour')"), '53400', 'nor renew');
 
 	# As if the coordinator had lost its history, and gave the token other shards.
 	$in_east->sql(
@@ -137,7 +148,7 @@ subtest 'a lease holder is stopped past its lease, and resumes in the past' => s
 	$hub->sql(
 		"DELETE FROM snowflake_catalog.assignments WHERE ended; SELECT snowflake_admit('east', first_shard => 500)"
 	);
-	is($in_east->attempt("CALL snowflake_join('hub', 16, '1 min')"),
+	is($in_east->attempt("CALL snowflake_join('hub', 16, '1 hour')"),
 		'55000', 'a forgetful coordinator is noticed');
 	is($in_east->attempt('SELECT next_snowflake_id(3)'), '55S03', 'and extends nothing');
 	$in_east->sql($_) for "CALL snowflake_leave('hub')", "CALL snowflake_join('hub', 16)";
@@ -145,31 +156,43 @@ subtest 'a lease holder is stopped past its lease, and resumes in the past' => s
 		't', 'leaving and joining is the remedy');
 };
 
-subtest 'with the coordinator down' => sub {
-	my $renew = "CALL snowflake_join('hub', 16, '1 min')";
+with_servers 'with the coordinator down' => sub {
+	my ($hub, $east, $west, $in_east, $in_west) = @_;
+
+	my $renew = "CALL snowflake_join('hub', 16, '1 hour')";
+	$in_west->sql($renew);
 	is( $in_west->sql(
-			"SELECT lease_ends_at - clock BETWEEN '30 s' AND '61 s' FROM snowflake_status()"),
+			"SELECT lease_ends_at - clock BETWEEN '55 min' AND '61 min' FROM snowflake_status()"),
 		't',
 		'the status shows the lease');
-	$in_west->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '2')");
 
 	my $blocker = $hub->session;
 	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.assignments');
-	is($in_west->attempt($renew), '08006', 'no reply is an error in time');
+
+	# One limit covers connecting and the reply, and a busy machine may need more to connect.
+	my $state;
+	for my $seconds (2, 8, 32)
+	{
+		$in_west->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '$seconds')");
+		last if ($state = $in_west->attempt($renew)) ne '08001';
+	}
+	is($state, '08006', 'no reply is an error in time');
 	$hub->while_stopped(sub { is($in_west->attempt($renew), '08001', 'so is no connection') });
 	like($in_west->message, qr/could not reach coordinator "hub"/, 'a clear one');
 	$hub->stop;
 	is($in_west->attempt($renew), '08001', 'and a refused connection');
 
 	is($in_west->attempt($mint), 'ok', 'minting goes on');
-	$_->shift_clock(200) for $hub, $west;
+	$_->shift_clock(3900) for $hub, $west;
 	is($in_west->attempt($mint), '55S03', 'until the lease ends');
 	$hub->start;
-	$in_west->sql($renew);
+	$in_west->sql($_) for "ALTER SERVER hub OPTIONS (SET connect_timeout '60')", $renew;
 	is($in_west->attempt($mint), 'ok', 'and recovers');
 };
 
-subtest 'many members, none a superuser, join at once' => sub {
+with_servers 'many members, none a superuser, join at once' => sub {
+	my ($hub, $east, $west, $in_east, $in_west) = @_;
+
 	$east->sql('CREATE ROLE app LOGIN');
 	my @members;
 	for my $name (map { "member$_" } 1 .. 8)
@@ -191,12 +214,12 @@ subtest 'many members, none a superuser, join at once' => sub {
 				$_->sql(
 					'SELECT generate_series(first_shard, last_shard) FROM snowflake_catalog.grants')
 			  } @members),
-		join(' ', 16 .. 95),
+		join(' ', 0 .. 79),
 		'their ranges are disjoint');
-};
 
-my $own = $hub->enrol($hub, 'postgres', 'hub');
-$own->sql("CALL snowflake_join('hub', 1)");
-is($own->sql("SELECT snowflake_shard(($mint))"), 96, 'a coordinator can be its own member');
+	my $own = $hub->enrol($hub, 'postgres', 'hub');
+	$own->sql("CALL snowflake_join('hub', 1)");
+	is($own->sql("SELECT snowflake_shard(($mint))"), 80, 'a coordinator can be its own member');
+};
 
 done_testing();

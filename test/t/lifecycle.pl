@@ -71,11 +71,16 @@ subtest 'the fast path' => sub {
 subtest 'any isolation level, and a parallel plan' => sub {
 	my $reader = $server->session;
 	$reader->sql('BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT 1');
-	$server->sql(
-		"INSERT INTO snowflake_catalog.mark SELECT 1, t, t, 0 FROM (SELECT now() + '0.5 s') s (t)");
-	is( $reader->sql(
-			'SELECT snowflake_timestamp(next_snowflake_id(1)) >= floor FROM snowflake_status()'),
-		't',
+	$reader->sql("SET LOCAL snowflake_id.max_wait = '1 h'");
+	my $floor = $server->sql(
+		"INSERT INTO snowflake_catalog.mark SELECT 1, t, t, 0 FROM (SELECT now() + '10 min') s (t) RETURNING floor"
+	);
+	$reader->start("SELECT snowflake_timestamp(next_snowflake_id(1)) >= '$floor'");
+	$server->await_wait($reader, 'SnowflakeClock');
+	$server->shift_clock(601);
+	is_deeply(
+		[ $reader->finish, $reader->rows ],
+		[ 'ok', 't' ],
 		'an old snapshot does not hide a new floor');
 	is($reader->sql("SELECT count(*) FROM pg_locks WHERE mode = 'SIReadLock'"),
 		0, 'no predicate lock is taken');

@@ -87,6 +87,20 @@ my %faults = (
 	'promotion' => \&promote,
 	'restart' => sub { $_[0]->restart; rewind(@_) });
 
+# A generator that refused for ever would repeat nothing.  So after every fault,
+# the clients must store a new row on each shard's owner.
+sub await_recovery
+{
+	for my $shard (0 .. $SHARDS - 1)
+	{
+		my $session = $primary{ $owner_of[$shard] }->session;
+		my $newest =
+		  "SELECT id FROM posts WHERE snowflake_shard(id) = $shard ORDER BY id DESC LIMIT 1";
+		$session->await("SELECT ($newest) > " . ($session->sql($newest) || 0));
+	}
+	return;
+}
+
 sub connect_anywhere
 {
 	return Session->new(pick(split /\n/, slurp_file($targets))
@@ -147,6 +161,7 @@ while ($round == 0 || time < $deadline)
 		sleep 0.3 + rand 0.3;
 		$_->shift_clock(0) for values %primary;
 		sleep 0.3 + rand 0.3;
+		await_recovery();
 		$fault_began = time;
 		print "round $round: $fault\n";
 		$faults{$fault}->($primary{ pick(qw(pair solo)) });
@@ -159,6 +174,7 @@ while ($round == 0 || time < $deadline)
 	}
 }
 $deposed->stop('immediate');
+await_recovery();
 $load->stop;
 
 # Big-endian, so that runs sort as strings.

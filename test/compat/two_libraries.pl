@@ -1,0 +1,101 @@
+#!/usr/bin/perl
+# "make install" and the update on a running server, with and without preloading.
+use strict;
+use warnings;
+
+use Build qw(install_current install_released);
+use Checks qw(are_distinct are_increasing);
+use Fixture qw(contents use_extension);
+use Load;
+use PostgreSQL::Test::Utils qw(slurp_file);
+use Server;
+use Test::More;
+
+my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 200) RETURNING id';
+
+# Installing unlinks the file that older backends have mapped.
+sub release_in
+{
+	my ($session) = @_;
+	my ($deleted) = slurp_file('/proc/' . $session->pid . '/maps') =~ m{/snowflake_id[.]so(.*)$}m;
+	return $deleted ? '1.0' : 'current';
+}
+
+sub released_server
+{
+	my ($name, $conf) = @_;
+
+	install_released();
+	my $server = Server->create($name,
+		conf => "snowflake_id.owner = east\nsnowflake_id.reservation = 50ms\n$conf");
+	$server->sql('CREATE ROLE app');
+	return $server;
+}
+
+# The update comes from a connection that holds 1.0, as a pooled one would.
+sub update_under_load
+{
+	my ($server, $old, @loads) = @_;
+
+	$old->sql('ALTER EXTENSION snowflake_id UPDATE');
+	is($old->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'"),
+		'1.1', 'a connection that holds 1.0 runs the update');
+	my $rows = $old->sql('SELECT count(*) FROM posts');
+	$old->await("SELECT count(*) > $rows + 50000 FROM posts");
+	is($_->stop->errors, '', 'no insert fails') for @loads;
+	are_distinct([ map { $_->ids } @loads ], 'no repeat');
+
+	is($old->attempt($_), 'ok', "it can still $_")
+	  for $insert, 'TABLE health', "CALL snowflake_release_shards(6, 7)",
+	  "SELECT snowflake_grant_shards('east', 20, 21, now())", 'SELECT next_snowflake_ids(20, 3)';
+	is_deeply(contents($old), contents($server->session), 'and reads what a new one reads');
+	return;
+}
+
+subtest 'loaded on demand' => sub {
+	my $server = released_server('on_demand', '');
+	my $old = $server->session;
+	use_extension($old);
+	my $old_load = Load->start(2, sub { $server->session }, $insert);
+
+	install_current();
+	my $new = $server->session;
+	are_increasing([ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 300 ],
+		'the two libraries take turns on one shard');
+	is(release_in($old) . ' ' . release_in($new), '1.0 current', 'and they are two');
+	update_under_load($server, $old, $old_load, Load->start(2, sub { $server->session }, $insert));
+
+	# Each must wait for the other's change of grants, and then obey it.
+	my $shard = 0;
+	for my $pair ([ $old, $new ], [ $new, $old ])
+	{
+		my ($changer, $minter) = @{$pair};
+		my $name = release_in($minter);
+
+		$minter->mint(++$shard);
+		$changer->sql('BEGIN; DELETE FROM snowflake_catalog.grants WHERE first_shard = 0');
+		$minter->start("SELECT next_snowflake_id($shard)");
+		$server->await_wait($minter, 'relation');
+		$changer->sql('COMMIT');
+		is($minter->finish, '55S03', "$name obeys the other's change of grants");
+		$changer->sql("SELECT snowflake_grant_shards('east', 0, 5, now())");
+	}
+
+	my @ids = map { $_->mint(5, 1000) } $old, $new, $old;
+	$server->restart('immediate');
+	$server->rewind_clock_to($ids[0], -0.1);
+	are_increasing([ @ids, $server->mint(5) ], 'their shared mark outlasts a crash');
+};
+
+subtest 'preloaded' => sub {
+	my $server = released_server('preloaded', 'shared_preload_libraries = snowflake_id');
+	use_extension($server->session);
+	my $load = Load->start(2, sub { $server->session }, $insert, reconnect => 10);
+
+	install_current();
+	my $session = $server->session;
+	is(release_in($session), '1.0', 'even a new connection holds 1.0');
+	update_under_load($server, $session, $load);
+};
+
+done_testing();
