@@ -2,6 +2,7 @@ EXTENSION = snowflake_id
 
 # The top of the source tree, which is elsewhere in an out-of-tree build.
 SOURCE := $(patsubst %/,%,$(or $(VPATH),$(dir $(firstword $(MAKEFILE_LIST)))))
+VPATH = $(SOURCE)
 sources = $(sort $(patsubst $(SOURCE)/%,%,$(wildcard $(addprefix $(SOURCE)/,$(1)))))
 
 # Not VERSION, which PGXS sets to PostgreSQL's.
@@ -13,21 +14,15 @@ OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/
 
 # Released scripts are kept in sql/.  This version's are assembled from these
 # topics, each of which may use those before it.
-TOPICS = prologue schema layout layout_operators mint read tables status mark \
-	grants coordinator member convert partitions epilogue
+TOPICS = prologue schema layout layout_operators mint read planner tables \
+	status mark grants coordinator member convert partitions epilogue
 DATA = $(call sources,sql/$(EXTENSION)--*.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
 
-REGRESS = setup mint read layout operate convert partitions grants objects
+REGRESS = setup mint read layout operate convert partitions repeats decode search copy grants objects
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
-PG_CPPFLAGS = -I$(SOURCE)/src
-
-# Calls between our files then skip the PLT and cannot clash with other modules.
-PG_CFLAGS = -fvisibility=hidden
-
-# JIT could not resolve those hidden symbols, and has nothing here to inline.
-override with_llvm = no
+PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean
 
 PG_CONFIG ?= pg_config
 
@@ -35,23 +30,34 @@ PG_CONFIG ?= pg_config
 SCRIPTED = demo test test-all test-compat test-clients test-ha soak bench fuzz lint
 
 ifneq ($(filter-out $(SCRIPTED) dist,$(or $(MAKECMDGOALS),all)),)
-PGXS := $(shell $(PG_CONFIG) --pgxs)
-ifeq ($(wildcard $(PGXS)),)
-$(error PostgreSQL's server headers are missing: install postgresql-server-dev-<version>, or set PG_CONFIG)
-endif
-include $(PGXS)
+include $(SOURCE)/src/library.mk
 
-$(OBJS): $(call sources,src/*.h src/*/*.h) | object-directories
+$(OBJS): | object-directories
 
 object-directories:
-	@$(MKDIR_P) $(sort $(dir $(OBJS)))
+	@$(MKDIR_P) $(sort $(dir $(OBJS))) src/planner
+
+all: planner-all
+install: planner-install
+uninstall: planner-uninstall
+clean: planner-clean
+
+# Otherwise a parallel install would build the library twice at once.
+planner-install: planner-all
+
+# A relative path would not hold in the other directory.
+PG_CONFIG_PATH = $(if $(findstring /,$(PG_CONFIG)),$(abspath $(PG_CONFIG)),$(PG_CONFIG))
+
+$(PLANNER_TARGETS): planner-%: object-directories
+	$(MAKE) -C src/planner -f $(abspath $(SOURCE))/src/planner/Makefile $* \
+		SOURCE=$(abspath $(SOURCE)) VPATH=$(abspath $(SOURCE))/src/planner PG_CONFIG='$(PG_CONFIG_PATH)'
 
 $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql: FROM = $(PREVIOUS)
 $(DATA_built): src/sql/assemble.awk $(TOPICS:%=src/sql/%.sql)
 	awk -v from='$(FROM)' -f $^ >$@
 endif
 
-.PHONY: $(SCRIPTED) dist object-directories
+.PHONY: $(SCRIPTED) $(PLANNER_TARGETS) dist object-directories
 
 $(SCRIPTED):
 	@PG_CONFIG='$(PG_CONFIG)' $(SOURCE)/test/run $@

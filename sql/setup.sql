@@ -7,3 +7,28 @@ EXCEPTION WHEN OTHERS THEN
     RETURN SQLSTATE || ' ' || regexp_replace(SQLERRM, '\d{4}-\d\d-\d\d [\d:.+]+', '<time>', 'g');
 END
 $$;
+
+-- A query's plan, with the numbers that stand for IDs masked.
+CREATE FUNCTION plan(query text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    line text;
+    lines text[];
+BEGIN
+    FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
+        lines := lines || regexp_replace(line, '\d{12,}', '<id>', 'g');
+    END LOOP;
+    RETURN array_to_string(lines, E'\n');
+END
+$$;
+
+-- A query's rows in a fixed order, with the rewrites on or off.
+CREATE FUNCTION answer(query text, rewrites boolean) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    result text;
+BEGIN
+    PERFORM set_config('snowflake_id.enable_rewrites', rewrites::text, true);
+    EXECUTE format('SELECT coalesce(string_agg(r::text, '' '' ORDER BY r::text), '''') FROM (%s) r', query) INTO result;
+    SET LOCAL snowflake_id.enable_rewrites = DEFAULT;
+    RETURN result;
+END
+$$;

@@ -34,13 +34,37 @@ extern PGDLLEXPORT void _PG_init(void);
 	PG_FUNCTION_INFO_V1(name)
 
 #define make_range_compat(...) make_range(__VA_ARGS__)
+
+/* Before 16, a Var is the same above an outer join as below it. */
+#define placeholder_is_nullable(placeholder) false
 #else
 #define SQL_FUNCTION(name) PG_FUNCTION_INFO_V1(name)
 #define make_range_compat(...) make_range(__VA_ARGS__, NULL)
+#define placeholder_is_nullable(placeholder) \
+	((placeholder)->phnullingrels != NULL)
+#define pg_proc_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #endif
 
 #if PG_VERSION_NUM < 170000
 #define WaitEventExtensionNew(name) PG_WAIT_EXTENSION
+#endif
+
+/* Minor releases before November 2024 lack the flag. */
+#ifndef GUC_ALLOW_IN_PARALLEL
+#define GUC_ALLOW_IN_PARALLEL 0
+#endif
+
+/* The hook that runs as the planner builds each relation of a query. */
+#if PG_VERSION_NUM < 190000
+#define build_simple_rel_hook get_relation_info_hook
+#define build_simple_rel_hook_type get_relation_info_hook_type
+#define BUILD_SIMPLE_REL_PARAMETERS \
+	PlannerInfo *root, Oid relid, bool inherited, RelOptInfo *rel
+#define BUILD_SIMPLE_REL_ARGUMENTS root, relid, inherited, rel
+#else
+#define BUILD_SIMPLE_REL_PARAMETERS \
+	PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte
+#define BUILD_SIMPLE_REL_ARGUMENTS root, rel, rte
 #endif
 
 /* A function that only raises an error.  PostgreSQL's spelling varies. */

@@ -16,6 +16,12 @@ PG_MODULE_MAGIC;
 void
 _PG_init(void)
 {
+	/*
+	 * The planner's library defines snowflake_id.enable_rewrites.  It must do
+	 * so before we reserve the prefix, which discards any unknown setting.
+	 */
+	load_file("snowflake_id_planner", false);
+
 	settings_init(permit_end);
 	durable_init();
 	permit_init();

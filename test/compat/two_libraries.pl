@@ -7,6 +7,7 @@ use Build qw(install_current install_released);
 use Checks qw(are_distinct are_increasing);
 use Fixture qw(contents use_extension);
 use Load;
+use Plans qw(create_plan_tables plans_are_helped);
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Server;
 use Test::More;
@@ -96,6 +97,9 @@ subtest 'preloaded' => sub {
 	my $session = $server->session;
 	is(release_in($session), '1.0', 'even a new connection holds 1.0');
 	update_under_load($server, $session, $load);
+
+	create_plan_tables($session);
+	plans_are_helped(sub { $server->session });
 };
 
 done_testing();

@@ -1,0 +1,106 @@
+/*
+ * functions.c
+ *	  Recognizing the extension's SQL functions, and building calls of them.
+ */
+#include "postgres.h"
+
+#include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/planmain.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "datums.h"
+#include "planner/functions.h"
+
+/*
+ * A function is known by its support function, which only a superuser can
+ * attach, so neither a schema nor a lookalike can mislead us.  Every call in a
+ * query passes through its support function before a hook sees it.  So these
+ * are current even if the extension was dropped and made again.
+ */
+static Oid supports[NUM_FUNCTION_KINDS];
+
+void
+function_note_support(FunctionKind kind, Oid support)
+{
+	supports[kind] = support;
+}
+
+bool
+function_is(FunctionKind kind, Oid function)
+{
+	return OidIsValid(supports[kind]) &&
+		   get_func_support(function) == supports[kind];
+}
+
+/*
+ * May this role execute the function?  A rewrite must neither get round a
+ * privilege nor need a further one, and a cached plan must be made again if
+ * the answer could change.  "root" is NULL if there is no plan.
+ */
+bool
+function_is_allowed(PlannerInfo *root, Oid function)
+{
+	if (root != NULL)
+		record_plan_function_dependency(root, function);
+	if (pg_proc_aclcheck(function, ACL_ID_PUBLIC, ACL_EXECUTE) == ACLCHECK_OK)
+		return true;
+	if (root != NULL)
+		root->glob->dependsOnRole = true;
+	return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+}
+
+/* A call's first argument and its layout, the default one if it has none. */
+List *
+function_arguments(const FuncExpr *call)
+{
+	Oid type;
+
+	if (list_length(call->args) > 1)
+		return list_copy(call->args);
+	type = GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid,
+						   CStringGetDatum("snowflake_layout"),
+						   ObjectIdGetDatum(get_func_namespace(call->funcid)));
+	return list_make2(linitial(call->args),
+					  makeConst(type, -1, InvalidOid, sizeof(int64),
+								LayoutGetDatum(&DEFAULT_LAYOUT), false,
+								FLOAT8PASSBYVAL));
+}
+
+/* Returns NULL if there is no such function, or this role may not call it. */
+FuncExpr *
+function_call(PlannerInfo *root, Oid schema, const char *name, List *arguments)
+{
+	oidvector *types = buildoidvector(NULL, list_length(arguments));
+	Oid		   function;
+	FuncExpr  *call;
+
+	for (int i = 0; i < list_length(arguments); i++)
+		types->values[i] = getBaseType(exprType(list_nth(arguments, i)));
+	function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+							   CStringGetDatum(name), PointerGetDatum(types),
+							   ObjectIdGetDatum(schema));
+	if (!OidIsValid(function) || !function_is_allowed(root, function))
+		return NULL;
+
+	call = makeFuncExpr(function, get_func_rettype(function), arguments,
+						InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	call->funcretset = get_func_retset(function);
+	return call;
+}
+
+/* The same for a function in snowflake_catalog. */
+FuncExpr *
+function_call_internal(PlannerInfo *root, const char *name, List *arguments)
+{
+	return function_call(root, get_namespace_oid("snowflake_catalog", true),
+						 name, arguments);
+}

@@ -1,0 +1,28 @@
+/*
+ * functions.h
+ *	  Recognizing the extension's SQL functions, and building calls of them.
+ */
+#ifndef SNOWFLAKE_FUNCTIONS_H
+#define SNOWFLAKE_FUNCTIONS_H
+
+#include "nodes/pathnodes.h"
+
+/* Each kind has a support function of its own. */
+typedef enum FunctionKind
+{
+	FUNCTION_MINT,
+	FUNCTION_DECODE,
+	FUNCTION_TIMESTAMP,
+	NUM_FUNCTION_KINDS
+} FunctionKind;
+
+extern void		 function_note_support(FunctionKind kind, Oid support);
+extern bool		 function_is(FunctionKind kind, Oid function);
+extern bool		 function_is_allowed(PlannerInfo *root, Oid function);
+extern List		*function_arguments(const FuncExpr *call);
+extern FuncExpr *function_call(PlannerInfo *root, Oid schema, const char *name,
+							   List *arguments);
+extern FuncExpr *function_call_internal(PlannerInfo *root, const char *name,
+										List *arguments);
+
+#endif /* SNOWFLAKE_FUNCTIONS_H */

@@ -1,0 +1,135 @@
+/*
+ * module.c
+ *	  The planner library's entry points: support functions and hooks.
+ *
+ * This is a library of its own because a connection keeps the snowflake_id.so
+ * that it first loaded, even an older release's, and could find no new symbol
+ * there.
+ *
+ * PostgreSQL calls a function's support function while it simplifies a query's
+ * expressions.  That loads this library in time for the hooks, which run
+ * later, so they serve a connection's first query with no preloading.
+ */
+#include "postgres.h"
+
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/plancat.h"
+
+#include "compat.h"
+#include "planner/functions.h"
+#include "planner/planner.h"
+
+PG_MODULE_MAGIC;
+
+SQL_FUNCTION(snowflake_mint_support);
+SQL_FUNCTION(snowflake_decode_support);
+SQL_FUNCTION(snowflake_timestamp_support);
+
+static bool enable_rewrites;
+
+static build_simple_rel_hook_type earlier_build_hook;
+static set_rel_pathlist_hook_type earlier_pathlist_hook;
+
+/* Runs before conditions are handed to relations, or partitions pruned. */
+static void
+on_relation_built(BUILD_SIMPLE_REL_PARAMETERS)
+{
+	if (earlier_build_hook != NULL)
+		earlier_build_hook(BUILD_SIMPLE_REL_ARGUMENTS);
+	if (enable_rewrites)
+		search_add_bounds(root, rel);
+}
+
+/* Runs once a relation has its scan paths, and before any join is tried. */
+static void
+on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
+			   RangeTblEntry *rte)
+{
+	if (enable_rewrites)
+		recheck_settle(root, rel, rte);
+	if (earlier_pathlist_hook != NULL)
+		earlier_pathlist_hook(root, rel, rti, rte);
+	repeats_forbid_memoize(root, rel, rte);
+}
+
+/*
+ * Not done in _PG_init, since a library that is preloaded after us might
+ * replace the hooks without chaining to them, as Citus does.
+ */
+static void
+install_hooks(void)
+{
+	static bool installed = false;
+
+	if (installed)
+		return;
+	installed = true;
+	earlier_build_hook = build_simple_rel_hook;
+	build_simple_rel_hook = on_relation_built;
+	earlier_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = on_paths_built;
+}
+
+/* What each support function does first.  Returns NULL for other requests. */
+static SupportRequestSimplify *
+begin_support(FunctionCallInfo fcinfo, FunctionKind kind)
+{
+	Node *request = (Node *) PG_GETARG_POINTER(0);
+
+	install_hooks();
+	function_note_support(kind, fcinfo->flinfo->fn_oid);
+	return IsA(request, SupportRequestSimplify) ?
+			   (SupportRequestSimplify *) request :
+			   NULL;
+}
+
+/* An expression on its own has no root, or a root with no query. */
+static bool
+is_in_query(const SupportRequestSimplify *request)
+{
+	return request != NULL && request->root != NULL &&
+		   request->root->parse != NULL;
+}
+
+Datum
+snowflake_mint_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestSimplify *request = begin_support(fcinfo, FUNCTION_MINT);
+
+	if (is_in_query(request))
+		PG_RETURN_POINTER(
+			repeats_make_call_unique(request->root, request->fcall));
+	if (request != NULL && request->root == NULL && enable_rewrites)
+		PG_RETURN_POINTER(copy_allow_batching(request->fcall));
+	PG_RETURN_POINTER(NULL);
+}
+
+Datum
+snowflake_decode_support(PG_FUNCTION_ARGS)
+{
+	SupportRequestSimplify *request = begin_support(fcinfo, FUNCTION_DECODE);
+
+	if (is_in_query(request) && enable_rewrites)
+		PG_RETURN_POINTER(decode_flatten(request->root, request->fcall));
+	PG_RETURN_POINTER(NULL);
+}
+
+/* The call stays as it is, so that an index on it still matches. */
+Datum
+snowflake_timestamp_support(PG_FUNCTION_ARGS)
+{
+	begin_support(fcinfo, FUNCTION_TIMESTAMP);
+	PG_RETURN_POINTER(NULL);
+}
+
+void
+_PG_init(void)
+{
+	DefineCustomBoolVariable(
+		"snowflake_id.enable_rewrites",
+		"Enables the planner's speed-ups for decoding, time searches and COPY.",
+		"The guards against repeated IDs are always on.", &enable_rewrites,
+		true, PGC_USERSET, GUC_EXPLAIN | GUC_ALLOW_IN_PARALLEL, NULL, NULL,
+		NULL);
+}

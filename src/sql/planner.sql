@@ -1,0 +1,94 @@
+--
+-- What the planner library needs: its support functions, and the functions
+-- that it puts into plans.  Any role's plan may call those, whatever ALTER
+-- DEFAULT PRIVILEGES says.  src/planner finds them by name.
+--
+
+CREATE FUNCTION snowflake_catalog.mint_support(internal) RETURNS internal
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_mint_support';
+COMMENT ON FUNCTION snowflake_catalog.mint_support IS 'planner support for the minting functions';
+
+CREATE FUNCTION snowflake_catalog.decode_support(internal) RETURNS internal
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_decode_support';
+COMMENT ON FUNCTION snowflake_catalog.decode_support IS 'planner support for snowflake_decode';
+
+CREATE FUNCTION snowflake_catalog.timestamp_support(internal) RETURNS internal
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_timestamp_support';
+COMMENT ON FUNCTION snowflake_catalog.timestamp_support IS 'planner support for snowflake_timestamp';
+
+ALTER FUNCTION @extschema@.next_snowflake_id(integer) SUPPORT snowflake_catalog.mint_support;
+ALTER FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.mint_support;
+ALTER FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.mint_support;
+ALTER FUNCTION @extschema@.snowflake_local_shard() SUPPORT snowflake_catalog.mint_support;
+ALTER FUNCTION @extschema@.snowflake_decode(bigint) SUPPORT snowflake_catalog.decode_support;
+ALTER FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.decode_support;
+ALTER FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.timestamp_support;
+
+-- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the
+-- planner from copying a call when it inlines a function that is passed one.
+CREATE FUNCTION snowflake_catalog.next_id_for_copy(shard integer, layout @extschema@.snowflake_layout, internal) RETURNS bigint
+    STABLE COST 100 LANGUAGE c AS 'MODULE_PATHNAME', 'next_snowflake_id';
+COMMENT ON FUNCTION snowflake_catalog.next_id_for_copy IS 'next_snowflake_id, as COPY calls it';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.next_id_for_copy TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.local_shard_for_copy(internal) RETURNS integer
+    STABLE COST 100 LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_local_shard';
+COMMENT ON FUNCTION snowflake_catalog.local_shard_for_copy IS 'snowflake_local_shard, as COPY calls it';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.local_shard_for_copy TO PUBLIC;
+
+-- STRICT would stop it being inlined.  A null ID gives one row of nulls, just
+-- as snowflake_decode does in FROM.
+CREATE FUNCTION snowflake_catalog.decoded_fields(id bigint, layout @extschema@.snowflake_layout)
+    RETURNS TABLE (generated_at timestamptz, shard integer, sequence integer)
+    IMMUTABLE PARALLEL SAFE ROWS 1 LANGUAGE sql
+BEGIN ATOMIC
+    SELECT @extschema@.snowflake_timestamp(id, layout), @extschema@.snowflake_shard(id, layout),
+           @extschema@.snowflake_sequence(id, layout);
+END;
+COMMENT ON FUNCTION snowflake_catalog.decoded_fields IS 'snowflake_decode, in a form that can be inlined in FROM';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.decoded_fields TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.first_id_from(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_from';
+COMMENT ON FUNCTION snowflake_catalog.first_id_from IS 'the least ID whose time is at or after this one, or null';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.first_id_from TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.first_id_after(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_after';
+COMMENT ON FUNCTION snowflake_catalog.first_id_after IS 'the least ID whose time is after this one, or null';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.first_id_after TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.last_id_until(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_until';
+COMMENT ON FUNCTION snowflake_catalog.last_id_until IS 'the greatest ID whose time is at or before this one, or null';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.last_id_until TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.last_id_before(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
+    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_before';
+COMMENT ON FUNCTION snowflake_catalog.last_id_before IS 'the greatest ID whose time is before this one, or null';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.last_id_before TO PUBLIC;
+
+-- A plain cast raises an error for a value beyond the range of timestamptz,
+-- where a comparison does not.  No layout begins before 1970.
+CREATE FUNCTION snowflake_catalog.comparable_time(moment timestamp) RETURNS timestamptz
+    STABLE PARALLEL SAFE LANGUAGE sql
+    RETURN CASE WHEN moment > timestamptz '294276-12-31 23:59:59.999999+00' THEN 'infinity'
+                WHEN moment < timestamp '1900-01-01' THEN '-infinity' ELSE moment::timestamptz END;
+COMMENT ON FUNCTION snowflake_catalog.comparable_time(timestamp) IS 'a cast that saturates';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.comparable_time(timestamp) TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.comparable_time(moment date) RETURNS timestamptz
+    STABLE PARALLEL SAFE LANGUAGE sql
+    RETURN CASE WHEN moment > timestamptz '294276-12-31 23:59:59.999999+00' THEN 'infinity'
+                WHEN moment < date '1900-01-01' THEN '-infinity' ELSE moment::timestamptz END;
+COMMENT ON FUNCTION snowflake_catalog.comparable_time(date) IS 'a cast that saturates';
+-- @since 1.1
+GRANT EXECUTE ON FUNCTION snowflake_catalog.comparable_time(date) TO PUBLIC;

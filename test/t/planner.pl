@@ -1,0 +1,56 @@
+#!/usr/bin/perl
+# Loading the planner's library.  The pg_regress suite covers what it does.
+use strict;
+use warnings;
+
+use Checks qw(example);
+use Plans qw(create_plan_tables plans_are_helped);
+use Server;
+use Test::More;
+
+my $server = Server->create('main');
+my $search = "EXPLAIN SELECT * FROM old_posts WHERE snowflake_timestamp(id) < '2026-01-02'";
+my $off = 'SET snowflake_id.enable_rewrites = off';
+
+create_plan_tables($server->session);
+subtest "a connection's first query" => sub {
+	plans_are_helped(sub { $server->session });
+};
+
+subtest 'any role turns the rewrites off' => sub {
+	$server->sql('CREATE ROLE guest LOGIN; GRANT SELECT ON old_posts TO guest');
+	for my $first ('SELECT 1', 'SELECT snowflake_to_text(1)', $search)
+	{
+		my $session = $server->session('postgres', 'user=guest');
+		$session->sql($_) for $first, $off;
+		like($session->sql($search), qr/Seq Scan/, "after $first");
+	}
+};
+
+subtest 'the extension is dropped and made again' => sub {
+	my $session = $server->session;
+	$session->sql($search);
+	$server->sql(
+		'DROP EXTENSION snowflake_id CASCADE; CREATE SCHEMA "my ids"; CREATE EXTENSION snowflake_id SCHEMA "my ids"'
+	);
+	$session->sql(
+		q{CREATE FUNCTION snowflake_timestamp(bigint) RETURNS timestamptz IMMUTABLE LANGUAGE plpgsql
+		  AS 'BEGIN RETURN ''2020-01-01''; END'});
+	like($session->sql($search), qr/Seq Scan/, 'a lookalike is left alone');
+	like($session->sql($search =~ s/snowflake_timestamp/"my ids".$&/r),
+		qr/Index Cond/, 'the new function is known');
+	$server->sql(
+		'DROP FUNCTION snowflake_timestamp(bigint); DROP EXTENSION snowflake_id; CREATE EXTENSION snowflake_id'
+	);
+};
+
+subtest 'the manual' => sub {
+	$server->sql(
+		'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)); INSERT INTO posts DEFAULT VALUES'
+	);
+	like($server->script(example('queries', 'search')), qr/\A(\d+)\n\1\|[^|]+\|5\|0\z/, 'searches');
+	my @ids = map { (split /[|]/)[1] } split /\n/, $server->script(example('queries', 'per-row'));
+	is(scalar(keys %{ { map { $_ => 1 } @ids } }), 2000, 'an ID for each row');
+};
+
+done_testing();
