@@ -2,6 +2,7 @@
 SET DateStyle = ISO;
 SET TimeZone = UTC;
 SET max_parallel_workers_per_gather = 0;
+SET jit = off;
 
 -- A row every five minutes for 70 days, in a table and in partitions of a week.
 CREATE TABLE posts (id bigint PRIMARY KEY, small bigint UNIQUE, author name DEFAULT 'ann');
