@@ -7,6 +7,8 @@ CREATE TABLE posts (id bigint, other post_id, layout snowflake_layout);
 INSERT INTO posts VALUES (517815304351786, 4194586633, 'classic'), (NULL, 1025, 'js'), (1025, NULL, NULL);
 CREATE VIEW decoded AS SELECT id, d.* FROM posts, snowflake_decode(id) d;
 CREATE FUNCTION shard_of(id bigint) RETURNS integer LANGUAGE sql RETURN (snowflake_decode(id)).shard;
+CREATE FUNCTION our_layout() RETURNS snowflake_layout IMMUTABLE LANGUAGE sql RETURN 'classic'::snowflake_layout;
+CREATE FUNCTION fields_of(id bigint, OUT at timestamptz, OUT s integer, OUT n integer) LANGUAGE sql AS 'SELECT snowflake_decode(id)';
 
 EXPLAIN (COSTS OFF) SELECT * FROM posts, snowflake_decode(id);
 SELECT * FROM posts, snowflake_decode(id, layout);
@@ -17,6 +19,9 @@ FROM unnest(ARRAY[
     'SELECT * FROM posts, snowflake_decode(id)',
     'SELECT * FROM posts, snowflake_decode(other, ''js'')',
     'SELECT * FROM posts, snowflake_decode(layout => layout, id => id)',
+    'SELECT * FROM posts, snowflake_decode(id, our_layout())',
+    'SELECT * FROM posts, snowflake_decode(id, our_layout()) d, abs((snowflake_decode(id, our_layout())).shard) s',
+    'SELECT * FROM posts, fields_of(id) d, abs((snowflake_decode(id)).shard) s',
     'SELECT * FROM posts, snowflake_decode(id + 1) d (a, b, c)',
     'SELECT d, d IS NULL, to_json(d) FROM posts, snowflake_decode(id) d',
     'SELECT * FROM posts LEFT JOIN snowflake_decode(id) d ON d.shard = 1',

@@ -58,6 +58,7 @@ SELECT query, (scans(query)).* FROM unnest(ARRAY[
     $$SELECT * FROM posts WHERE (snowflake_decode(small, 'js')).generated_at < '2026-02-02 01:00'$$,
     $$SELECT * FROM posts LEFT JOIN snowflake_decode(id) ON true WHERE generated_at < '2026-02-02 01:00'$$,
     $$SELECT * FROM dated WHERE generated_at < '2026-02-02 01:00'$$,
+    $$SELECT id FROM (TABLE posts) p WHERE snowflake_timestamp(id) < '2026-02-02 01:00' GROUP BY ROLLUP (id)$$,
     $$SELECT * FROM grouped WHERE snowflake_timestamp(id) < '2026-02-02 01:00'$$,
     $$SELECT * FROM both_tables WHERE snowflake_timestamp(id) < '2026-02-02 01:00'$$,
     $$SELECT * FROM weekly, snowflake_decode(id) WHERE generated_at >= '2026-03-02' AND generated_at < '2026-03-09'$$,
@@ -85,6 +86,32 @@ SELECT query, (scans(query)).* FROM unnest(ARRAY[
 -- Row-level security, with the time in the query and in the policy.
 CREATE ROLE regress_snowflake_reader;
 GRANT SELECT ON posts, outages TO PUBLIC;
+CREATE FUNCTION cutoff() RETURNS timestamptz STABLE LANGUAGE plpgsql AS $$BEGIN RETURN '2026-03-02'; END$$;
+CREATE FUNCTION peek(id bigint) RETURNS boolean COST 0.0001 LANGUAGE plpgsql AS $$
+BEGIN
+    ASSERT snowflake_timestamp(id) >= '2026-03-02', 'saw a hidden row';
+    RETURN true;
+END
+$$;
+
+-- A user's own bound does not stand in for the policy's.
+BEGIN;
+ALTER TABLE posts ENABLE ROW LEVEL SECURITY;
+CREATE POLICY recent ON posts USING (snowflake_timestamp(id) >= cutoff());
+SET ROLE regress_snowflake_reader;
+SET LOCAL enable_indexscan = off;
+SET LOCAL enable_bitmapscan = off;
+SELECT count(*) FROM (SELECT id FROM posts UNION ALL SELECT id FROM posts) s
+WHERE snowflake_timestamp(id) >= cutoff() AND snowflake_timestamp(id) <= 'infinity' AND peek(id);
+ROLLBACK;
+
+-- A search needs the privilege on its function, though the plan may not call it.
+BEGIN;
+REVOKE EXECUTE ON FUNCTION snowflake_timestamp FROM PUBLIC;
+SET ROLE regress_snowflake_reader;
+SELECT count(*) FROM posts WHERE snowflake_timestamp(id) BETWEEN '2026-03-02' AND '2026-03-03';
+ROLLBACK;
+
 BEGIN;
 ALTER TABLE posts ENABLE ROW LEVEL SECURITY;
 CREATE POLICY own ON posts USING (author = 'ann' AND snowflake_timestamp(id) < '2026-03-02 00:30');

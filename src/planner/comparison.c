@@ -17,6 +17,20 @@
 #include "planner/comparison.h"
 #include "planner/functions.h"
 
+/*
+ * The planner wraps an expression in a PlaceHolderVar when an outer join might
+ * have to null it, as with "LEFT JOIN snowflake_decode(id) ON true".  Unless
+ * one still can, the wrapper has the same value as what is inside.
+ */
+static Node *
+unwrapped(Node *node)
+{
+	while (IsA(node, PlaceHolderVar) &&
+		   !placeholder_is_nullable((PlaceHolderVar *) node))
+		node = (Node *) ((PlaceHolderVar *) node)->phexpr;
+	return node;
+}
+
 /* The call in snowflake_timestamp(...) or snowflake_decode(...).generated_at
  */
 static FuncExpr *
@@ -24,13 +38,7 @@ call_that_reads_time(Node *operand)
 {
 	FunctionKind kind = FUNCTION_TIMESTAMP;
 
-	/*
-	 * The fields of "LEFT JOIN snowflake_decode(id) ON true" come wrapped.  If
-	 * an outer join can still null them, the column inside is out of reach.
-	 */
-	while (IsA(operand, PlaceHolderVar) &&
-		   !placeholder_is_nullable((PlaceHolderVar *) operand))
-		operand = (Node *) ((PlaceHolderVar *) operand)->phexpr;
+	operand = unwrapped(operand);
 	if (IsA(operand, FieldSelect) && ((FieldSelect *) operand)->fieldnum == 1)
 	{
 		operand = (Node *) ((FieldSelect *) operand)->arg;
@@ -66,9 +74,11 @@ match_side(PlannerInfo *root, OpExpr *clause, int side, Index relid,
 	Node	 *id;
 	int		  strategy;
 
-	if (call == NULL)
+	/* The call may be dropped from the plan, and its privilege check with it.
+	 */
+	if (call == NULL || !function_is_allowed(root, call->funcid))
 		return false;
-	id = linitial(call->args);
+	id = unwrapped(linitial(call->args));
 	if (IsA(id, RelabelType))
 		id = (Node *) ((RelabelType *) id)->arg;
 	if (!IsA(id, Var) || (Index) ((Var *) id)->varno != relid)
@@ -85,10 +95,10 @@ match_side(PlannerInfo *root, OpExpr *clause, int side, Index relid,
 		.id = (Var *) id,
 		.layout = lsecond(function_arguments(call)),
 		.strategy = side == 0 ? strategy : BTCommuteStrategyNumber(strategy),
-		.time = list_nth(clause->args, 1 - side),
+		.limit = list_nth(clause->args, 1 - side),
 		.call = call,
 		.side = side};
-	return is_known_before_scan(root, comparison->time, relid) &&
+	return is_known_before_scan(root, comparison->limit, relid) &&
 		   is_known_before_scan(root, comparison->layout, relid);
 }
 
@@ -110,25 +120,25 @@ make_bound(PlannerInfo *root, const Comparison *comparison, int16 strategy,
 {
 	Oid	  operator_id = get_opfamily_member(btree_family_of(INT8OID), INT8OID,
 											INT8OID, strategy);
-	Node *time = comparison->time;
-	FuncExpr *limit;
+	Node *time = comparison->limit;
+	FuncExpr *limit_id;
 	Expr	 *bound;
 
 	if (getBaseType(exprType(time)) != TIMESTAMPTZOID)
 		time = (Node *) function_call_internal(root, "comparable_time",
 											   list_make1(time));
-	limit = time == NULL ?
-				NULL :
-				function_call_internal(root, function,
-									   list_make2(time, comparison->layout));
-	if (limit == NULL)
+	limit_id = time == NULL ?
+				   NULL :
+				   function_call_internal(
+					   root, function, list_make2(time, comparison->layout));
+	if (limit_id == NULL)
 		return NULL;
 
 	/* Simplifying also copies, so that the bound shares no node with the
 	 * clause. */
 	bound = make_opclause(operator_id, BOOLOID, false,
 						  (Expr *) linitial(comparison->call->args),
-						  (Expr *) limit, InvalidOid, InvalidOid);
+						  (Expr *) limit_id, InvalidOid, InvalidOid);
 	return eval_const_expressions(root, (Node *) bound);
 }
 

@@ -8,13 +8,14 @@
 #include "access/stratnum.h"
 #include "nodes/pathnodes.h"
 
-/* A condition read as "the time in column id, <strategy>, time". */
+/* A condition in the form "snowflake_timestamp(id, layout) <strategy> limit".
+ */
 typedef struct Comparison
 {
 	Var			  *id;
 	Node		  *layout;
 	StrategyNumber strategy;
-	Node		  *time;
+	Node		  *limit;
 
 	/* The call that reads the ID, and which operand, 0 or 1, holds it. */
 	FuncExpr *call;

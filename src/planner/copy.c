@@ -35,6 +35,8 @@ copy_allow_batching(const FuncExpr *call)
 		return NULL;
 
 	internal = makeNullConst(INTERNALOID, -1, InvalidOid);
+
+	/* Only snowflake_local_shard returns an integer. */
 	if (call->funcresulttype == INT4OID)
 		return function_call_internal(NULL, "local_shard_for_copy",
 									  list_make1(internal));

@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "access/transam.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
@@ -24,69 +25,62 @@
 #include "planner/functions.h"
 #include "planner/planner.h"
 
-static HeapTuple
-catalog_entry_of(Oid function)
-{
-	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
-
-	if (!HeapTupleIsValid(tuple))
-		elog(ERROR, "cache lookup failed for function %u", function);
-	return tuple;
-}
-
 /* Is it snowflake_decode, or an SQL function that could be inlined to that? */
 static bool
 function_may_decode(Oid function, void *context)
 {
-	return function_is(FUNCTION_DECODE, function) ||
-		   ((Form_pg_proc) GETSTRUCT(catalog_entry_of(function)))->prolang ==
-			   SQLlanguageId;
+	HeapTuple	 tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+	Form_pg_proc form;
+	bool		 inlinable;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for function %u", function);
+	form = (Form_pg_proc) GETSTRUCT(tuple);
+
+	/* One that returns a set becomes a subquery, which is planned apart. */
+	inlinable = form->prolang == SQLlanguageId && !form->proretset &&
+				function >= FirstNormalObjectId;
+	ReleaseSysCache(tuple);
+	return inlinable || function_is(FUNCTION_DECODE, function);
 }
 
+/* Could simplifying it come upon a call of snowflake_decode that reads a
+ * column? */
 static bool
 expression_may_decode(Node *node, void *context)
 {
-	return node != NULL &&
-		   (check_functions_in_node(node, function_may_decode, NULL) ||
-			expression_tree_walker(node, expression_may_decode, NULL));
+	if (node == NULL)
+		return false;
+	return (check_functions_in_node(node, function_may_decode, NULL) &&
+			contain_var_clause(node)) ||
+		   expression_tree_walker(node, expression_may_decode, NULL);
 }
 
-/* Is the item just such a call, with no other inside it? */
+/* Is the item one call of snowflake_decode, with no other inside it? */
 static bool
-item_is_only(PlannerInfo *root, const RangeTblEntry *rte, const FuncExpr *call)
+is_lone_decode(const RangeTblEntry *rte)
 {
-	FuncExpr *item =
+	FuncExpr *call =
 		(FuncExpr *) linitial_node(RangeTblFunction, rte->functions)->funcexpr;
-	List *arguments;
 
-	if (list_length(rte->functions) > 1 || rte->funcordinality ||
-		!IsA(item, FuncExpr) || item->funcid != call->funcid ||
-		expression_may_decode((Node *) item->args, NULL))
-		return false;
-
-	/* The call's arguments have been put in order and simplified already. */
-	arguments =
-		expand_function_arguments(item->args, false, item->funcresulttype,
-								  catalog_entry_of(item->funcid));
-	return equal(eval_const_expressions(root, (Node *) arguments), call->args);
+	return list_length(rte->functions) == 1 && !rte->funcordinality &&
+		   IsA(call, FuncExpr) && function_is(FUNCTION_DECODE, call->funcid) &&
+		   !expression_may_decode((Node *) call->args, NULL);
 }
 
 /*
  * Is this call a FROM item of its own?
  *
- * A call that reads columns makes its item lateral.  The planner notes that in
- * hasLateralRTEs after it has dealt with the functions in FROM, and before it
- * simplifies any other expression with columns.  So until then, the call is
- * somewhere in a lateral function item.
- *
- * Those are dealt with in order.  Suppose the first that could hold the call
- * consists of an equal call.  Had its turn passed, we would have given it the
- * answer that we are about to give, and it would be a function no more.  So
- * this is its turn.
+ * A function in FROM that reads a column is lateral.  The planner notes that
+ * in hasLateralRTEs after it has dealt with those functions, and before it
+ * simplifies any other expression with columns.  So until then, a call that
+ * reads a column is somewhere in a function in FROM.  If every one of those
+ * that could hold it is a lone call, it is one of them.
  */
 static bool
 is_from_item(PlannerInfo *root, const FuncExpr *call)
 {
+	bool	  found = false;
 	ListCell *cell;
 
 	if (root->hasLateralRTEs || !contain_var_clause((Node *) call->args))
@@ -95,11 +89,14 @@ is_from_item(PlannerInfo *root, const FuncExpr *call)
 	{
 		RangeTblEntry *rte = lfirst(cell);
 
-		if (rte->rtekind == RTE_FUNCTION && rte->lateral &&
-			expression_may_decode((Node *) rte->functions, NULL))
-			return item_is_only(root, rte, call);
+		if (rte->rtekind != RTE_FUNCTION ||
+			!expression_may_decode((Node *) rte->functions, NULL))
+			continue;
+		if (!is_lone_decode(rte))
+			return false;
+		found = true;
 	}
-	return false;
+	return found;
 }
 
 FuncExpr *

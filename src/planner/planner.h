@@ -39,16 +39,23 @@ parent_of(PlannerInfo *root, const RelOptInfo *rel)
 		->simple_rel_array[root->append_rel_array[rel->relid]->parent_relid];
 }
 
-/* The RestrictInfo in the list that holds this clause, or NULL. */
+/*
+ * The RestrictInfo in the list that holds a condition's bound, or NULL.  One
+ * at a higher security level does not count: it may be tested only after a
+ * user's function has seen the row, and so cannot stand in for a policy.
+ */
 static inline RestrictInfo *
-restriction_for(List *restrictions, Node *clause)
+find_bound(List *restrictions, const RestrictInfo *condition, Node *bound)
 {
 	ListCell *cell;
 
 	foreach (cell, restrictions)
 	{
-		if (equal(lfirst_node(RestrictInfo, cell)->clause, clause))
-			return lfirst(cell);
+		RestrictInfo *restriction = lfirst(cell);
+
+		if (restriction->security_level <= condition->security_level &&
+			equal(restriction->clause, bound))
+			return restriction;
 	}
 	return NULL;
 }

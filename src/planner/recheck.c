@@ -16,24 +16,38 @@
 #include "planner/functions.h"
 #include "planner/planner.h"
 
-/* A restriction on the time whose bounds restrict the same scan. */
+/* A restriction on the time, and its bounds among the same restrictions. */
 typedef struct Bounded
 {
 	RestrictInfo *restriction;
 	Comparison	  comparison;
+	List		 *bounds;
 } Bounded;
 
-/* The comparison's bounds among the restrictions, or NIL if any is missing. */
+/* Finds each condition on the time that has all its bounds beside it. */
 static List *
-find_bounds(PlannerInfo *root, List *restrictions,
-			const Comparison *comparison)
+find_bounded(PlannerInfo *root, List *restrictions, Index relid)
 {
-	List	 *found = NIL;
+	List	 *all_bounded = NIL;
 	ListCell *cell;
+	ListCell *bound;
 
-	foreach (cell, comparison_bounds(root, comparison))
-		found = lappend(found, restriction_for(restrictions, lfirst(cell)));
-	return list_member_ptr(found, NULL) ? NIL : found;
+	foreach (cell, restrictions)
+	{
+		Bounded found = {.restriction = lfirst(cell)};
+
+		if (!comparison_match(root, (Node *) found.restriction->clause, relid,
+							  &found.comparison))
+			continue;
+		foreach (bound, comparison_bounds(root, &found.comparison))
+			found.bounds = lappend(
+				found.bounds,
+				find_bound(restrictions, found.restriction, lfirst(bound)));
+		if (found.bounds != NIL && !list_member_ptr(found.bounds, NULL))
+			all_bounded = lappend(all_bounded, memcpy(palloc(sizeof(found)),
+													  &found, sizeof(found)));
+	}
+	return all_bounded;
 }
 
 /* Sets the cached selectivity, so that estimates from now on ignore it. */
@@ -44,28 +58,29 @@ leave_out_of_estimates(RestrictInfo *restriction)
 	restriction->outer_selec = 1;
 }
 
-/* In a join the condition stays and counts, since it may be the hash key. */
+/*
+ * In a join the condition stays, since it may be the hash key, and the row
+ * estimate is left to it.
+ */
 static void
 settle_joins(PlannerInfo *root, RelOptInfo *rel)
 {
-	Comparison comparison;
-	ListCell  *cell;
-	ListCell  *bound;
+	ListCell *cell;
+	ListCell *bound;
 
-	foreach (cell, rel->joininfo)
+	foreach (cell, find_bounded(root, rel->joininfo, rel->relid))
 	{
-		if (!comparison_match(root,
-							  (Node *) lfirst_node(RestrictInfo, cell)->clause,
-							  rel->relid, &comparison))
-			continue;
-		foreach (bound, find_bounds(root, rel->joininfo, &comparison))
+		foreach (bound, ((Bounded *) lfirst(cell))->bounds)
 			leave_out_of_estimates(lfirst(bound));
 	}
 }
 
-/* Is the column bounded on both sides, and so holds only IDs of the layout? */
+/*
+ * Is the column bounded on both sides, so that only IDs of the layout pass? As
+ * in find_bound, what is tested later than this condition does not count.
+ */
 static bool
-is_enclosed(const Comparison *comparison, List *all_bounded)
+is_enclosed(const Bounded *bounded, List *all_bounded)
 {
 	bool	  below = false;
 	bool	  above = false;
@@ -73,13 +88,15 @@ is_enclosed(const Comparison *comparison, List *all_bounded)
 
 	foreach (cell, all_bounded)
 	{
-		const Comparison *other = &((Bounded *) lfirst(cell))->comparison;
+		const Bounded *other = lfirst(cell);
 
-		if (equal(other->id, comparison->id) &&
-			equal(other->layout, comparison->layout))
+		if (other->restriction->security_level <=
+				bounded->restriction->security_level &&
+			equal(other->comparison.id, bounded->comparison.id) &&
+			equal(other->comparison.layout, bounded->comparison.layout))
 		{
-			below |= comparison_has_lower_bound(other);
-			above |= comparison_has_upper_bound(other);
+			below |= comparison_has_lower_bound(&other->comparison);
+			above |= comparison_has_upper_bound(&other->comparison);
 		}
 	}
 	return below && above;
@@ -149,34 +166,21 @@ estimate_rows_again(PlannerInfo *root, RelOptInfo *rel)
 		parent->rows += rel->rows - former_rows;
 }
 
-/* In a scan the bounds count, since the column has statistics. */
+/* In a scan the row estimate is left to the bounds, whose column has
+ * statistics. */
 static void
 settle_scan(PlannerInfo *root, RelOptInfo *rel)
 {
-	List	 *all_bounded = NIL;
+	List *all_bounded = find_bounded(root, rel->baserestrictinfo, rel->relid);
 	ListCell *cell;
 	ListCell *index;
-
-	foreach (cell, rel->baserestrictinfo)
-	{
-		Bounded bounded = {.restriction = lfirst(cell)};
-
-		if (comparison_match(root, (Node *) bounded.restriction->clause,
-							 rel->relid, &bounded.comparison) &&
-			find_bounds(root, rel->baserestrictinfo, &bounded.comparison) !=
-				NIL)
-			all_bounded =
-				lappend(all_bounded, memcpy(palloc(sizeof(bounded)), &bounded,
-											sizeof(bounded)));
-	}
 
 	foreach (cell, all_bounded)
 	{
 		Bounded		 *bounded = lfirst(cell);
-		RestrictInfo *recheck =
-			is_enclosed(&bounded->comparison, all_bounded) ?
-				NULL :
-				cheapest_recheck(root, bounded);
+		RestrictInfo *recheck = is_enclosed(bounded, all_bounded) ?
+									NULL :
+									cheapest_recheck(root, bounded);
 
 		rel->baserestrictinfo =
 			replaced(rel->baserestrictinfo, bounded->restriction, recheck);

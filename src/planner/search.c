@@ -57,8 +57,10 @@ add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
 	{
 		JoinExpr *join = (JoinExpr *) node;
 
-		/* A full join reads every row, and may be unable to take an
-		 * inequality. */
+		/*
+		 * A full join reads every row anyway, and may have to be a merge join,
+		 * which takes no inequality.
+		 */
 		if (join->jointype != JOIN_FULL)
 			join->quals =
 				(Node *) with_bounds(root, (List *) join->quals, relid);
@@ -68,8 +70,9 @@ add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
 }
 
 /*
- * We first hear of a UNION ALL when a table in it is built.  By then it has
- * been given its conditions, which each member is about to copy.
+ * Before PostgreSQL 19 the hook runs only for tables, so we learn of a UNION
+ * ALL when a table in it is built.  By then the UNION has been given its
+ * conditions, which each member is about to copy.
  */
 static void
 add_to_union(PlannerInfo *root, RelOptInfo *rel)
@@ -86,7 +89,8 @@ add_to_union(PlannerInfo *root, RelOptInfo *rel)
 		{
 			RestrictInfo *added;
 
-			if (restriction_for(rel->baserestrictinfo, lfirst(bound)) != NULL)
+			if (find_bound(rel->baserestrictinfo, condition, lfirst(bound)) !=
+				NULL)
 				continue;
 			added = make_simple_restrictinfo(root, lfirst(bound));
 			added->security_level = condition->security_level;
@@ -101,12 +105,11 @@ search_add_bounds(PlannerInfo *root, RelOptInfo *rel)
 	RelOptInfo *parent = parent_of(root, rel);
 	ListCell   *cell;
 
+	foreach (cell, planner_rt_fetch(rel->relid, root)->securityQuals)
+		lfirst(cell) = with_bounds(root, lfirst(cell), rel->relid);
+
 	if (parent == NULL)
-	{
 		add_to_join_tree(root, (Node *) root->parse->jointree, rel->relid);
-		foreach (cell, planner_rt_fetch(rel->relid, root)->securityQuals)
-			lfirst(cell) = with_bounds(root, lfirst(cell), rel->relid);
-	}
 	else if (parent->rtekind == RTE_SUBQUERY)
 		add_to_union(root, parent);
 }
