@@ -69,3 +69,17 @@ SELECT snowflake_grant_shards('west', 8, 15, now());
 SELECT failure('SELECT next_snowflake_id(8)');
 TRUNCATE snowflake_catalog.grants;
 SELECT failure('SELECT next_snowflake_id(8)');
+
+-- A transaction may mint what would be allowed whether it commits or not.
+BEGIN;
+SELECT snowflake_grant_shards('west', 8, 15, now()), snowflake_forget_grants();
+SELECT failure('SELECT next_snowflake_id(8)') AS granted_and_forgotten;
+COMMIT;
+SET snowflake_id.owner = east;
+SELECT snowflake_grant_shards('east', 0, 7, now());
+BEGIN;
+UPDATE snowflake_catalog.grants SET first_shard = 4, last_shard = 11;
+SELECT shard, failure(format('SELECT next_snowflake_id(%s)', shard)) FROM unnest('{3, 4, 7, 8}'::int[]) shard;
+SELECT snowflake_forget_grants();
+SELECT shard, failure(format('SELECT next_snowflake_id(%s)', shard)) FROM unnest('{3, 8}'::int[]) shard;
+COMMIT;

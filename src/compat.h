@@ -67,6 +67,21 @@ extern PGDLLEXPORT void _PG_init(void);
 #define BUILD_SIMPLE_REL_ARGUMENTS root, rel, rte
 #endif
 
+/* PostgreSQL 18.6 renames the macro. */
+#ifdef pg_always_inline
+#define ALWAYS_INLINE pg_always_inline
+#else
+#define ALWAYS_INLINE pg_attribute_always_inline
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define locks_share_transaction(a, b) \
+	((a)->backend == (b)->backend && (a)->lxid == (b)->lxid)
+#else
+#define locks_share_transaction(a, b) \
+	VirtualTransactionIdEquals((a)->vxid, (b)->vxid)
+#endif
+
 /* A function that only raises an error.  PostgreSQL's spelling varies. */
 #define RAISES_ERROR _Noreturn pg_attribute_cold void
 

@@ -12,8 +12,10 @@
 #include "compat.h"
 #include "datums.h"
 #include "generator/durable.h"
+#include "generator/grants.h"
 #include "generator/mark.h"
 #include "generator/shared.h"
+#include "generator/tables.h"
 
 SQL_FUNCTION(snowflake_freeze_mark);
 SQL_FUNCTION(snowflake_end_permits);
@@ -26,11 +28,26 @@ SQL_FUNCTION(snowflake_await_standbys);
 Datum
 snowflake_freeze_mark(PG_FUNCTION_ARGS)
 {
-	Relation table = mark_open(MARK_FREEZE_LOCK);
+	Relation table = tables_freeze_mark();
 	int64	 highest_ms = mark_read(table, NO_INCARNATION).highest_ms;
 
 	relation_close(table, NoLock);
 	PG_RETURN_TIMESTAMPTZ(ms_to_timestamp(highest_ms));
+}
+
+/*
+ * Permits that were made under the shorter grant stay true, so extending one
+ * need stop nothing.  But a backend of release 1.0 that read the table during
+ * the commit could miss both rows, so it must be kept out like any other time.
+ */
+static bool
+can_leave_permits(const TriggerData *trigger)
+{
+	return TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) &&
+		   TRIGGER_FIRED_FOR_ROW(trigger->tg_event) &&
+		   shared_attach()->created_after_1_0 &&
+		   grants_is_extension(trigger->tg_relation, trigger->tg_trigtuple,
+							   trigger->tg_newtuple);
 }
 
 /*
@@ -41,17 +58,20 @@ Datum
 snowflake_end_permits(PG_FUNCTION_ARGS)
 {
 	TriggerData *trigger = (TriggerData *) fcinfo->context;
-	Relation	 table;
 
 	if (!CALLED_AS_TRIGGER(fcinfo))
 		elog(ERROR, "not called by the trigger manager");
 
-	table = mark_open(MARK_FREEZE_LOCK);
-	shared_next_generation();
+	if (!can_leave_permits(trigger))
+	{
+		Relation table = tables_freeze_mark();
 
-	/* For standbys, and for a permit that we take before we commit. */
-	CacheInvalidateRelcache(table);
-	relation_close(table, NoLock);
+		shared_next_generation();
+
+		/* For standbys, and for a permit that we take before we commit. */
+		CacheInvalidateRelcache(table);
+		relation_close(table, NoLock);
+	}
 
 	/* IDs will depend on this commit, so a crash must not undo it. */
 	ForceSyncCommit();

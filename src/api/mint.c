@@ -27,45 +27,67 @@ typedef struct Batch
 	uint64	serial;	 /* of the permit that the run was taken under */
 } Batch;
 
-/* Fills the request in place: a copy stalls the fast path on its stores. */
-static pg_attribute_always_inline void
-get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command,
-			Request *request)
+static Request
+get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command)
 {
+	Request request = {DEFAULT_LAYOUT, PG_GETARG_INT32(0), 1};
+
 	if (PG_ARGISNULL(0))
 		refuse_null("shard");
-	if (PG_NARGS() > layout_arg && PG_ARGISNULL(layout_arg))
-		refuse_null("layout");
-	request->layout = PG_NARGS() > layout_arg ? PG_GETARG_LAYOUT(layout_arg) :
-												DEFAULT_LAYOUT;
-	request->shard = PG_GETARG_INT32(0);
-	request->count = 1;
-	require_range("shard", request->shard, layout_max_shard(&request->layout),
-				  &request->layout);
+	if (PG_NARGS() > layout_arg)
+	{
+		if (PG_ARGISNULL(layout_arg))
+			refuse_null("layout");
+		request.layout = PG_GETARG_LAYOUT(layout_arg);
+	}
+	require_range("shard", request.shard, layout_max_shard(&request.layout),
+				  &request.layout);
 
 	/* Every transaction on a standby is read-only, too. */
-	if (unlikely(XactReadOnly))
-		PreventCommandIfReadOnly(command);
+	PreventCommandIfReadOnly(command);
+	return request;
 }
 
+/* Apart from the fast path, so that its request can stay in registers. */
+static pg_noinline Datum
+mint_with_checks(FunctionCallInfo fcinfo)
+{
+	Request request = get_request(fcinfo, 1, "next_snowflake_id()");
+
+	PG_RETURN_INT64(generate(&request).last_id);
+}
+
+static ALWAYS_INLINE Datum
+mint_one(FunctionCallInfo fcinfo, Layout layout)
+{
+	Request request = {layout, PG_GETARG_INT32(0), 1};
+	int64	id;
+
+	if (likely(!PG_ARGISNULL(0) && request.shard >= 0 &&
+			   request.shard <= layout_max_shard(&layout) && !XactReadOnly &&
+			   generate_at_once(&request, &id)))
+		PG_RETURN_INT64(id);
+	return mint_with_checks(fcinfo);
+}
+
+/* The default layout gets a copy of the fast path with its widths folded in.
+ */
 Datum
 next_snowflake_id(PG_FUNCTION_ARGS)
 {
-	Request request;
-
-	get_request(fcinfo, 1, "next_snowflake_id()", &request);
-
-	PG_RETURN_INT64(generate(&request).last_id);
+	if (PG_NARGS() == 1)
+		return mint_one(fcinfo, DEFAULT_LAYOUT);
+	return PG_ARGISNULL(1) ? mint_with_checks(fcinfo) :
+							 mint_one(fcinfo, PG_GETARG_LAYOUT(1));
 }
 
 static void
 begin_batch(FunctionCallInfo fcinfo)
 {
-	Request			 request;
+	Request			 request = get_request(fcinfo, 2, "next_snowflake_ids()");
 	FuncCallContext *context;
 	Batch			*batch;
 
-	get_request(fcinfo, 2, "next_snowflake_ids()", &request);
 	if (PG_ARGISNULL(1))
 		refuse_null("count");
 	request.count = PG_GETARG_INT32(1);
@@ -93,7 +115,7 @@ next_snowflake_ids(PG_FUNCTION_ARGS)
 
 	/* A cursor can outlast its permit; the rest of the run goes with it. */
 	if (batch->run.count == 0 || batch->serial != held.serial ||
-		!permit_is_held() || !shared_generation_is(held.generation))
+		!permit_is_held() || !shared_generation_is(held.scope.generation))
 	{
 		batch->run = generate(&batch->request);
 		batch->serial = held.serial;

@@ -19,6 +19,7 @@
 #include "generator/mark.h"
 #include "generator/settings.h"
 #include "generator/shared.h"
+#include "generator/tables.h"
 
 SQL_FUNCTION(snowflake_advance);
 SQL_FUNCTION(snowflake_reset_mark);
@@ -93,7 +94,7 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 	int64	   lowered_ms;
 
 	PreventCommandIfReadOnly("snowflake_reset_mark()");
-	table = mark_open(MARK_FREEZE_LOCK);
+	table = tables_freeze_mark();
 	highest_ms = mark_read(table, NO_INCARNATION).highest_ms;
 
 	/* End the permits before reading the clock, or they could outrun it. */

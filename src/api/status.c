@@ -1,6 +1,9 @@
 /*
  * status.c
  *	  The SQL function that tells whether minting would work.
+ *
+ * It is needed most when something is wrong, so it reports whatever would make
+ * a call fail or hang, and does neither itself.
  */
 #include "postgres.h"
 
@@ -8,17 +11,21 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "api/blocker.h"
+#include "api/forecast.h"
 #include "api/rows.h"
 #include "compat.h"
 #include "datums.h"
 #include "generator/catalog.h"
-#include "generator/clock.h"
 #include "generator/generator.h"
-#include "generator/grants.h"
-#include "generator/leap.h"
-#include "generator/mark.h"
 #include "generator/settings.h"
-#include "generator/slots.h"
+#include "generator/tables.h"
+
+/* How long a lock may be held, as by a grant, before that is a problem. */
+#define LOCK_PATIENCE_MS 250
+
+/* How much longer than usual a standby may take to answer. */
+#define STANDBY_PATIENCE_MS 1000
 
 SQL_FUNCTION(snowflake_status);
 
@@ -55,94 +62,10 @@ set_time(StatusRow *row, int column, int64 ms)
 	set_value(row, column, TimestampTzGetDatum(ms_to_timestamp(ms)));
 }
 
-/* Why the generator would refuse a shard at this position, or NULL. */
-static const char *
-find_obstacle(const Layout *layout, int32 shard, Position position,
-			  const Permit *permit)
-{
-	Request	 request = {*layout, shard, 1};
-	int64	 now_ms = clock_wall_ms();
-	Decision next =
-		decide(&position, &request, permit, &setting_limits, now_ms);
-	Wait wait = {0};
-
-	if (verdict_is_wait(next.verdict) &&
-		decide_wait(&wait, &next, permit, &setting_limits, 0, now_ms))
-		return NULL;
-	switch (next.verdict)
-	{
-		case VERDICT_ISSUE:
-		case VERDICT_RENEW:
-			break;
-		case VERDICT_WAIT_FULL:
-		case VERDICT_WAIT_LAST:
-			return psprintf(
-				"the clock is %lld ms behind the last ID of shard %d",
-				(long long) (next.ms - now_ms), shard);
-		case VERDICT_WAIT_FLOOR:
-			return psprintf("the clock is %lld ms behind the mark",
-							(long long) (next.ms - now_ms));
-		case VERDICT_WAIT_GRANT:
-		case VERDICT_NOT_GRANTED:
-			return psprintf("no grant to owner \"%s\" covers the present",
-							setting_owner);
-		case VERDICT_BEFORE_EPOCH:
-			return "the clock is before the layout's epoch";
-		case VERDICT_PAST_HORIZON:
-			return "the layout has run out of time";
-	}
-	return NULL;
-}
-
-/* Why no shard at all could be minted, or NULL.  Ignores the slots. */
-static const char *
-find_database_obstacle(const Layout *layout, const Permit *permit)
-{
-	const char *obstacle = find_obstacle(layout, 0, (Position){0}, permit);
-
-	for (int i = 0; obstacle != NULL && i < permit->ngrants; i++)
-	{
-		if (permit->grants[i].first_shard <= layout_max_shard(layout))
-			obstacle = find_obstacle(layout, permit->grants[i].first_shard,
-									 (Position){0}, permit);
-	}
-	return obstacle;
-}
-
-/* Why some shard that could be minted is held up by its slot, or NULL. */
-static const char *
-find_slot_obstacle(const Layout *layout, const Permit *permit,
-				   int64 incarnation)
-{
-	for (int32 shard = 0;
-		 shard < NUM_SLOTS && shard <= layout_max_shard(layout); shard++)
-	{
-		Position	position = slots_read(shard, incarnation).position;
-		const char *obstacle;
-
-		if (position.last_ms == 0 ||
-			find_obstacle(layout, shard, (Position){0}, permit) != NULL)
-			continue;
-		if ((obstacle = find_obstacle(layout, shard, position, permit)) !=
-			NULL)
-			return obstacle;
-	}
-	return NULL;
-}
-
-static Permit
-permit_from(const MarkSummary *summary, const GrantList *granted)
-{
-	Permit permit = reserve_empty_permit(summary);
-
-	permit.grants = granted->grants;
-	permit.ngrants = granted->ngrants;
-	return permit;
-}
-
 static void
-set_lease_end(StatusRow *row, const GrantList *granted, int64 now_ms)
+set_lease_end(StatusRow *row, const GrantList *granted)
 {
+	int64 now_ms = clock_wall_ms();
 	int64 end_ms = FOREVER_MS;
 
 	for (int i = 0; i < granted->ngrants; i++)
@@ -154,43 +77,143 @@ set_lease_end(StatusRow *row, const GrantList *granted, int64 now_ms)
 		set_time(row, STATUS_LEASE_ENDS_AT, end_ms);
 }
 
-/*
- * Fills in what depends on a sound mark, and returns the worst problem.  On a
- * standby the mark is foreign and the slots empty, just as after a promotion.
+/* Returns what keeps minting from the lock that it takes on a table, or NULL.
  */
 static const char *
-assess(StatusRow *row, const Layout *layout, int64 incarnation,
-	   const MarkSummary *present, const MarkSummary *restarted)
+find_blocker(const char *name, LOCKMODE lockmode)
 {
-	GrantList	granted = grants_read();
-	Permit		permit = permit_from(present, &granted);
-	Permit		permit_after_restart = permit_from(restarted, &granted);
-	int64		now_ms = clock_wall_ms();
-	int64		leap_ms = leap_measure_ms(now_ms, present->highest_ms);
-	const char *now = find_database_obstacle(layout, &permit);
-	const char *after_restart =
-		find_database_obstacle(layout, &permit_after_restart);
+	int64 deadline_ms = clock_monotonic_ms() + LOCK_PATIENCE_MS;
 
-	if (now == NULL && leap_ms > 0)
-		now = psprintf("the clock has leapt %lld s ahead",
-					   (long long) (leap_ms / 1000));
-	if (now == NULL)
-		now = find_slot_obstacle(layout, &permit, incarnation);
+	for (;;)
+	{
+		bool		busy;
+		Relation	table = catalog_try_open(name, lockmode, &busy);
+		const char *blocker;
 
-	set_time(row, STATUS_MARK, present->highest_ms);
-	set_time(row, STATUS_FLOOR, present->floor_ms);
-	set_value(row, STATUS_CAN_MINT, BoolGetDatum(now == NULL));
-	set_value(row, STATUS_CAN_MINT_AFTER_RESTART,
-			  BoolGetDatum(after_restart == NULL));
-	set_lease_end(row, &granted, now_ms);
+		if (table != NULL)
+			relation_close(table, lockmode);
+		if (!busy)
+			return NULL;
+		if (clock_monotonic_ms() > deadline_ms &&
+			(blocker = blocker_describe(catalog_look_up(name), lockmode)) !=
+				NULL)
+			return psprintf(
+				"minting is blocked by a lock on snowflake_catalog.%s, from %s",
+				name, blocker);
+		clock_sleep(1000, SLEEP_LOCK);
+	}
+}
 
-	if (now != NULL)
-		return after_restart ?
-				   psprintf("%s; a restart would not mint either", now) :
-				   now;
-	if (after_restart != NULL)
-		return psprintf("a restart would stop minting: %s", after_restart);
-	if (layout_horizon_ms(layout) - now_ms < HORIZON_WARNING_MS)
+/* What is wrong, as phrases.  Any may be NULL. */
+typedef struct Findings
+{
+	const char *blocked;
+	const char *damage;
+	const char *now;
+	const char *after_restart;
+	bool		unguarded;
+} Findings;
+
+/* Fills in as much as can be read.  Either table may be NULL. */
+static void
+examine_tables(StatusRow *row, Findings *findings, Situation *situation,
+			   Relation mark, Relation grants)
+{
+	const char *damage =
+		mark_inspect(mark, situation->incarnation, &situation->present);
+
+	if (damage == NULL)
+		damage = mark_inspect(mark, NO_INCARNATION, &situation->restarted);
+	if (damage != NULL)
+	{
+		findings->damage =
+			psprintf("the mark is missing or damaged: %s", damage);
+		return;
+	}
+	set_time(row, STATUS_MARK, situation->present.highest_ms);
+	set_time(row, STATUS_FLOOR, situation->present.floor_ms);
+
+	if ((damage = grants_damage(grants)) != NULL)
+	{
+		findings->damage =
+			psprintf("the table of grants is missing or damaged: %s", damage);
+		return;
+	}
+	situation->granted = grants_read(grants, clock_wall_ms());
+	set_lease_end(row, &situation->granted);
+	findings->unguarded = !tables_are_guarded(mark, grants);
+	findings->now = forecast_now(situation);
+	findings->after_restart = forecast_after_restart(situation);
+}
+
+/* Leaves can_mint_after_restart null if a lock keeps us from the tables. */
+static Findings
+examine(StatusRow *row, const Layout *layout)
+{
+	Situation situation = {.layout = *layout,
+						   .incarnation = shared_incarnation(NULL)};
+	Findings  findings = {0};
+	bool	  mark_busy = true;
+	bool	  grants_busy = true;
+
+	/* A lock may be taken between the look for one and our own request. */
+	while ((mark_busy || grants_busy) && findings.blocked == NULL)
+	{
+		Relation mark;
+		Relation grants;
+
+		findings.blocked = find_blocker("grants", AccessShareLock);
+		if (findings.blocked == NULL)
+			findings.blocked = find_blocker("mark", MARK_RESERVE_LOCK);
+
+		mark = catalog_try_open("mark", AccessShareLock, &mark_busy);
+		grants = catalog_try_open("grants", AccessShareLock, &grants_busy);
+		if (!mark_busy && !grants_busy)
+		{
+			examine_tables(row, &findings, &situation, mark, grants);
+			set_value(row, STATUS_CAN_MINT_AFTER_RESTART,
+					  BoolGetDatum(findings.damage == NULL &&
+								   findings.after_restart == NULL));
+		}
+		if (mark != NULL)
+			relation_close(mark, AccessShareLock);
+		if (grants != NULL)
+			relation_close(grants, AccessShareLock);
+	}
+	return findings;
+}
+
+/* The worst reason why a call would fail or hang, or NULL. */
+static const char *
+find_stoppage(const Findings *findings)
+{
+	int64 limit_ms = STANDBY_PATIENCE_MS + durable_standby_delay_ms();
+
+	if (findings->damage != NULL)
+		return findings->damage;
+	if (findings->now != NULL)
+		return findings->after_restart ?
+				   psprintf("%s; a restart would not mint either",
+							findings->now) :
+				   findings->now;
+
+	/* Before any lock, whose holder may itself be waiting for the standby. */
+	if (!durable_standbys_answer(limit_ms))
+		return psprintf("no synchronous standby has answered within %lld ms",
+						(long long) limit_ms);
+	return findings->blocked;
+}
+
+/* The worst thing that needs attention although calls work, or NULL. */
+static const char *
+find_risk(const Findings *findings, const Layout *layout)
+{
+	if (findings->after_restart != NULL)
+		return psprintf("a restart would stop minting: %s",
+						findings->after_restart);
+	if (findings->unguarded)
+		return "the triggers that guard the mark and the grants are weakened or missing";
+	if (is_near_horizon(layout, clock_wall_ms()))
 		return "the layout has less than a year left";
 	return NULL;
 }
@@ -199,33 +222,23 @@ Datum
 snowflake_status(PG_FUNCTION_ARGS)
 {
 	Layout		layout = PG_GETARG_LAYOUT(0);
-	Relation	table = catalog_open("mark", AccessShareLock);
-	int64		incarnation = shared_incarnation(NULL);
-	MarkSummary present;
-	MarkSummary restarted;
-	const char *problem = mark_inspect(table, incarnation, &present);
 	StatusRow	row;
+	Findings	findings;
+	const char *problem;
 
 	memset(row.nulls, true, sizeof(row.nulls));
-	set_value(&row, STATUS_CLOCK, TimestampTzGetDatum(GetCurrentTimestamp()));
 	set_time(&row, STATUS_HORIZON, layout_horizon_ms(&layout));
 	if (setting_owner[0] != '\0')
 		set_value(&row, STATUS_OWNER, CStringGetTextDatum(setting_owner));
 
+	findings = examine(&row, &layout);
+	set_value(&row, STATUS_CLOCK, TimestampTzGetDatum(GetCurrentTimestamp()));
+	problem = find_stoppage(&findings);
+	set_value(&row, STATUS_CAN_MINT, BoolGetDatum(problem == NULL));
+
 	if (problem == NULL)
-	{
-		restarted = mark_read(table, NO_INCARNATION);
-		problem = assess(&row, &layout, incarnation, &present, &restarted);
-	}
-	else
-	{
-		problem = psprintf("the mark is missing or damaged: %s", problem);
-		set_value(&row, STATUS_CAN_MINT, BoolGetDatum(false));
-		set_value(&row, STATUS_CAN_MINT_AFTER_RESTART, BoolGetDatum(false));
-	}
+		problem = find_risk(&findings, &layout);
 	if (problem != NULL)
 		set_value(&row, STATUS_PROBLEM, CStringGetTextDatum(problem));
-	if (table != NULL)
-		relation_close(table, AccessShareLock);
 	return result_row(fcinfo, row.values, row.nulls);
 }

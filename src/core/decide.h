@@ -26,11 +26,12 @@ typedef struct Grant
 	int64_t until_ms;
 } Grant;
 
-/* The timestamps [floor_ms, mark_ms) that are reserved, and on what shards. */
+/* The timestamps [floor_ms, until_ms) that may be issued, and on what shards.
+ */
 typedef struct Permit
 {
 	int64_t		 floor_ms;
-	int64_t		 mark_ms;
+	int64_t		 until_ms; /* at or below a durable mark */
 	int64_t		 grace_ms; /* how far a sound clock may be behind the floor */
 	const Grant *grants;
 	int			 ngrants;
@@ -53,7 +54,7 @@ typedef struct Request
 typedef enum Verdict
 {
 	VERDICT_ISSUE,
-	VERDICT_RENEW, /* the timestamp is not reserved yet */
+	VERDICT_RENEW, /* the timestamp is beyond the permit */
 
 	/* The timestamp is ahead of the clock, because of: */
 	VERDICT_WAIT_FULL,	/* a millisecond with no sequence left */
@@ -154,7 +155,7 @@ decide(Position *position, const Request *request, const Permit *permit,
 		next.verdict = VERDICT_NOT_GRANTED;
 	else if (next.ms > latest_ms)
 		return next; /* with the reason that pushed it there */
-	else if (next.ms >= permit->mark_ms)
+	else if (next.ms >= permit->until_ms)
 		next.verdict = VERDICT_RENEW;
 	else
 	{
@@ -167,6 +168,22 @@ decide(Position *position, const Request *request, const Permit *permit,
 		*position = (Position){next.ms, next.sequence + next.count};
 	}
 	return next;
+}
+
+/*
+ * The commonest case of decide(): one ID is wanted, and the caller knows that
+ * now_ms is allowed.  Returns its sequence, or -1 if the shard has none left
+ * at that time.
+ */
+static inline int64_t
+decide_at_once(Position *position, const Layout *layout, int64_t now_ms)
+{
+	if (now_ms > position->last_ms)
+		*position = (Position){now_ms, 0};
+	else if (now_ms < position->last_ms ||
+			 position->next_sequence > layout_max_sequence(layout))
+		return -1;
+	return position->next_sequence++;
 }
 
 #endif /* SNOWFLAKE_DECIDE_H */

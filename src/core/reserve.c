@@ -4,7 +4,7 @@
  */
 #include "core/reserve.h"
 
-#define FIRST_MARGIN_LIMIT_MS 1000
+#define FIRST_DELAY_LIMIT_MS 1000
 
 static void
 raise_to(int64_t *value, int64_t least)
@@ -36,27 +36,27 @@ Permit
 reserve_empty_permit(const MarkSummary *summary)
 {
 	return (Permit){.floor_ms = summary->floor_ms,
-					.mark_ms = summary->floor_ms,
+					.until_ms = summary->floor_ms,
 					.grace_ms = summary->floor_ms - summary->reached_ms};
 }
 
 /*
- * Makes the row this incarnation's, with a mark above ms + margin_ms.  Returns
- * whether that changed it.
+ * Makes the row this incarnation's, with a mark distance_ms beyond "ms",
+ * unless more than half of that is left already.  Returns whether the row
+ * changed.
  *
  * "ms" must be at or above the floor.  Taking the row over any sooner would
  * lose reserved_ms, which others need while they wait out a restart.
  */
 bool
 reserve_through(MarkRow *row, const MarkSummary *summary, int64_t incarnation,
-				int64_t ms, int64_t margin_ms, int64_t reservation_ms)
+				int64_t ms, int64_t distance_ms)
 {
-	if (row->incarnation == incarnation && row->mark_ms > ms + margin_ms)
+	if (row->incarnation == incarnation &&
+		ms < reserve_renewal_ms(row->mark_ms, distance_ms))
 		return false;
-	row->incarnation = incarnation;
-	row->floor_ms = summary->floor_ms;
-	row->reserved_ms = margin_ms + reservation_ms;
-	row->mark_ms = ms + row->reserved_ms;
+	*row = (MarkRow){incarnation, summary->floor_ms, ms + distance_ms,
+					 distance_ms};
 	return true;
 }
 
@@ -72,18 +72,29 @@ reserve_raise_floor(MarkRow *row, int64_t floor_ms)
 }
 
 /*
- * How much further to reserve if a renewal that took took_ms proves to have
- * expired on arrival.  Without it a slow disk or standby livelocks the call.
- *
- * The margin at most doubles each time.  Else one hour-long outage of a
- * standby would set the mark hours ahead, and a restart would wait that long.
+ * How far ahead to set the mark, if it takes delay_ms to become durable.  The
+ * next mark is written when half of this is left, and so has twice the time
+ * that it should need.
  */
 int64_t
-reserve_next_margin(int64_t margin_ms, int64_t took_ms)
+reserve_distance_ms(int64_t reservation_ms, int64_t delay_ms)
 {
-	int64_t wanted_ms = 2 * took_ms + 1;
-	int64_t limit_ms = 2 * margin_ms;
+	raise_to(&reservation_ms, 4 * delay_ms);
+	return reservation_ms;
+}
 
-	raise_to(&limit_ms, FIRST_MARGIN_LIMIT_MS);
-	return wanted_ms < limit_ms ? wanted_ms : limit_ms;
+/*
+ * The delay to expect from now on, after a mark took took_ms to become
+ * durable.
+ *
+ * It at most doubles each time.  Else one hour-long outage of a standby would
+ * set the mark hours ahead, and a restart would wait that long.
+ */
+int64_t
+reserve_next_delay(int64_t delay_ms, int64_t took_ms)
+{
+	int64_t limit_ms = 2 * delay_ms;
+
+	raise_to(&limit_ms, FIRST_DELAY_LIMIT_MS);
+	return took_ms < limit_ms ? took_ms : limit_ms;
 }

@@ -30,9 +30,17 @@ extern void	   reserve_summarize(MarkSummary *summary, const MarkRow *row,
 								 int64_t incarnation);
 extern Permit  reserve_empty_permit(const MarkSummary *summary);
 extern bool	   reserve_through(MarkRow *row, const MarkSummary *summary,
-							   int64_t incarnation, int64_t ms, int64_t margin_ms,
-							   int64_t reservation_ms);
+							   int64_t incarnation, int64_t ms,
+							   int64_t distance_ms);
 extern void	   reserve_raise_floor(MarkRow *row, int64_t floor_ms);
-extern int64_t reserve_next_margin(int64_t margin_ms, int64_t took_ms);
+extern int64_t reserve_distance_ms(int64_t reservation_ms, int64_t delay_ms);
+extern int64_t reserve_next_delay(int64_t delay_ms, int64_t took_ms);
+
+/* The timestamp from which it is time to write the mark after this one. */
+static inline int64_t
+reserve_renewal_ms(int64_t mark_ms, int64_t distance_ms)
+{
+	return mark_ms - distance_ms / 2;
+}
 
 #endif /* SNOWFLAKE_RESERVE_H */

@@ -1,10 +1,12 @@
 /*
  * catalog.c
- *	  Reading the tables of snowflake_catalog from outside any snapshot.
+ *	  Reading the tables of snowflake_catalog from outside the caller's
+ *snapshot.
  *
  * The generator needs what is committed now, whatever the caller's isolation
- * level.  An MVCC snapshot would also take predicate locks, and a new one
- * cannot be had in parallel mode.  So we judge each tuple as VACUUM does.
+ * level.  A scan under an MVCC snapshot would also take predicate locks, and
+ * could not tell this transaction's changes from committed ones.  So we judge
+ * each tuple as VACUUM does.
  */
 #include "postgres.h"
 
@@ -12,6 +14,7 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/lsyscache.h"
@@ -21,31 +24,47 @@
 #include "compat.h"
 #include "generator/catalog.h"
 
-static Oid
-look_up(const char *name)
+/* Returns InvalidOid if there is no such table or index. */
+Oid
+catalog_look_up(const char *name)
 {
 	return get_relname_relid(name,
 							 get_namespace_oid("snowflake_catalog", true));
 }
 
 /*
- * Returns NULL if there is no such table.  Not table_openrv, which would check
- * the caller's rights on the schema.
+ * Returns NULL if there is no such table.  If "busy" is given, it also returns
+ * NULL in place of waiting for the lock, and says so there.
+ *
+ * table_openrv will not do, as it checks the caller's rights on the schema.
  */
 Relation
-catalog_open(const char *name, LOCKMODE lockmode)
+catalog_try_open(const char *name, LOCKMODE lockmode, bool *busy)
 {
 	Oid relid;
 
-	while (OidIsValid(relid = look_up(name)))
+	if (busy != NULL)
+		*busy = false;
+	while (OidIsValid(relid = catalog_look_up(name)))
 	{
-		/* It may be dropped, and even made anew, while we wait. */
-		LockRelationOid(relid, lockmode);
-		if (look_up(name) == relid)
+		if (busy == NULL)
+			LockRelationOid(relid, lockmode);
+		else if ((*busy = !ConditionalLockRelationOid(relid, lockmode)))
+			break;
+
+		/* It may have been dropped, and even made anew, before we had the
+		 * lock. */
+		if (catalog_look_up(name) == relid)
 			return relation_open(relid, NoLock);
 		UnlockRelationOid(relid, lockmode);
 	}
 	return NULL;
+}
+
+Relation
+catalog_open(const char *name, LOCKMODE lockmode)
+{
+	return catalog_try_open(name, lockmode, NULL);
 }
 
 static bool
@@ -88,58 +107,68 @@ catalog_check(Relation table, const Oid *types, int ntypes)
 	return NULL;
 }
 
-/*
- * Returns false for a tuple that is dead, or another transaction's
- * uncommitted insertion.  The buffer must be locked.
- */
-bool
-catalog_row_state(HeapTuple tuple, Buffer buffer, RowState *state)
+/* The buffer must be locked. */
+RowState
+catalog_row_state(HeapTuple tuple, Buffer buffer)
 {
+	bool own_insert = TransactionIdIsCurrentTransactionId(
+		HeapTupleHeaderGetXmin(tuple->t_data));
 	TransactionId dead_after;
 
 	switch (HeapTupleSatisfiesVacuumHorizon(tuple, buffer, &dead_after))
 	{
 		case HEAPTUPLE_LIVE:
-			*state = ROW_COMMITTED;
-			return true;
+			return ROW_COMMITTED;
 		case HEAPTUPLE_INSERT_IN_PROGRESS:
-			*state = ROW_INSERTING;
-			return TransactionIdIsCurrentTransactionId(
-				HeapTupleHeaderGetXmin(tuple->t_data));
+			return own_insert ? ROW_OWN_INSERT : ROW_GONE;
 		case HEAPTUPLE_DELETE_IN_PROGRESS:
-			*state = ROW_DELETING;
-			return true;
+			if (own_insert)
+				return ROW_GONE;
+			return TransactionIdIsCurrentTransactionId(
+					   HeapTupleHeaderGetUpdateXid(tuple->t_data)) ?
+					   ROW_OWN_DELETE :
+					   ROW_OTHER_DELETE;
 		default:
-			return false;
+			return ROW_GONE;
 	}
 }
 
-/* The table must have passed catalog_check. */
+/* The table must have passed catalog_check.  The index and key are optional.
+ */
 CatalogScan
-catalog_begin_scan(Relation table)
+catalog_begin_scan(Relation table, Oid index, ScanKey key)
 {
-	return (CatalogScan){.scan = table_beginscan_strat(table, SnapshotAny, 0,
-													   NULL, false, false)};
+	return (CatalogScan){
+		.scan = systable_beginscan(table, index, OidIsValid(index),
+								   SnapshotAny, key != NULL, key)};
 }
 
+/* Moves to the next row that is not ROW_GONE. */
 bool
 catalog_next_row(CatalogScan *scan)
 {
-	bool found = false;
-
-	while (!found && (scan->tuple = heap_getnext(
-						  scan->scan, ForwardScanDirection)) != NULL)
+	while ((scan->tuple = systable_getnext(scan->scan)) != NULL)
 	{
-		scan->buffer = ((HeapScanDesc) scan->scan)->rs_cbuf;
+		scan->buffer = ((BufferHeapTupleTableSlot *) scan->scan->slot)->buffer;
 		LockBuffer(scan->buffer, BUFFER_LOCK_SHARE);
-		found = catalog_row_state(scan->tuple, scan->buffer, &scan->state);
+		scan->state = catalog_row_state(scan->tuple, scan->buffer);
+		if (scan->state == ROW_GONE && scan->began != NULL &&
+			!TransactionIdIsCurrentTransactionId(
+				HeapTupleHeaderGetXmin(scan->tuple->t_data)) &&
+			HeapTupleSatisfiesVisibility(scan->tuple, scan->began,
+										 scan->buffer))
+			scan->state = ROW_COMMITTED;
 		LockBuffer(scan->buffer, BUFFER_LOCK_UNLOCK);
+
+		if (scan->state != ROW_GONE)
+			return true;
+		CHECK_FOR_INTERRUPTS();
 	}
-	return found;
+	return false;
 }
 
 void
 catalog_end_scan(CatalogScan *scan)
 {
-	table_endscan(scan->scan);
+	systable_endscan(scan->scan);
 }

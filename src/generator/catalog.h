@@ -1,22 +1,29 @@
 /*
  * catalog.h
- *	  Reading the tables of snowflake_catalog from outside any snapshot.
+ *	  Reading the tables of snowflake_catalog from outside the caller's
+ *snapshot.
  */
 #ifndef SNOWFLAKE_CATALOG_H
 #define SNOWFLAKE_CATALOG_H
 
+#include "access/genam.h"
 #include "access/heapam.h"
 
 typedef enum RowState
 {
+	ROW_GONE, /* dead, or not yet committed by another transaction */
 	ROW_COMMITTED,
-	ROW_INSERTING, /* by this transaction */
-	ROW_DELETING   /* committed, but being replaced or deleted */
+	ROW_OWN_INSERT,	 /* inserted by this transaction */
+	ROW_OWN_DELETE,	 /* committed, but this transaction is deleting it */
+	ROW_OTHER_DELETE /* committed, but another is deleting it */
 } RowState;
 
 typedef struct CatalogScan
 {
-	TableScanDesc scan;
+	SysScanDesc scan;
+
+	/* If set, a row that is deleted after this was taken stays committed. */
+	Snapshot began;
 
 	/* The current row.  Its buffer is pinned, but not locked. */
 	HeapTuple tuple;
@@ -24,10 +31,13 @@ typedef struct CatalogScan
 	RowState  state;
 } CatalogScan;
 
+extern Oid		   catalog_look_up(const char *name);
 extern Relation	   catalog_open(const char *name, LOCKMODE lockmode);
+extern Relation	   catalog_try_open(const char *name, LOCKMODE lockmode,
+									bool *busy);
 extern const char *catalog_check(Relation table, const Oid *types, int ntypes);
-extern bool catalog_row_state(HeapTuple tuple, Buffer buffer, RowState *state);
-extern CatalogScan catalog_begin_scan(Relation table);
+extern RowState	   catalog_row_state(HeapTuple tuple, Buffer buffer);
+extern CatalogScan catalog_begin_scan(Relation table, Oid index, ScanKey key);
 extern bool		   catalog_next_row(CatalogScan *scan);
 extern void		   catalog_end_scan(CatalogScan *scan);
 

@@ -21,6 +21,7 @@ wait_event_for(SleepReason reason)
 		[SLEEP_FULL_MILLISECOND] = "SnowflakeFullMillisecond",
 		[SLEEP_CLOCK] = "SnowflakeClock",
 		[SLEEP_STANDBY] = "SnowflakeStandby",
+		[SLEEP_LOCK] = "SnowflakeLock",
 	};
 	static uint32 events[NUM_SLEEP_REASONS];
 

@@ -12,6 +12,7 @@ typedef enum SleepReason
 	SLEEP_FULL_MILLISECOND,
 	SLEEP_CLOCK,
 	SLEEP_STANDBY,
+	SLEEP_LOCK,
 	NUM_SLEEP_REASONS
 } SleepReason;
 

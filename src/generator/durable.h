@@ -14,8 +14,12 @@
 /* Whether the running server keeps flags in sync_standbys_status. */
 extern bool durable_standby_flags;
 
-extern void durable_init(void);
-extern int	durable_await(XLogRecPtr lsn);
+extern void	 durable_init(void);
+extern void	 durable_request(XLogRecPtr lsn);
+extern bool	 durable_has(XLogRecPtr lsn, int level);
+extern int	 durable_await(XLogRecPtr lsn);
+extern int64 durable_standby_delay_ms(void);
+extern bool	 durable_standbys_answer(int64 limit_ms);
 
 /*
  * Is any synchronous standby configured?  This asks the checkpointer's copy,

@@ -8,10 +8,10 @@
  * whose (timestamp, sequence) only rises, under its spinlock (decide.h).
  *
  * If a restart, promotion or restore lies between them, the slot was lost.
- * But the earlier ID was below its permit's mark, and a permit is held only
- * once that mark is flushed and acknowledged (permit.c).  The next incarnation
- * finds the mark and makes it its floor (reserve.c), and the later ID is at or
- * above that.
+ * But the earlier ID lay within a permit, and a permit reaches no further
+ * than a mark that is flushed and acknowledged (permit.c).  The next
+ *incarnation finds the mark and makes it its floor (reserve.c), and the later
+ *ID is at or above that.
  *
  * If two owners minted them, each timestamp lay within a grant of its owner,
  * and the grants of one shard never overlap in time (grants.c).
@@ -24,59 +24,39 @@
 
 #include "miscadmin.h"
 
-#include "core/layout_text.h"
-#include "core/reserve.h"
-#include "datums.h"
-#include "generator/clock.h"
 #include "generator/generator.h"
 #include "generator/leap.h"
-#include "generator/permit.h"
 #include "generator/refusal.h"
 #include "generator/settings.h"
 
 /* What one call remembers between its attempts. */
 typedef struct Attempts
 {
-	Wait  wait;
-	int64 margin_ms;
-	bool  counted;
+	Wait wait;
+	int	 renewals;
+	bool counted;	  /* in the slot's count of waits */
+	bool just_loaded; /* the last thing we did was to read the grants */
 } Attempts;
 
-static pg_noinline void
-warn_of_horizon(const Layout *layout, int64 now_ms)
+/*
+ * Extending a lease ends no permit, and a permit leaves out grants that the
+ * clock said were over.  So a refusal over grants first takes another look.
+ */
+static void
+refuse(const Request *request, const Decision *decision, int64 now_ms,
+	   const Attempts *attempts)
 {
-	static bool warned = false;
-
-	if (warned || now_ms > layout_horizon_ms(layout))
+	if (!attempts->just_loaded && (decision->verdict == VERDICT_NOT_GRANTED ||
+								   decision->verdict == VERDICT_WAIT_GRANT))
+	{
+		permit_end();
 		return;
-	warned = true;
-	ereport(
-		WARNING,
-		errmsg("layout \"%s\" has less than a year left", LAYOUT_TEXT(layout)),
-		errdetail("Its last millisecond is %s.",
-				  ms_to_text(layout_horizon_ms(layout))));
-}
-
-static RAISES_ERROR
-refuse(const Request *request, const Decision *decision, int64 now_ms)
-{
+	}
 	slots_count(request->shard, COUNT_REFUSALS);
 	refuse_decision(request, decision, &held.permit, now_ms);
 }
 
-static pg_noinline void
-reserve(const Request *request, const Decision *decision, int64 now_ms,
-		Attempts *attempts)
-{
-	int64 began_ms = clock_monotonic_ms();
-
-	leap_check(request->shard, now_ms);
-	permit_extend(decision->ms, attempts->margin_ms);
-	attempts->margin_ms = reserve_next_margin(attempts->margin_ms,
-											  clock_monotonic_ms() - began_ms);
-}
-
-static pg_noinline void
+static void
 wait_for_clock(const Request *request, const Decision *decision,
 			   Attempts *attempts)
 {
@@ -87,7 +67,10 @@ wait_for_clock(const Request *request, const Decision *decision,
 
 	if (!decide_wait(&attempts->wait, decision, &held.permit, &setting_limits,
 					 monotonic_ms, now_ms))
-		refuse(request, decision, now_ms);
+	{
+		refuse(request, decision, now_ms, attempts);
+		return;
+	}
 	if (now_ms >= attempts->wait.target_ms)
 		return;
 
@@ -115,33 +98,40 @@ generate(const Request *request)
 		int64	 now_ms;
 		Decision next;
 
-		if (unlikely(!permit_is_held()))
+		if (!permit_is_held())
 		{
 			CHECK_FOR_INTERRUPTS();
 			permit_load();
+			attempts.just_loaded = true;
 			continue;
 		}
 
 		now_ms = clock_wall_ms();
-		if (unlikely(layout_horizon_ms(&request->layout) - now_ms <
-					 HORIZON_WARNING_MS))
+		if (is_near_horizon(&request->layout, now_ms))
 			warn_of_horizon(&request->layout, now_ms);
 
-		if (!slots_decide(held.incarnation, held.generation, request,
+		if (!slots_decide(held.incarnation, held.scope.generation, request,
 						  permit_for(request->shard), &setting_limits, now_ms,
 						  &next))
 			permit_end();
-		else if (likely(next.verdict == VERDICT_ISSUE))
+		else if (next.verdict == VERDICT_ISSUE)
+		{
+			permit_open_window(request->shard, next.ms);
 			return (Run){layout_compose(&request->layout, next.ms,
 										request->shard,
 										next.sequence + next.count - 1),
 						 next.count};
+		}
 		else if (next.verdict == VERDICT_RENEW)
-			reserve(request, &next, now_ms, &attempts);
+		{
+			leap_check(request->shard, now_ms);
+			permit_extend(next.ms, attempts.renewals++);
+		}
 		else if (verdict_is_wait(next.verdict))
 			wait_for_clock(request, &next, &attempts);
 		else
-			refuse(request, &next, now_ms);
+			refuse(request, &next, now_ms, &attempts);
+		attempts.just_loaded = false;
 		CHECK_FOR_INTERRUPTS();
 	}
 }

@@ -1,14 +1,13 @@
 /*
  * generator.h
- *	  Minting IDs.
+ *	  Minting IDs.  generator.c explains why none repeats.
  */
 #ifndef SNOWFLAKE_GENERATOR_H
 #define SNOWFLAKE_GENERATOR_H
 
-#include "core/decide.h"
 #include "generator/clock.h"
-
-#define HORIZON_WARNING_MS (365 * MS_PER_DAY)
+#include "generator/permit.h"
+#include "generator/slots.h"
 
 /* Consecutive IDs from one millisecond, taken under one lock. */
 typedef struct Run
@@ -18,5 +17,39 @@ typedef struct Run
 } Run;
 
 extern Run generate(const Request *request);
+
+static inline bool
+is_near_horizon(const Layout *layout, int64 now_ms)
+{
+	return layout_horizon_ms(layout) - now_ms < 365 * MS_PER_DAY;
+}
+
+/*
+ * The fast path: one ID with the clock's own timestamp, if that lies in the
+ * permit's window and the slot has room.  Otherwise returns false, having
+ * changed nothing, and the caller turns to generate().
+ */
+static ALWAYS_INLINE bool
+generate_at_once(const Request *request, int64 *id)
+{
+	int64 now_ms = clock_wall_ms();
+	int64 sequence;
+
+	if (unlikely(now_ms >= held.window.until_ms ||
+				 now_ms < held.window.from_ms ||
+				 request->shard < held.window.first_shard ||
+				 request->shard > held.window.last_shard ||
+				 now_ms < request->layout.epoch_ms ||
+				 is_near_horizon(&request->layout, now_ms) ||
+				 durable_level() > held.level))
+		return false;
+
+	sequence = slots_decide_at_once(held.incarnation, held.scope.generation,
+									request, now_ms);
+	if (unlikely(sequence < 0))
+		return false;
+	*id = layout_compose(&request->layout, now_ms, request->shard, sequence);
+	return true;
+}
 
 #endif /* SNOWFLAKE_GENERATOR_H */

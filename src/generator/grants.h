@@ -1,9 +1,12 @@
 /*
  * grants.h
- *	  Reading snowflake_catalog.grants.  The extension script writes it.
+ *	  Reading snowflake_catalog.grants.  SQL routines write it.
  */
 #ifndef SNOWFLAKE_GRANTS_H
 #define SNOWFLAKE_GRANTS_H
+
+#include "access/htup.h"
+#include "utils/relcache.h"
 
 #include "core/decide.h"
 
@@ -14,6 +17,8 @@ typedef struct GrantList
 	Grant *grants; /* this owner's; palloc'd */
 } GrantList;
 
-extern GrantList grants_read(void);
+extern const char *grants_damage(Relation table);
+extern GrantList   grants_read(Relation table, int64 now_ms);
+extern bool grants_is_extension(Relation table, HeapTuple old, HeapTuple new);
 
 #endif /* SNOWFLAKE_GRANTS_H */

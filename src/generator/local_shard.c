@@ -13,6 +13,7 @@
 #include "generator/permit.h"
 #include "generator/refusal.h"
 #include "generator/settings.h"
+#include "generator/shared.h"
 
 /* From worst to best. */
 typedef enum Fitness
@@ -45,7 +46,10 @@ width_of(const Grant *grant)
 	return (int64) grant->last_shard - grant->first_shard + 1;
 }
 
-/* Keeps "shard" if no other is fitter, or else takes the fittest in turn. */
+/*
+ * Keeps "shard" if no other is fitter, or else takes the fittest in turn.
+ * Returns -1 if the owner has none.
+ */
 static int32
 choose(int32 shard, int64 now_ms)
 {
@@ -69,7 +73,7 @@ choose(int32 shard, int64 now_ms)
 			candidates += width_of(&grants[i]);
 	}
 	if (held.granted.free || best == GRANT_UNUSABLE)
-		refuse_no_shard();
+		return -1;
 	if (current != NULL && fitness_of(current, now_ms) == best)
 		return shard;
 
@@ -90,18 +94,31 @@ local_shard(void)
 	static int32  shard = -1;
 	static uint64 settled_serial = 0;
 	const Grant	 *grant;
+	bool		  just_loaded = false;
 	int64		  now_ms;
+	int32		  chosen;
 
-	while (!held.valid || !shared_generation_is(held.generation))
+	for (;;)
 	{
-		CHECK_FOR_INTERRUPTS();
-		permit_load();
-	}
-	if (settled_serial == held.serial)
-		return shard;
+		while (!held.valid || !shared_generation_is(held.scope.generation))
+		{
+			CHECK_FOR_INTERRUPTS();
+			permit_load();
+			just_loaded = true;
+		}
+		if (settled_serial == held.serial)
+			return shard;
 
-	now_ms = Max(clock_wall_ms(), held.permit.floor_ms);
-	shard = choose(shard, now_ms);
+		now_ms = Max(clock_wall_ms(), held.permit.floor_ms);
+		if ((chosen = choose(shard, now_ms)) >= 0)
+			break;
+
+		/* A lease may have been extended since the permit was made. */
+		if (just_loaded)
+			refuse_no_shard();
+		permit_end();
+	}
+	shard = chosen;
 
 	/* Within a grant that has no end, the clock need not be read again. */
 	grant = decide_grant(permit_for(shard), shard, now_ms);

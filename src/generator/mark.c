@@ -22,7 +22,6 @@
 #include "generator/catalog.h"
 #include "generator/errcodes.h"
 #include "generator/mark.h"
-#include "generator/settings.h"
 
 /* A row as it lies in the tuple. */
 typedef struct StoredMark
@@ -103,7 +102,7 @@ static bool
 is_lasting(Relation table, RowState state)
 {
 	return state == ROW_COMMITTED ||
-		   (state == ROW_INSERTING &&
+		   (state == ROW_OWN_INSERT &&
 			table->rd_createSubid != InvalidSubTransactionId);
 }
 
@@ -124,7 +123,14 @@ scan_rows(Relation table, int64 incarnation, MarkSummary *summary,
 	if (damage != NULL)
 		return damage;
 
-	scan = catalog_begin_scan(table);
+	/*
+	 * An index is all that REPACK (CONCURRENTLY) needs.  It copies the table,
+	 * then replays the changes that it can decode, which ours are not.
+	 */
+	if (RelationGetIndexList(table) != NIL)
+		return "The table has an index.";
+
+	scan = catalog_begin_scan(table, InvalidOid, NULL);
 	while (catalog_next_row(&scan))
 	{
 		MarkRow row;
@@ -155,14 +161,12 @@ lock_first_row(Relation table, int64 incarnation, MarkSummary *summary,
 			   MarkRow *row)
 {
 	PinnedRow first;
-	RowState  state;
 
 	/* Older servers let RESET clear a standby's transaction_read_only. */
 	PreventCommandDuringRecovery("a change of the mark");
 	require_sound(scan_rows(table, incarnation, summary, &first));
 	LockBuffer(first.buffer, BUFFER_LOCK_EXCLUSIVE);
-	if (!catalog_row_state(&first.tuple, first.buffer, &state) ||
-		!is_lasting(table, state))
+	if (!is_lasting(table, catalog_row_state(&first.tuple, first.buffer)))
 		require_sound("A row was changed by an ordinary UPDATE or DELETE.");
 	require_sound(read_row(table, &first.tuple, row));
 	reserve_summarize(summary, row, incarnation);
@@ -215,11 +219,11 @@ mark_read(Relation table, int64 incarnation)
 }
 
 /*
- * Sees to it that the mark is above ms + margin_ms.  If "ms" turns out to be
- * below the floor, the reservation is empty.
+ * Moves the mark to distance_ms beyond "ms", if it is time to, and returns the
+ * mark.  If "ms" turns out to be below the floor, the reservation is empty.
  */
 Reservation
-mark_reserve(Relation table, int64 incarnation, int64 ms, int64 margin_ms,
+mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,
 			 MarkSummary *summary)
 {
 	MarkRow	  row;
@@ -228,10 +232,9 @@ mark_reserve(Relation table, int64 incarnation, int64 ms, int64 margin_ms,
 	if (ms < summary->floor_ms)
 	{
 		unlock_row(&first);
-		return (Reservation){summary->floor_ms, InvalidXLogRecPtr};
+		return (Reservation){0};
 	}
-	if (reserve_through(&row, summary, incarnation, ms, margin_ms,
-						setting_limits.reservation_ms))
+	if (reserve_through(&row, summary, incarnation, ms, distance_ms))
 		write_row(table, first.buffer, &first.tuple, &row);
 	return (Reservation){row.mark_ms, unlock_row(&first)};
 }
@@ -252,7 +255,7 @@ mark_raise_floor(Relation table, int64 floor_ms)
 XLogRecPtr
 mark_lower(Relation table, int64 ms)
 {
-	CatalogScan scan = catalog_begin_scan(table);
+	CatalogScan scan = catalog_begin_scan(table, InvalidOid, NULL);
 	XLogRecPtr	lsn = InvalidXLogRecPtr;
 
 	while (catalog_next_row(&scan))

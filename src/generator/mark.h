@@ -14,7 +14,7 @@
 /* Reservations go side by side, and are ordered by the buffer lock. */
 #define MARK_RESERVE_LOCK RowExclusiveLock
 
-/* Keeps reservations out, but not pg_dump. */
+/* Keeps reservations out, but not pg_dump.  tables_freeze_mark takes it. */
 #define MARK_FREEZE_LOCK ShareRowExclusiveLock
 
 /* A mark, and the WAL that must be durable before anyone relies on it. */
@@ -29,7 +29,7 @@ extern const char *mark_inspect(Relation table, int64 incarnation,
 								MarkSummary *summary);
 extern MarkSummary mark_read(Relation table, int64 incarnation);
 extern Reservation mark_reserve(Relation table, int64 incarnation, int64 ms,
-								int64 margin_ms, MarkSummary *summary);
+								int64 distance_ms, MarkSummary *summary);
 extern XLogRecPtr  mark_raise_floor(Relation table, int64 floor_ms);
 extern XLogRecPtr  mark_lower(Relation table, int64 ms);
 

@@ -5,32 +5,53 @@
  * Every backend renews for itself, and trusts only a mark that it has itself
  * seen durable.  So there is no leader to wait for, and no shared flag that an
  * error could leave set.
+ *
+ * A permit ends while half of the mark's distance is still left.  The renewal
+ * writes the next mark, asks for it to be flushed, and carries on under the
+ *one before.  By the next renewal that mark is durable in its turn.  So under
+ * steady load, no call waits for a disk or a standby.
  */
 #include "postgres.h"
 
-#include "access/relation.h"
+#include "miscadmin.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
 
-#include "generator/mark.h"
+#include "generator/clock.h"
 #include "generator/permit.h"
+#include "generator/settings.h"
+#include "generator/shared.h"
+#include "generator/tables.h"
+
+/* Each renewal that needs no wait forgets this fraction of the delay. */
+#define DELAY_DECAY 16
+
+/* Retries alone raise the delay to about a second at most. */
+#define MOST_DOUBLINGS 10
 
 HeldPermit held;
-
-static Oid mark_relid = InvalidOid;
 
 void
 permit_end(void)
 {
 	held.valid = false;
+	held.window.until_ms = -FOREVER_MS;
 }
 
 /* The extension was dropped or rolled back, or its tables have changed. */
 static void
 on_relcache_invalidation(Datum arg, Oid relid)
 {
-	if (relid == mark_relid || relid == InvalidOid)
+	if (relid == held.scope.table || relid == held.grants_relid ||
+		relid == InvalidOid)
+		permit_end();
+}
+
+/* With weakened triggers, nothing might tell us of a change to the tables. */
+static void
+on_transaction_event(XactEvent event, void *arg)
+{
+	if (!held.guarded)
 		permit_end();
 }
 
@@ -38,6 +59,7 @@ void
 permit_init(void)
 {
 	CacheRegisterRelcacheCallback(on_relcache_invalidation, (Datum) 0);
+	RegisterXactCallback(on_transaction_event, NULL);
 }
 
 static void
@@ -85,43 +107,93 @@ permit_narrow(int32 shard)
 	}
 }
 
-static void
-renew(bool reserve, int64 ms, int64 margin_ms)
+/* Call this after an ID has been issued under the permit as it stands. */
+void
+permit_open_window(int32 shard, int64 ms)
 {
-	Relation	table;
+	held.window = *decide_grant(permit_for(shard), shard, ms);
+	held.window.from_ms = Max(held.window.from_ms, held.permit.floor_ms);
+	held.window.until_ms = Min(held.window.until_ms, held.permit.until_ms);
+}
+
+/*
+ * Reads the floor and the grants into a permit that covers no timestamp yet.
+ * Unless distance_ms is 0, also reserves for "ms" and returns the table's
+ * mark.
+ */
+static Reservation
+read_tables(int64 ms, int64 distance_ms)
+{
+	Tables		tables;
+	Scope		scope = {MyDatabaseId};
 	GrantList	granted;
 	MarkSummary summary;
-	Reservation reservation;
+	Reservation newest = {0};
 
-	held.valid = false;
+	permit_end();
 	held.serial++;
-	table = mark_open(MARK_RESERVE_LOCK);
-	mark_relid = RelationGetRelid(table);
+	tables = tables_open();
 
 	/* Whoever changes a row after this moves the generation, and so voids us.
 	 */
-	held.incarnation = shared_incarnation(&held.generation);
-	granted = grants_read();
-	if (reserve)
-		reservation =
-			mark_reserve(table, held.incarnation, ms, margin_ms, &summary);
-	else
-	{
-		summary = mark_read(table, held.incarnation);
-		reservation = (Reservation){summary.floor_ms, InvalidXLogRecPtr};
-	}
+	held.incarnation = shared_incarnation(&scope.generation);
+	scope.table = tables.mark_relid;
+	if (!scope_equals(&scope, &held.scope))
+		held.known = (Reservations){0};
+	held.scope = scope;
+	held.grants_relid = tables.grants_relid;
+	held.guarded = tables.guarded;
 
-	/* Now, so that an idle transaction holds up no grant or VACUUM FULL. */
-	relation_close(table, MARK_RESERVE_LOCK);
+	granted = grants_read(tables.grants, clock_wall_ms());
+	if (distance_ms > 0)
+		newest = mark_reserve(tables.mark, held.incarnation, ms, distance_ms,
+							  &summary);
+	else
+		summary = mark_read(tables.mark, held.incarnation);
+	tables_close(&tables);
 
 	/* No catalog access from here on, so no invalidation can be missed. */
 	held.permit = reserve_empty_permit(&summary);
 	keep_grants(&granted);
-	pfree(granted.grants);
+	held.level = durable_level();
+	return newest;
+}
 
-	held.level = durable_await(reservation.lsn);
-	held.permit.mark_ms = reservation.mark_ms;
-	held.valid = true;
+/* Finds the highest reservation that is durable already. */
+static void
+take_durable(Reservation newest)
+{
+	Reservations others =
+		recent_get(&held.scope, held.level != SYNC_REP_NO_WAIT);
+	Reservation candidates[] = {newest, held.known.pending, others.pending,
+								held.known.durable, others.durable};
+
+	/* Even ours is checked again, as a stronger acknowledgement may be needed.
+	 */
+	held.known.durable = (Reservation){0};
+	for (size_t i = 0; i < lengthof(candidates); i++)
+	{
+		if (candidates[i].mark_ms > held.known.durable.mark_ms &&
+			candidates[i].mark_ms <= newest.mark_ms &&
+			durable_has(candidates[i].lsn, held.level))
+			held.known.durable = candidates[i];
+	}
+}
+
+/* Waits for the nearest reservation that covers "ms", and learns from that. */
+static void
+await_durable(Reservation newest, int64 ms)
+{
+	bool head_start = held.known.pending.mark_ms > ms &&
+					  held.known.pending.mark_ms < newest.mark_ms;
+	Reservation awaited = head_start ? held.known.pending : newest;
+	int64		began_ms = clock_monotonic_ms();
+
+	held.level = durable_await(awaited.lsn);
+	held.known.durable = awaited;
+	held.delay_ms = reserve_next_delay(held.delay_ms,
+									   clock_monotonic_ms() - began_ms +
+										   (head_start ? held.delay_ms : 0));
 }
 
 /*
@@ -131,15 +203,44 @@ renew(bool reserve, int64 ms, int64 margin_ms)
 void
 permit_load(void)
 {
-	renew(false, 0, 0);
+	read_tables(0, 0);
+	held.valid = true;
 }
 
 /*
- * Tries for a permit that covers "ms" and margin_ms more.  The floor or the
- * grants may have changed, so the caller must decide afresh.
+ * Tries for a permit that covers "ms".  The floor or the grants may have
+ * changed, so the caller must decide afresh.
+ *
+ * "retries" counts the permits that this call has seen run out before it could
+ * use them.  Each reserves further, or a machine that takes longer to renew
+ * than snowflake_id.reservation would renew for ever.
  */
 void
-permit_extend(int64 ms, int64 margin_ms)
+permit_extend(int64 ms, int retries)
 {
-	renew(true, ms, margin_ms);
+	int64 standby_delay_ms = durable_standby_delay_ms();
+	int64 retry_delay_ms = (1 << Min(retries, MOST_DOUBLINGS)) - 1;
+	int64 distance_ms = reserve_distance_ms(
+		setting_limits.reservation_ms,
+		Max(held.delay_ms, Max(standby_delay_ms, retry_delay_ms)));
+	Reservation newest = read_tables(ms, distance_ms);
+
+	if (ms >= held.permit.floor_ms)
+	{
+		durable_request(newest.lsn);
+		take_durable(newest);
+		if (held.known.durable.mark_ms <= ms)
+			await_durable(newest, ms);
+		else
+			held.delay_ms -= (held.delay_ms + DELAY_DECAY - 1) / DELAY_DECAY;
+
+		/* One that is still pending will be durable sooner than the newest. */
+		if (held.known.pending.mark_ms <= held.known.durable.mark_ms)
+			held.known.pending = newest;
+		recent_put(&held.scope, held.level != SYNC_REP_NO_WAIT, &held.known);
+		held.permit.until_ms =
+			Min(held.known.durable.mark_ms,
+				reserve_renewal_ms(newest.mark_ms, distance_ms));
+	}
+	held.valid = true;
 }

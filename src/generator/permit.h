@@ -7,21 +7,34 @@
 
 #include "generator/durable.h"
 #include "generator/grants.h"
-#include "generator/slots.h"
+#include "generator/recent.h"
 
 typedef struct HeldPermit
 {
-	bool	  valid;
-	int		  level;  /* SYNC_REP_* level at which the mark was acknowledged */
-	uint64	  serial; /* differs after each renewal */
+	bool   valid;
+	uint64 serial; /* differs after each renewal */
+	int	   level; /* the SYNC_REP_* level at which the mark was acknowledged */
+
+	/* What the permit was made under, and from. */
 	int64	  incarnation;
-	uint64	  generation;
+	Scope	  scope;
+	Oid		  grants_relid;
+	bool	  guarded; /* if not, it ends with the transaction */
 	GrantList granted;
 
 	/* Narrowed to the grants that bear on this range of shards. */
 	Permit permit;
 	int32  first_shard;
 	int32  last_shard;
+
+	/*
+	 * The part of the permit that lies within the last ID's grant.  Within it,
+	 * only the slot has a say.  It covers no time while the permit is invalid.
+	 */
+	Grant window;
+
+	Reservations known; /* these outlast the permit, but not its scope */
+	int64 delay_ms;		/* how long we expect a reservation to be on its way */
 } HeldPermit;
 
 /* Only permit.c changes it. */
@@ -30,8 +43,9 @@ extern HeldPermit held;
 extern void permit_init(void);
 extern void permit_end(void);
 extern void permit_load(void);
-extern void permit_extend(int64 ms, int64 margin_ms);
+extern void permit_extend(int64 ms, int retries);
 extern void permit_narrow(int32 shard);
+extern void permit_open_window(int32 shard, int64 ms);
 
 /*
  * This leaves out the generation, which can move at any moment.  slots_decide

@@ -1,6 +1,6 @@
 /*
  * refusal.c
- *	  The errors for verdicts that yield no ID.
+ *	  The errors for verdicts that yield no ID, and the warning before one.
  */
 #include "postgres.h"
 
@@ -104,4 +104,20 @@ refuse_decision(const Request *request, const Decision *decision,
 		decision->verdict == VERDICT_WAIT_GRANT)
 		refuse_not_granted(request, decision);
 	refuse_clock_behind(request, decision, permit, now_ms);
+}
+
+/* Once for each connection. */
+void
+warn_of_horizon(const Layout *layout, int64 now_ms)
+{
+	static bool warned = false;
+
+	if (warned || now_ms > layout_horizon_ms(layout))
+		return;
+	warned = true;
+	ereport(
+		WARNING,
+		errmsg("layout \"%s\" has less than a year left", LAYOUT_TEXT(layout)),
+		errdetail("Its last millisecond is %s.",
+				  ms_to_text(layout_horizon_ms(layout))));
 }

@@ -1,6 +1,6 @@
 /*
  * refusal.h
- *	  The errors for verdicts that yield no ID.
+ *	  The errors for verdicts that yield no ID, and the warning before one.
  */
 #ifndef SNOWFLAKE_REFUSAL_H
 #define SNOWFLAKE_REFUSAL_H
@@ -12,5 +12,6 @@ extern RAISES_ERROR refuse_no_shard(void);
 extern RAISES_ERROR refuse_decision(const Request  *request,
 									const Decision *decision,
 									const Permit *permit, int64 now_ms);
+extern void			warn_of_horizon(const Layout *layout, int64 now_ms);
 
 #endif /* SNOWFLAKE_REFUSAL_H */

@@ -13,6 +13,12 @@
 #include "compat.h"
 #include "generator/settings.h"
 
+/*
+ * The library may first be loaded in parallel mode, as by CREATE INDEX.
+ * Without this flag, the configured values would then be silently dropped.
+ */
+#define EVERY_SETTING GUC_ALLOW_IN_PARALLEL
+
 Limits setting_limits;
 int	   setting_max_jump_s;
 char  *setting_owner;
@@ -56,33 +62,34 @@ settings_init(void (*owner_callback)(void))
 	DefineCustomIntVariable(
 		"snowflake_id.max_wait",
 		"Sets the longest wait for a clock that went back.", NULL,
-		&max_wait_ms, 1000, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MS, NULL,
-		assign_max_wait, NULL);
+		&max_wait_ms, 1000, 0, INT_MAX, PGC_SUSET, GUC_UNIT_MS | EVERY_SETTING,
+		NULL, assign_max_wait, NULL);
 
 	DefineCustomIntVariable(
 		"snowflake_id.reservation",
 		"Sets how far ahead of an ID the mark is placed.",
-		"Each reservation costs a WAL flush, and a restart waits out the last one.",
-		&reservation_ms, 1000, 1, SECS_PER_DAY * 1000, PGC_SUSET, GUC_UNIT_MS,
-		NULL, assign_reservation, NULL);
+		"The mark is written twice in that time, and a restart waits out the last one.",
+		&reservation_ms, 1000, 1, SECS_PER_DAY * 1000, PGC_SUSET,
+		GUC_UNIT_MS | EVERY_SETTING, NULL, assign_reservation, NULL);
 
 	/* Server-wide, since one backend's lead or leap moves a shard for all. */
 	DefineCustomIntVariable(
 		"snowflake_id.max_lead",
 		"Sets how far a timestamp may run ahead of the clock in place of waiting.",
 		"-1 means no limit.", &max_lead_ms, 0, -1, INT_MAX, PGC_SIGHUP,
-		GUC_UNIT_MS, NULL, assign_max_lead, NULL);
+		GUC_UNIT_MS | EVERY_SETTING, NULL, assign_max_lead, NULL);
 
 	DefineCustomIntVariable(
 		"snowflake_id.max_jump",
 		"Sets the largest forward leap of the wall clock that is believed.",
 		"-1 means any.", &setting_max_jump_s, 30 * SECS_PER_DAY, -1, INT_MAX,
-		PGC_SIGHUP, GUC_UNIT_S, NULL, NULL, NULL);
+		PGC_SIGHUP, GUC_UNIT_S | EVERY_SETTING, NULL, NULL, NULL);
 
 	DefineCustomStringVariable(
 		"snowflake_id.owner",
 		"Sets the name under which this cluster holds grants of shards.", NULL,
-		&setting_owner, "", PGC_SUSET, 0, NULL, assign_owner, NULL);
+		&setting_owner, "", PGC_SUSET, EVERY_SETTING, NULL, assign_owner,
+		NULL);
 
 	MarkGUCPrefixReserved("snowflake_id");
 }

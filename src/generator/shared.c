@@ -1,25 +1,19 @@
 /*
  * shared.c
  *	  The generator's shared memory.
- *
- * It is a pinned DSM segment that the first caller creates, which is why no
- * preloading and no restart are needed.  Only its handle goes in the main
- * segment, which keeps a little room spare.
  */
 #include "postgres.h"
-
-#include "storage/dsm.h"
-#include "storage/lwlock.h"
-#include "storage/shmem.h"
 
 #include "core/reserve.h"
 #include "datums.h"
 #include "generator/clock.h"
+#include "generator/segment.h"
 #include "generator/shared.h"
 
 /*
- * Where release 1.0 has each field.  The numbers are those of a platform with
- * 64-bit pointers and atomics, and a change for any platform would show there.
+ * Where every release has each field.  The numbers are those of a platform
+ * with 64-bit pointers and atomics, and a change for any platform would show
+ * there.
  */
 #if SIZEOF_VOID_P == 8 && !defined(PG_HAVE_ATOMIC_U64_SIMULATION)
 #define FROZEN_AT(field, offset) \
@@ -31,6 +25,7 @@ FROZEN_AT(incarnation, 8);
 FROZEN_AT(clock_offset_ms, 16);
 FROZEN_AT(generation, 24);
 FROZEN_AT(turn, 32);
+FROZEN_AT(created_after_1_0, 36);
 FROZEN_AT(slots[0].mutex, 64);
 FROZEN_AT(slots[0].state.incarnation, 72);
 FROZEN_AT(slots[0].state.position.last_ms, 80);
@@ -60,9 +55,11 @@ draw_incarnation(void)
 }
 
 static void
-initialize(SharedState *shared)
+initialize(void *address)
 {
-	memset(shared, 0, sizeof(SharedState));
+	SharedState *shared = address;
+
+	shared->created_after_1_0 = true;
 	SpinLockInit(&shared->mutex);
 	shared->incarnation = draw_incarnation();
 	pg_atomic_init_u64(&shared->generation, 0);
@@ -83,32 +80,9 @@ initialize(SharedState *shared)
 SharedState *
 shared_attach(void)
 {
-	dsm_handle	*handle;
-	dsm_segment *segment;
-	bool		 found;
-
-	if (shared_state != NULL)
-		return shared_state;
-
-	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	handle = ShmemInitStruct("snowflake_id", sizeof(dsm_handle), &found);
-	if (!found)
-		*handle = DSM_HANDLE_INVALID;
-
-	if (*handle == DSM_HANDLE_INVALID)
-	{
-		/* Publish the handle last, so that an error leaves nothing behind. */
-		segment = dsm_create(sizeof(SharedState), 0);
-		initialize(dsm_segment_address(segment));
-		dsm_pin_segment(segment);
-		*handle = dsm_segment_handle(segment);
-	}
-	else if ((segment = dsm_attach(*handle)) == NULL)
-		elog(ERROR, "could not attach to the shared memory of snowflake_id");
-	dsm_pin_mapping(segment);
-	LWLockRelease(AddinShmemInitLock);
-
-	shared_state = dsm_segment_address(segment);
+	if (shared_state == NULL)
+		shared_state =
+			segment_attach("snowflake_id", sizeof(SharedState), initialize);
 	return shared_state;
 }
 

@@ -2,9 +2,10 @@
  * shared.h
  *	  The generator's shared memory.
  *
- * Its layout and its locking can never change.  After "make install" on a
- * running server, backends that loaded an earlier release go on using the same
- * segment beside new ones.  Further shared state needs a segment of its own.
+ * Its size, its offsets and its locking can never change.  After "make
+ *install" on a running server, backends that loaded an earlier release go on
+ *using the same segment beside new ones.  Further shared state needs a segment
+ *of its own.
  */
 #ifndef SNOWFLAKE_SHARED_H
 #define SNOWFLAKE_SHARED_H
@@ -59,6 +60,12 @@ typedef struct SharedState
 
 	/* Counts choices of a local shard, to spread them; see local_shard.c. */
 	pg_atomic_uint32 turn;
+
+	/*
+	 * False if release 1.0 created the segment, and so may still have backends
+	 * here.  It lies in padding that 1.0 zeroes, and never changes.
+	 */
+	bool created_after_1_0;
 
 	Slot slots[NUM_SLOTS];
 } SharedState;

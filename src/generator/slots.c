@@ -9,7 +9,7 @@
 void
 slots_count(int32 shard, SlotCounter counter)
 {
-	Slot *slot = &shared_attach()->slots[shard % NUM_SLOTS];
+	Slot *slot = slot_of(shared_attach(), shard);
 
 	SpinLockAcquire(&slot->mutex);
 	slot->state.counters[counter]++;
@@ -20,7 +20,7 @@ slots_count(int32 shard, SlotCounter counter)
 SlotState
 slots_read(int32 shard, int64 incarnation)
 {
-	Slot	 *slot = &shared_attach()->slots[shard % NUM_SLOTS];
+	Slot	 *slot = slot_of(shared_attach(), shard);
 	SlotState state;
 
 	SpinLockAcquire(&slot->mutex);

@@ -13,6 +13,12 @@
 extern void		 slots_count(int32 shard, SlotCounter counter);
 extern SlotState slots_read(int32 shard, int64 incarnation);
 
+static inline Slot *
+slot_of(SharedState *shared, int32 shard)
+{
+	return &shared->slots[(uint32) shard % NUM_SLOTS];
+}
+
 /*
  * Runs decide() under the shard's spinlock.  Returns false instead if the
  * generation is no longer the one that the permit was made under.
@@ -25,7 +31,7 @@ slots_decide(int64 incarnation, uint64 generation, const Request *request,
 			 const Permit *permit, const Limits *limits, int64 now_ms,
 			 Decision *decision)
 {
-	Slot *slot = &shared_state->slots[(uint32) request->shard % NUM_SLOTS];
+	Slot *slot = slot_of(shared_state, request->shard);
 	bool  current;
 
 	SpinLockAcquire(&slot->mutex);
@@ -40,6 +46,24 @@ slots_decide(int64 incarnation, uint64 generation, const Request *request,
 	}
 	SpinLockRelease(&slot->mutex);
 	return current;
+}
+
+/* The same for decide_at_once(), which leaves emptying a slot to the above. */
+static inline int64
+slots_decide_at_once(int64 incarnation, uint64 generation,
+					 const Request *request, int64 now_ms)
+{
+	Slot *slot = slot_of(shared_state, request->shard);
+	int64 sequence = -1;
+
+	SpinLockAcquire(&slot->mutex);
+	if (likely(shared_generation_is(generation) &&
+			   slot->state.incarnation == incarnation))
+		sequence =
+			decide_at_once(&slot->state.position, &request->layout, now_ms);
+	slot->state.counters[COUNT_ISSUED] += sequence >= 0;
+	SpinLockRelease(&slot->mutex);
+	return sequence;
 }
 
 #endif /* SNOWFLAKE_SLOTS_H */

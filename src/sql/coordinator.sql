@@ -36,6 +36,11 @@ SELECT pg_extension_config_dump('snowflake_catalog.assignments', '');
 GRANT SELECT ON snowflake_catalog.assignments TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.assignments TO pg_database_owner;
 
+-- @since 1.1
+-- With these, no request reads the assignments that are over.
+CREATE INDEX assignments_not_ended ON snowflake_catalog.assignments (owner) WHERE NOT ended;
+CREATE INDEX assignments_valid_until ON snowflake_catalog.assignments (valid_until);
+
 CREATE FUNCTION @extschema@.snowflake_admit(
     member regrole, layout @extschema@.snowflake_layout DEFAULT 'default', first_shard integer DEFAULT 0) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -116,11 +121,14 @@ CREATE FUNCTION snowflake_catalog.find_shards(
     pool int8range, shard_count integer, moment timestamptz, OUT shards int8range, OUT valid_from timestamptz)
     LANGUAGE sql
 BEGIN ATOMIC
+    WITH recent AS (
+        SELECT * FROM snowflake_catalog.assignments WHERE NOT ended
+        UNION ALL SELECT * FROM snowflake_catalog.assignments WHERE ended AND valid_until > moment)
     SELECT wanted, greatest(moment, max(a.valid_until))
     FROM (SELECT lower(pool)
-          UNION SELECT unnest(ARRAY[first_shard, last_shard::bigint + 1]) FROM snowflake_catalog.assignments) edges (edge)
+          UNION SELECT unnest(ARRAY[first_shard, last_shard::bigint + 1]) FROM recent) edges (edge)
     CROSS JOIN LATERAL int8range(edge, edge + shard_count) wanted
-    LEFT JOIN snowflake_catalog.assignments a ON int8range(a.first_shard, a.last_shard, '[]') && wanted
+    LEFT JOIN recent a ON int8range(a.first_shard, a.last_shard, '[]') && wanted
     WHERE pool @> wanted
     GROUP BY wanted
     HAVING count(*) FILTER (WHERE NOT a.ended AND a.valid_until > moment) = 0

@@ -16,13 +16,15 @@ COMMENT ON FUNCTION snowflake_catalog.await_standbys IS 'waits until the synchro
 REVOKE EXECUTE ON FUNCTION snowflake_catalog.await_standbys FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION snowflake_catalog.await_standbys TO pg_database_owner;
 
--- Any role can set snowflake_id.owner until the library has loaded, and loading
--- discards such a value.  So this asks the library, not current_setting.
 CREATE FUNCTION snowflake_catalog.required_owner() RETURNS text
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    owner text := (@extschema@.snowflake_status('default'::@extschema@.snowflake_layout)).owner;
+    owner text;
 BEGIN
+    -- Any role can set snowflake_id.owner until the library has loaded, and loading
+    -- discards such a value.  So call something in the library first.
+    PERFORM @extschema@.snowflake_to_text(0::bigint);
+    owner := nullif(current_setting('snowflake_id.owner'), '');
     IF owner IS NULL THEN
         RAISE SQLSTATE '55S03' USING
             MESSAGE = 'snowflake_id.owner is not set',
@@ -90,7 +92,10 @@ DECLARE
     shards int8range := snowflake_catalog.shard_range(first_shard, last_shard);
     owner text;
     mark timestamptz;
-    held snowflake_catalog.grants;
+    latest_first CURSOR (of_owner text, of_shards int8range) FOR
+        SELECT * FROM snowflake_catalog.grants g
+        WHERE g.owner = of_owner AND int8range(g.first_shard, g.last_shard, '[]') && of_shards
+        ORDER BY g.valid_until DESC FOR UPDATE;
     covered int8multirange := '{}';
     ends_at timestamptz;
     latest_end timestamptz;
@@ -99,11 +104,11 @@ BEGIN
     owner := snowflake_catalog.required_owner();
     mark := snowflake_catalog.freeze_mark();
 
-    -- Ended grants count too, so that a repeated call gets the same answer.
-    FOR held IN
-        SELECT * FROM snowflake_catalog.grants g
-        WHERE g.owner = owner AND int8range(g.first_shard, g.last_shard, '[]') && shards
-    LOOP
+    -- Ended grants count too, so that a repeated call gets the same answer, but
+    -- only until every shard is accounted for.  The row lock waits for a lease
+    -- that is being extended, which the frozen mark does not.
+    FOR held IN latest_first(owner, shards) LOOP
+        EXIT WHEN covered @> shards AND held.valid_until <= least(mark, latest_end);
         covered := covered + multirange(int8range(held.first_shard, held.last_shard, '[]'));
         ends_at := greatest(held.valid_from, least(held.valid_until, mark));
         latest_end := greatest(latest_end, ends_at);

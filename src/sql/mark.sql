@@ -27,6 +27,7 @@ DECLARE
     columns text;
     drop_columns text;
     readable timestamptz;
+    statement text;
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_repair_mark', num_nulls(not_before));
     IF NOT isfinite(not_before) THEN
@@ -47,8 +48,20 @@ BEGIN
     END;
     not_before := greatest(not_before, readable);
 
-    -- In place, since only a script can register a new table with pg_dump.
+    -- The table is mended, not made anew, since only a script can register a table
+    -- with pg_dump.  While it is unlogged, no publication sends what we do to it.
+    -- A table that one names cannot be unlogged, and its subscribers expect it.
     ALTER TABLE snowflake_catalog.mark DISABLE TRIGGER refuse_change;
+    IF NOT EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = 'snowflake_catalog.mark'::regclass) THEN
+        ALTER TABLE snowflake_catalog.mark SET UNLOGGED;
+    END IF;
+    FOR statement IN
+        SELECT coalesce('ALTER TABLE snowflake_catalog.mark DROP CONSTRAINT ' || quote_ident(conname), 'DROP INDEX ' || indexrelid::regclass)
+        FROM pg_index LEFT JOIN pg_constraint ON (conrelid, conindid) = (indrelid, indexrelid)
+        WHERE indrelid = 'snowflake_catalog.mark'::regclass
+    LOOP
+        EXECUTE statement;
+    END LOOP;
     TRUNCATE snowflake_catalog.mark;
     SELECT string_agg(format('%I %s%s', attname, atttypid::regtype, CASE WHEN attnotnull THEN ' NOT NULL' END), ', ADD ' ORDER BY attnum),
            string_agg(format('DROP %I, ', attname), '')
@@ -57,12 +70,13 @@ BEGIN
     IF columns IS DISTINCT FROM sound_columns THEN
         EXECUTE format('ALTER TABLE snowflake_catalog.mark %s ADD %s', drop_columns, sound_columns);
     END IF;
-    ALTER TABLE snowflake_catalog.mark SET LOGGED, ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
     IF (SELECT amname <> 'heap' FROM pg_class JOIN pg_am ON pg_am.oid = relam
         WHERE pg_class.oid = 'snowflake_catalog.mark'::regclass) THEN
         EXECUTE 'ALTER TABLE snowflake_catalog.mark SET ACCESS METHOD heap';
     END IF;
+    ALTER TABLE snowflake_catalog.mark ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
     INSERT INTO snowflake_catalog.mark VALUES (0, not_before, not_before, 0);
+    ALTER TABLE snowflake_catalog.mark SET LOGGED;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_repair_mark(timestamptz) IS 'rebuilds a missing or damaged mark, at or after a time';

@@ -130,6 +130,7 @@ DECLARE
     owner text := snowflake_catalog.required_owner();
     token uuid;
     reply snowflake_catalog.assignments;
+    known snowflake_catalog.grants;
 BEGIN
     SELECT m.token INTO token FROM snowflake_catalog.memberships m
     WHERE m.owner = owner AND m.coordinator = coordinator AND m.released_at IS NULL FOR UPDATE;
@@ -141,13 +142,20 @@ BEGIN
         format('SELECT pg_catalog.to_jsonb(snowflake_catalog.assign_shards(%L, %L, %s, %L))',
                token, owner, shard_count, lease))::jsonb);
 
-    -- The coordinator's word stands, also when it has ended the assignment.
-    PERFORM snowflake_catalog.freeze_mark();
-    INSERT INTO snowflake_catalog.grants AS g
-    VALUES (owner, reply.first_shard, reply.last_shard, reply.valid_from, reply.valid_until, token)
-    ON CONFLICT ON CONSTRAINT grants_pkey DO UPDATE SET valid_until = excluded.valid_until
-    WHERE (g.first_shard, g.last_shard, g.valid_from) = (reply.first_shard, reply.last_shard, reply.valid_from);
+    -- The coordinator's word stands, also when it has ended the assignment.  A
+    -- renewal only moves the end later, and so need not freeze the mark.
+    SELECT * INTO known FROM snowflake_catalog.grants g WHERE g.id = token;
     IF NOT FOUND THEN
+        PERFORM snowflake_catalog.freeze_mark();
+        INSERT INTO snowflake_catalog.grants
+        VALUES (owner, reply.first_shard, reply.last_shard, reply.valid_from, reply.valid_until, token);
+    ELSIF (known.first_shard, known.last_shard, known.valid_from) = (reply.first_shard, reply.last_shard, reply.valid_from) THEN
+        IF reply.valid_until < known.valid_until THEN
+            PERFORM snowflake_catalog.freeze_mark();
+        END IF;
+        UPDATE snowflake_catalog.grants g SET valid_until = reply.valid_until
+        WHERE g.id = token AND g.valid_until <> reply.valid_until;
+    ELSE
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('coordinator "%s" has no record of this owner''s grant', coordinator),
             DETAIL = 'It has lost data or been replaced, and may have given the shards to another owner.',

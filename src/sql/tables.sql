@@ -4,7 +4,8 @@
 --
 
 -- @since 1.0
-CREATE TABLE snowflake_catalog.mark (
+-- Unlogged only until it has its first row; see the end of this file.
+CREATE UNLOGGED TABLE snowflake_catalog.mark (
     incarnation bigint NOT NULL,
     floor timestamptz NOT NULL,
     mark timestamptz NOT NULL,
@@ -33,6 +34,10 @@ SELECT pg_extension_config_dump('snowflake_catalog.grants', '');
 GRANT SELECT ON snowflake_catalog.grants TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.grants TO pg_database_owner;
 
+-- @since 1.1
+-- grants.c finds it by name, to pass over the grants that have ended.
+CREATE INDEX grants_valid_until ON snowflake_catalog.grants (valid_until);
+
 CREATE FUNCTION snowflake_catalog.end_permits() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_end_permits';
 COMMENT ON FUNCTION snowflake_catalog.end_permits IS 'makes every connection reread the mark and the grants';
@@ -51,18 +56,33 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.refuse_change IS 'guards the mark against ordinary changes';
 
--- @since 1.0
--- Row triggers, because logical replication fires no others.
-CREATE TRIGGER end_permits BEFORE INSERT ON snowflake_catalog.mark
-    FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
-CREATE TRIGGER end_permits BEFORE INSERT OR UPDATE OR DELETE ON snowflake_catalog.grants
-    FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
-CREATE TRIGGER end_permits_on_truncate BEFORE TRUNCATE ON snowflake_catalog.grants
-    FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.end_permits();
-CREATE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON snowflake_catalog.mark
-    FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.refuse_change();
-ALTER TABLE snowflake_catalog.mark ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
-ALTER TABLE snowflake_catalog.grants ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER end_permits_on_truncate;
+-- These are row triggers where they can be, because logical replication fires
+-- no others.  tables.c knows their names.
+CREATE FUNCTION @extschema@.snowflake_repair_triggers() RETURNS void
+    SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- Left to the statements below, this lock would be awaited with minting queued behind it.
+    LOCK TABLE snowflake_catalog.mark, snowflake_catalog.grants IN SHARE UPDATE EXCLUSIVE MODE;
+    CREATE OR REPLACE TRIGGER end_permits BEFORE INSERT ON snowflake_catalog.mark
+        FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
+    CREATE OR REPLACE TRIGGER refuse_change BEFORE UPDATE OR DELETE OR TRUNCATE ON snowflake_catalog.mark
+        FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.refuse_change();
+    CREATE OR REPLACE TRIGGER end_permits BEFORE INSERT OR UPDATE OR DELETE ON snowflake_catalog.grants
+        FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
+    CREATE OR REPLACE TRIGGER end_permits_on_truncate BEFORE TRUNCATE ON snowflake_catalog.grants
+        FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.end_permits();
+    ALTER TABLE snowflake_catalog.mark ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
+    ALTER TABLE snowflake_catalog.grants ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER end_permits_on_truncate;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_repair_triggers() IS 'makes the triggers that guard the mark and the grants fire always';
+-- @since 1.1
+REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_repair_triggers() FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION @extschema@.snowflake_repair_triggers() TO pg_database_owner;
 
 -- @since 1.0
+-- A publication FOR ALL TABLES would send the first row to subscribers, and halt
+-- those that lack the extension.  It sends nothing from an unlogged table.
+SELECT @extschema@.snowflake_repair_triggers();
 INSERT INTO snowflake_catalog.mark VALUES (0, 'epoch', 'epoch', 0);
+ALTER TABLE snowflake_catalog.mark SET LOGGED;

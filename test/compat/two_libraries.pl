@@ -82,6 +82,14 @@ subtest 'loaded on demand' => sub {
 		$changer->sql("SELECT snowflake_grant_shards('east', 0, 5, now())");
 	}
 
+	# A backend of 1.0 could misread the table while even an extension commits.
+	$new->sql(
+		'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until WHERE first_shard = 0'
+	);
+	$server->await_wait($old->start('SELECT next_snowflake_id(5)'), 'relation');
+	$new->sql('COMMIT');
+	is($old->finish, 'ok', '1.0 is kept out while a lease is extended');
+
 	my @ids = map { $_->mint(5, 1000) } $old, $new, $old;
 	$server->restart('immediate');
 	$server->rewind_clock_to($ids[0], -0.1);

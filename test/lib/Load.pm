@@ -15,6 +15,7 @@ use Time::HiRes qw(sleep time);
 #   seconds    after which the clients stop by themselves
 #   digest     turns the rows of an answer into what is kept
 #   reconnect  after so many queries
+#   pause      seconds after an error
 # Returns once every client has had an answer.
 sub start
 {
@@ -22,6 +23,7 @@ sub start
 	my $self = bless {
 		directory => PostgreSQL::Test::Utils::tempdir(),
 		seconds => 120,
+		pause => 0.02,
 		digest => sub { @_ },
 		%options
 	}, $class;
@@ -66,7 +68,7 @@ sub run_client
 		{
 			$errors{$state}++;
 			undef $session if $state !~ /^55S/;
-			sleep 0.02;
+			sleep $self->{pause};
 		}
 		append_to_file($file, '') if !-e $file;
 	}

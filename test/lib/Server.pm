@@ -60,11 +60,18 @@ sub standby
 	if ($options{synchronous})
 	{
 		$self->configure(synchronous_standby_names => $name);
-		$self->session->await(
-			"SELECT sync_state = 'sync' AND state = 'streaming' FROM pg_stat_replication WHERE application_name = '$name'"
-		);
+		$self->await_synchronous($standby);
 	}
 	return $standby;
+}
+
+sub await_synchronous
+{
+	my ($self, $standby) = @_;
+	return $self->session->await(
+		"SELECT sync_state = 'sync' AND state = 'streaming' FROM pg_stat_replication WHERE application_name = '"
+		  . $standby->name
+		  . "'");
 }
 
 sub start

@@ -32,9 +32,9 @@ subtest 'released scripts' => sub {
 	is_deeply(\%found, \%pinned, 'are as they were released');
 };
 
-make('.', 'clean', 'dist');
-command_ok([ qw(unzip -q), "$package.zip", '-d', $elsewhere ], 'unzip');
 command_ok([ qw(git clone -q), "file://$ENV{TESTDIR}", "$elsewhere/clone" ], 'clone');
+make("$elsewhere/clone", 'clean', 'dist');
+command_ok([ qw(unzip -q), "$elsewhere/clone/$package.zip", '-d', $elsewhere ], 'unzip');
 
 # The builds out of tree come first, while their source has no objects in it.
 my @sources = (

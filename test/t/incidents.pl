@@ -91,6 +91,8 @@ subtest 'a missing or damaged mark' => sub {
 		"$alter ALTER floor DROP NOT NULL; INSERT INTO snowflake_catalog.mark VALUES (1, NULL, now(), 0)",
 		"$alter SET UNLOGGED",
 		"$alter ADD note text",
+		'CREATE INDEX ON snowflake_catalog.mark (floor)',
+		"$alter ADD PRIMARY KEY (incarnation)",
 		"$alter DROP mark",
 		"$alter ALTER mark TYPE text");
 	push @damage,

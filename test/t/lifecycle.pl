@@ -95,6 +95,19 @@ subtest 'any isolation level, and a parallel plan' => sub {
 	are_increasing([ $parallel->sql($query) ], 'and renews its permit');
 };
 
+subtest 'the library first loads in parallel mode' => sub {
+	my $builder = $server->session('postgres', 'options=-csnowflake_id.owner=east');
+
+	$server->sql('CREATE INDEX by_time ON numbers (snowflake_timestamp(generate_series))');
+	$builder->sql('SET client_min_messages = debug1; REINDEX INDEX by_time');
+	like(join('', $builder->notices), qr/parallel worker/, 'as a parallel index build does');
+	is( $builder->sql(
+			"SELECT current_setting('snowflake_id.owner'), current_setting('snowflake_id.reservation')"
+		),
+		'east|1h',
+		'the settings are kept');
+};
+
 subtest 'two databases share a shard' => sub {
 	$server->sql('CREATE DATABASE other');
 	$server->sql('CREATE EXTENSION snowflake_id', 'other');

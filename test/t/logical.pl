@@ -4,6 +4,7 @@ use strict;
 use warnings;
 
 use Checks qw(are_distinct are_increasing example);
+use PostgreSQL::Test::Utils qw(slurp_file);
 use Server;
 use Test::More;
 
@@ -22,6 +23,40 @@ sub subscribe
 	return $subscriber->wait_for_subscription_sync($publisher, $name);
 }
 
+subtest 'a subscriber that lacks the extension' => sub {
+	my $connection = $old->connstr . ' dbname=plain';
+
+	for my $server ($old, $new)
+	{
+		$server->sql('CREATE DATABASE plain');
+		$server->sql('CREATE TABLE beats (n integer)', 'plain');
+	}
+	$old->sql('CREATE PUBLICATION plain FOR ALL TABLES', 'plain');
+	$new->sql(
+		"CREATE SUBSCRIPTION plain CONNECTION '$connection' PUBLICATION plain WITH (copy_data = false)",
+		'plain');
+
+	# The script of 1.0 did publish the mark's first row, so the publication hides from it.
+	for my $step (
+		'CREATE EXTENSION snowflake_id; SELECT next_snowflake_id(1)',
+		'CREATE INDEX ON snowflake_catalog.mark (floor); SELECT snowflake_repair_mark(now())',
+		"DROP EXTENSION snowflake_id; ALTER PUBLICATION plain SET (publish = 'update')",
+		"CREATE EXTENSION snowflake_id VERSION '1.0'",
+		"ALTER PUBLICATION plain SET (publish = 'insert, update, delete, truncate')",
+		'ALTER EXTENSION snowflake_id UPDATE')
+	{
+		$old->sql($step, 'plain');
+	}
+	$old->sql('INSERT INTO beats VALUES (1)', 'plain');
+	$new->session('plain')->await('TABLE beats');
+	unlike(slurp_file($new->logfile),
+		qr/snowflake_catalog/, 'is not halted by installing, repairing or updating');
+
+	my $refresh = 'ALTER SUBSCRIPTION plain REFRESH PUBLICATION';
+	is($new->attempt($refresh, 'plain'), '3F000', 'but cannot refresh');
+	$new->sql($_, 'plain') for 'CREATE EXTENSION snowflake_id', $refresh, 'DROP SUBSCRIPTION plain';
+};
+
 subtest 'a cut-over' => sub {
 	my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 1000) RETURNING id';
 	$_->sql('CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1))')
@@ -34,10 +69,13 @@ subtest 'a cut-over' => sub {
 	$old->configure(synchronous_standby_names => 'everything');
 	$old->shift_clock(5);
 	push @ids, $old->sql($insert), $old->mint(1, 1000);
-	$old->sql(
-		"SELECT snowflake_grant_shards('old', 1, 1, now()); SELECT snowflake_forget_grants()");
+	$old->sql("SELECT snowflake_grant_shards('east', 1, 1, now() - interval '1 min')");
 	$old->wait_for_catchup('everything');
 	is($new->sql('SELECT count(*) FROM posts'), 2000, 'the rows replicate');
+
+	is($new->attempt('SELECT next_snowflake_id(1)'),
+		'55S03', 'and so do grants, which stop the subscriber');
+	$new->script(example('many-servers', 'name'), owner => 'east');
 
 	my $mark = $old->script(example('operations', 'read-mark'));
 	$new->script(example('operations', 'advance'), not_before => $mark);
@@ -46,6 +84,7 @@ subtest 'a cut-over' => sub {
 
 	$old->configure(synchronous_standby_names => '');
 	$new->sql('DROP SUBSCRIPTION everything');
+	$_->sql('SELECT snowflake_forget_grants()') for $old, $new;
 };
 
 # Each server publishes its own partition, so that no row returns as an echo.

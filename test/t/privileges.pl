@@ -60,6 +60,7 @@ is($owner->attempt($_), 'ok', "the owner can $_")
 for my $call (
 	'SELECT snowflake_advance(now())',
 	'SELECT snowflake_shard_stats()',
+	'SELECT snowflake_repair_triggers()',
 	"SELECT snowflake_admit('guest')",
 	"SELECT snowflake_grant_shards('east', 0, 3, now())",
 	'CALL snowflake_release_shards(2, 3)',

@@ -19,7 +19,9 @@ my $targets = PostgreSQL::Test::Utils::tempdir() . '/targets';
 
 # One owner is a primary with a synchronous standby, the other a lone server.
 my %primary = map {
-	$_ => Server->create($_, conf => "snowflake_id.owner = $_\nsnowflake_id.reservation = 100ms")
+	$_ => Server->create($_,
+		conf =>
+		  "snowflake_id.owner = $_\nsnowflake_id.reservation = 100ms\nwal_writer_delay = 30ms")
 } qw(pair solo);
 my @owner_of = ('pair') x $SHARDS;
 my ($standby, $standbys, $deposed, $fault_began);
@@ -113,7 +115,7 @@ sub any_query
 	my ($shard, $count) = (int rand $SHARDS, 1 + int rand 20_000);
 	my $minted = pick(
 		"SELECT next_snowflake_id($shard) FROM generate_series(1, $count)",
-		"SELECT next_snowflake_ids($shard, $count)",
+		"SELECT next_snowflake_ids($shard, 8 * $count)",
 		"INSERT INTO posts SELECT next_snowflake_ids($shard, 20) RETURNING id");
 	return "WITH minted (id) AS ($minted) SELECT string_agg(int8send(id), '') FROM minted";
 }
@@ -147,6 +149,7 @@ my $load = Load->start(
 	4, \&connect_anywhere, \&any_query,
 	digest => \&to_runs,
 	reconnect => 20,
+	pause => 0.005,
 	seconds => $SECONDS + 120);
 
 # The test modules draw from rand too, so each fault gets a seed of its own.

@@ -3,10 +3,7 @@
 use strict;
 use warnings;
 
-use Carp;
-use IO::Select;
-use IO::Socket::UNIX;
-use POSIX qw(_exit);
+use Relay;
 use Server;
 use Test::More;
 use Time::HiRes qw(sleep);
@@ -15,25 +12,6 @@ my $primary = Server->create('primary', conf => 'snowflake_id.reservation = 1h')
 my $standby = $primary->standby('standby', synchronous => 1);
 my $mint = 'SELECT next_snowflake_id(1)';
 my $brief = "SET statement_timeout = '200ms'";
-
-# Relays one connection to the primary, holding back what the standby says.
-sub relay_slowly
-{
-	my ($listener) = @_;
-	my $near = $listener->accept;
-	my $far = IO::Socket::UNIX->new(Peer => $primary->host . '/.s.PGSQL.' . $primary->port);
-
-	while (my @ready = IO::Select->new($near, $far)->can_read(60))
-	{
-		for my $socket (@ready)
-		{
-			sysread $socket, my $data, 65_536 or return;
-			sleep 0.1 if $socket == $near;
-			syswrite $socket == $near ? $far : $near, $data;
-		}
-	}
-	return;
-}
 
 subtest 'with the standby down' => sub {
 	$standby->stop;
@@ -83,19 +61,7 @@ subtest 'a release waits for the standby before it tells the time' => sub {
 };
 
 subtest 'acknowledgements slower than the reservation' => sub {
-	my $listener = IO::Socket::UNIX->new(
-		Local => $primary->host . '/.s.PGSQL.1',
-		Listen => 1);
-	my $pid = fork // croak "fork: $!";
-	if ($pid == 0)
-	{
-		relay_slowly($listener);
-		_exit(0);
-	}
-	$standby->append_conf('postgresql.conf', sprintf "primary_conninfo = 'host=%s port=1'",
-		$primary->host);
-	$standby->start;
-
+	my $relay = Relay->start($primary, $standby, 0.1);
 	my $session = $primary->session;
 	$session->sql(
 		"SET snowflake_id.reservation = '5ms'; SET statement_timeout = '30s';
@@ -103,8 +69,13 @@ subtest 'acknowledgements slower than the reservation' => sub {
 	is($session->attempt($mint), 'ok', 'do not livelock');
 	is($session->sql("SELECT mark < clock + '10 s' FROM snowflake_status()"),
 		't', 'nor push the mark far');
-	$standby->stop;
-	waitpid $pid, 0;
+
+	# Long after the permit, a call still allows for the delay from the start.
+	$primary->shift_clock(3700);
+	$session->sql($mint);
+	cmp_ok($session->sql('SELECT reserved_ms FROM snowflake_catalog.mark'),
+		'>=', 300, 'and are remembered');
+	$relay->stop;
 };
 
 done_testing();

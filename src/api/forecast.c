@@ -1,0 +1,153 @@
+/*
+ * forecast.c
+ *	  What the generator would answer, without asking it for an ID.
+ *
+ * Each function returns what stands in the way, as a phrase, or NULL.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+
+#include "api/forecast.h"
+#include "generator/clock.h"
+#include "generator/leap.h"
+#include "generator/settings.h"
+#include "generator/slots.h"
+
+/* A longer wait for the clock is as bad as a refusal. */
+#define LONGEST_SOUND_WAIT_MS 2000
+
+typedef struct Question
+{
+	const Layout *layout;
+	Permit		  permit;
+	int64		  longest_wait_ms;
+} Question;
+
+static Question
+make_question(const Situation *situation, const MarkSummary *summary,
+			  int64 longest_wait_ms)
+{
+	Question question = {&situation->layout, reserve_empty_permit(summary),
+						 longest_wait_ms};
+
+	question.permit.grants = situation->granted.grants;
+	question.permit.ngrants = situation->granted.ngrants;
+	return question;
+}
+
+/* For one shard, at this position. */
+static const char *
+find_obstacle(const Question *question, int32 shard, Position position)
+{
+	Request	 request = {*question->layout, shard, 1};
+	int64	 now_ms = clock_wall_ms();
+	Decision next = decide(&position, &request, &question->permit,
+						   &setting_limits, now_ms);
+	Wait	 wait = {0};
+
+	CHECK_FOR_INTERRUPTS();
+	if (verdict_is_wait(next.verdict) &&
+		decide_wait(&wait, &next, &question->permit, &setting_limits, 0,
+					now_ms))
+	{
+		if (wait.target_ms - now_ms <= question->longest_wait_ms)
+			return NULL;
+		if (next.verdict == VERDICT_WAIT_FLOOR)
+			return psprintf(
+				"minting must wait %lld ms for the clock to reach the mark",
+				(long long) (wait.target_ms - now_ms));
+	}
+	switch (next.verdict)
+	{
+		case VERDICT_ISSUE:
+		case VERDICT_RENEW:
+			break;
+		case VERDICT_WAIT_FULL:
+		case VERDICT_WAIT_LAST:
+			return psprintf(
+				"the clock is %lld ms behind the last ID of shard %d",
+				(long long) (next.ms - now_ms), shard);
+		case VERDICT_WAIT_FLOOR:
+			return psprintf("the clock is %lld ms behind the mark",
+							(long long) (next.ms - now_ms));
+		case VERDICT_WAIT_GRANT:
+		case VERDICT_NOT_GRANTED:
+			return psprintf("no grant to owner \"%s\" covers the present",
+							setting_owner);
+		case VERDICT_BEFORE_EPOCH:
+			return "the clock is before the layout's epoch";
+		case VERDICT_PAST_HORIZON:
+			return "the layout has run out of time";
+	}
+	return NULL;
+}
+
+/* For all the shards at once, whatever their slots hold. */
+static const char *
+find_database_obstacle(const Question *question)
+{
+	const char *obstacle = find_obstacle(question, 0, (Position){0});
+
+	for (int i = 0; obstacle != NULL && i < question->permit.ngrants; i++)
+	{
+		int32 shard = question->permit.grants[i].first_shard;
+
+		if (shard <= layout_max_shard(question->layout))
+			obstacle = find_obstacle(question, shard, (Position){0});
+	}
+	return obstacle;
+}
+
+/* For any shard that could be minted but for its slot. */
+static const char *
+find_slot_obstacle(const Question *question, int64 incarnation)
+{
+	for (int32 shard = 0;
+		 shard < NUM_SLOTS && shard <= layout_max_shard(question->layout);
+		 shard++)
+	{
+		Position	position = slots_read(shard, incarnation).position;
+		const char *obstacle;
+
+		if (position.last_ms != 0 &&
+			find_obstacle(question, shard, (Position){0}) == NULL &&
+			(obstacle = find_obstacle(question, shard, position)) != NULL)
+			return obstacle;
+	}
+	return NULL;
+}
+
+/*
+ * On a standby the mark is foreign and the slots empty, just as after a
+ * promotion.  It always has the primary's whole reservation ahead of it, so
+ * there a wait is nothing to report.
+ */
+const char *
+forecast_now(const Situation *situation)
+{
+	Question question = make_question(
+		situation, &situation->present,
+		RecoveryInProgress() ? FOREVER_MS : LONGEST_SOUND_WAIT_MS);
+	const char *obstacle = find_database_obstacle(&question);
+	int64		leap_ms =
+		leap_measure_ms(clock_wall_ms(), situation->present.highest_ms);
+
+	if (obstacle != NULL)
+		return obstacle;
+	if (leap_ms > 0)
+		return psprintf("the clock has leapt %lld s ahead",
+						(long long) (leap_ms / 1000));
+	return find_slot_obstacle(&question, situation->incarnation);
+}
+
+/* A pause as long as the reservation is what the operator asked for. */
+const char *
+forecast_after_restart(const Situation *situation)
+{
+	Question question =
+		make_question(situation, &situation->restarted, FOREVER_MS);
+
+	return find_database_obstacle(&question);
+}

@@ -1,0 +1,59 @@
+/*
+ * recent.h
+ *	  The latest reservations, shared among backends.
+ */
+#ifndef SNOWFLAKE_RECENT_H
+#define SNOWFLAKE_RECENT_H
+
+#include "storage/spin.h"
+
+#include "generator/mark.h"
+
+/* Databases share entries, which costs them nothing but a wait now and then.
+ */
+#define NUM_RECENT_ENTRIES 256
+
+/* What a reservation is good for.  Lowering a mark changes one of these. */
+typedef struct Scope
+{
+	Oid	   database;
+	Oid	   table;
+	uint64 generation;
+} Scope;
+
+typedef struct Reservations
+{
+	Reservation durable; /* the highest that has been seen durable */
+	Reservation pending; /* the next to be durable, if it is higher */
+} Reservations;
+
+typedef struct RecentEntry
+{
+	Scope		 scope;
+	Reservations known;
+} RecentEntry;
+
+/* Like SharedState, this can only be replaced, under a new name. */
+typedef struct RecentState
+{
+	slock_t mutex; /* guards the entries */
+
+	/* The second of each pair is for backends that wait for standbys. */
+	RecentEntry entries[NUM_RECENT_ENTRIES][2];
+} RecentState;
+
+/* NULL until the first use. */
+extern RecentState *recent_state;
+
+extern Reservations recent_get(const Scope *scope, bool replicated);
+extern void			recent_put(const Scope *scope, bool replicated,
+							   const Reservations *known);
+
+static inline bool
+scope_equals(const Scope *a, const Scope *b)
+{
+	return a->database == b->database && a->table == b->table &&
+		   a->generation == b->generation;
+}
+
+#endif /* SNOWFLAKE_RECENT_H */

@@ -1,0 +1,129 @@
+#!/usr/bin/perl
+# Maintenance and changes of grants, beside connections that mint.
+use strict;
+use warnings;
+
+use Hub;
+use Load;
+use Server;
+use Test::More;
+
+# Each call renews its permit, and so needs its locks, nearly every time.
+my $server =
+  Server->create('main', conf => "snowflake_id.reservation = 2ms\nsnowflake_id.owner = east");
+my $hub = Hub->create('hub');
+my $member = $hub->enrol($server, 'postgres', 'east');
+my $join = "CALL snowflake_join('hub', 4, '1 hour')";
+my $extend =
+  "UPDATE snowflake_catalog.grants SET valid_until = valid_until + '1 s' WHERE first_shard = 0";
+my $lease = 'SELECT lease_ends_at FROM snowflake_status()';
+my ($holder, $changer) = map { $server->session } 1, 2;
+
+sub attempt_to_mint
+{
+	my ($shard) = @_;
+	return $server->attempt("SET lock_timeout = '5s'; SELECT next_snowflake_id($shard)");
+}
+
+$member->sql($join);
+$member->sql("SET lock_timeout = '5s'");
+
+subtest 'extending a lease stops nothing' => sub {
+	my $before = $server->sql($lease);
+	$holder->sql('BEGIN; ANALYZE');
+	is($member->attempt($join), 'ok', 'and does not wait for ANALYZE');
+	is($server->sql("SELECT ($lease) > '$before'"), 't', 'the lease is longer');
+	$holder->sql('COMMIT');
+
+	$holder->sql("BEGIN; $extend");
+	is(attempt_to_mint(0), 'ok', 'not even while it is uncommitted');
+	is($holder->attempt('SELECT next_snowflake_id(0)'), 'ok', 'nor in its own transaction');
+	$holder->sql('ROLLBACK');
+
+	# The only row is replaced again and again while others read the table.
+	my @loads = map {
+		Load->start(2, sub { $server->session }, "SELECT next_snowflake_id($_)", pause => 0)
+	} 0, 99;
+	$changer->sql('SET synchronous_commit = off');
+	$changer->sql($extend) for 1 .. 1500;
+	is($loads[0]->stop->errors, '', 'its shards are never refused');
+	is(scalar($loads[1]->stop->ids), 0, 'and no other is ever allowed');
+};
+
+subtest 'a permit learns of a longer lease before it refuses' => sub {
+	my $patient = $server->session;
+	my $ends_at = $server->sql($lease);
+
+	$patient->sql("SET snowflake_id.reservation = '1d'; BEGIN");
+	my @cursors = qw(by_number by_local);
+	$patient->sql(
+		'DECLARE by_number CURSOR FOR SELECT next_snowflake_id(0) FROM generate_series(1, 2)');
+	$patient->sql(
+		'DECLARE by_local CURSOR FOR SELECT snowflake_local_shard() FROM generate_series(1, 2)');
+	$patient->sql("FETCH $_") for @cursors;
+	for my $days (1, 2)
+	{
+		$server->sql(
+			"UPDATE snowflake_catalog.grants SET valid_until = '$ends_at'::timestamptz + '$days days'"
+		);
+		$server->shift_clock(($days - 1) * 86_400 + 7200);
+		is($patient->attempt('FETCH ' . $cursors[ $days - 1 ]), 'ok', $cursors[ $days - 1 ]);
+	}
+	$patient->sql('COMMIT');
+};
+
+subtest 'a change of grants waits for maintenance, but minting does not' => sub {
+	my $shard = 100;
+	for my $maintenance ('ANALYZE', 'LOCK snowflake_catalog.mark IN SHARE UPDATE EXCLUSIVE MODE')
+	{
+		$shard++;
+		$holder->sql("BEGIN; $maintenance");
+		$changer->start("SELECT snowflake_grant_shards('east', $shard, $shard, now())");
+		$server->await_wait($changer, 'relation');
+		is(attempt_to_mint(0), 'ok', "beside $maintenance");
+		$holder->sql('COMMIT');
+		is($changer->finish . attempt_to_mint($shard), 'okok', 'the grant follows');
+	}
+
+	$holder->sql('BEGIN; ANALYZE');
+	is( $changer->attempt(
+			"SET lock_timeout = '50ms'; SELECT snowflake_grant_shards('east', 200, 200, now())"),
+		'55P03',
+		'lock_timeout holds');
+	$holder->sql('COMMIT');
+
+	# These are the locks of pg_dump.
+	$holder->sql(
+		'BEGIN; LOCK snowflake_catalog.mark, snowflake_catalog.grants IN ACCESS SHARE MODE');
+	is($member->attempt("CALL snowflake_leave('hub')"), 'ok', 'a dump holds up no change');
+	is(attempt_to_mint(101), 'ok', 'and no call');
+	$holder->sql('COMMIT');
+};
+
+subtest 'a parallel restore adds rows to both tables' => sub {
+	$holder->sql('BEGIN; LOCK snowflake_catalog.mark IN ROW EXCLUSIVE MODE');
+	$changer->start(
+		"INSERT INTO snowflake_catalog.grants VALUES ('west', 300, 300, now(), 'infinity')");
+	$server->session->await(
+		'SELECT wait_event IS NOT NULL FROM pg_stat_activity WHERE state = \'active\' AND pid = '
+		  . $changer->pid);
+	is( $holder->attempt(
+			"INSERT INTO snowflake_catalog.mark VALUES (1, 'epoch', 'epoch', 0); COMMIT"),
+		'ok', 'one');
+	is($changer->finish, 'ok', 'and the other');
+};
+
+subtest 'TRUNCATE of the grants' => sub {
+	my $minter = $server->session;
+
+	for my $first ('LOCK snowflake_catalog.grants', 'SELECT snowflake_catalog.freeze_mark()')
+	{
+		$holder->sql("BEGIN; $first");
+		$server->await_wait($minter->start('SELECT next_snowflake_id(101)'), 'relation');
+		is($holder->attempt('TRUNCATE snowflake_catalog.grants; COMMIT'), 'ok', "after $first");
+		is($minter->finish, 'ok', 'deadlocks with no call');
+		$minter = $server->session;
+	}
+};
+
+done_testing();
