@@ -23,7 +23,7 @@ my $exporter = start [
 	"--web.listen-address=$address"
   ],
   '>&', $server->basedir . '/exporter.log';
-END { $exporter->kill_kill if $exporter }
+END { local $? = $?; $exporter->kill_kill if $exporter }
 
 sub scrape
 {

@@ -45,7 +45,7 @@ sub create
 	return $self;
 }
 
-# A streaming standby.  Options: conf, clock, synchronous.
+# A streaming standby.  Options: conf, clock, real_clock, synchronous.
 sub standby
 {
 	my ($self, $name, %options) = @_;
@@ -55,7 +55,7 @@ sub standby
 	$standby->init_from_backup($self, $name, has_streaming => 1);
 	$standby->append_conf('postgresql.conf', $options{conf} // '');
 	$standby->append_conf('postgresql.auto.conf', "synchronous_standby_names = ''");
-	$standby->shift_clock($options{clock} // 0);
+	$standby->shift_clock($options{clock} // 0) if !$options{real_clock};
 	$standby->start;
 	if ($options{synchronous})
 	{

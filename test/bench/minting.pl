@@ -1,32 +1,16 @@
 #!/usr/bin/perl
-# Compares snowflake_id with the alternatives.  Run it with "make bench".
+# Minting, against the alternatives.  Run it with "make bench".
 use strict;
 use warnings;
 
-use lib 'test/bench';
+use Bench qw(entrants milliseconds new_table pgbench race report rounds start_server);
+use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
+use Time::HiRes qw(sleep);
 
-use PostgreSQL::Test::Utils qw(append_to_file run_command slurp_file);
-use Race;
-use Server;
-use Test::More;
-use Time::HiRes qw(sleep time);
-
-alarm 0;
-
-my $ROUNDS = $ENV{BENCH_ROUNDS} // 7;
+my $ROUNDS = rounds();
 my $MILLION = 1_000_000;
 my $files = PostgreSQL::Test::Utils::tempdir();
-my $server = Server->create('bench', real_clock => 1, conf => <<'CONF');
-fsync = on
-jit = off
-max_connections = 100
-max_wal_size = 8GB
-shared_buffers = 1GB
-snowflake.node = 1
-wal_log_hints = off
-wal_writer_delay = 200ms
-CONF
-my $session = $server->session;
+my ($server, $session) = start_server();
 
 $session->sql(<<'SQL');
 CREATE SEQUENCE plain;
@@ -53,47 +37,6 @@ my @rivals = (
 	$has_pgedge ? ('pgEdge snowflake' => "snowflake.nextval('edge')") : ());
 my @everyone = (@rivals, snowflake_id => 'next_snowflake_id(5)');
 
-sub report
-{
-	my ($text) = @_;
-	append_to_file('benchmark.md', $text);
-	return print { Test::More->builder->output } $text;
-}
-
-sub race
-{
-	my ($title, $metrics, $entrants, %options) = @_;
-	return if index($title, $ENV{BENCH_ONLY} // '') < 0;
-	my $race = Race->run(
-		title => $title,
-		metrics => $metrics,
-		entrants => $entrants,
-		rounds => $ROUNDS,
-		%options);
-	report($race->markdown);
-	return $race;
-}
-
-# Turns (name => value) pairs into entrants that call $code with the value.
-sub entrants
-{
-	my ($code, @pairs) = @_;
-	my @entrants;
-	while (my ($name, $value) = splice @pairs, 0, 2)
-	{
-		push @entrants, $name => sub { $code->($value) };
-	}
-	return \@entrants;
-}
-
-sub milliseconds
-{
-	my ($query, $client) = @_;
-	my $began = time;
-	($client // $session)->sql($query);
-	return (time - $began) * 1000;
-}
-
 # In the select list the series is streamed, and adds the least of its own.
 sub counting
 {
@@ -108,34 +51,6 @@ sub batch
 {
 	my ($call) = @_;
 	return "SELECT count(*) FROM (SELECT $call) s";
-}
-
-sub new_table
-{
-	my ($default) = @_;
-	my $type = $default =~ /uuid/ ? 'uuid' : 'bigint';
-	return $session->sql(
-		"DROP TABLE IF EXISTS posts; CREATE TABLE posts (id $type PRIMARY KEY DEFAULT $default, body text); CHECKPOINT"
-	);
-}
-
-# Returns transactions a second, and the 99th percentile in milliseconds.
-sub pgbench
-{
-	my ($script, $clients, $seconds) = @_;
-	unlink glob "$files/pgbench*";
-	append_to_file("$files/pgbench.sql", $script);
-	my ($output, $errors) = run_command(
-		[
-			qw(pgbench -n -M prepared -j 2 --log),
-			"--log-prefix=$files/pgbench.log",
-			'-c', $clients, '-T', $seconds, '-f', "$files/pgbench.sql", $server->connstr('postgres')
-		]);
-	my ($rate) = $output =~ /^tps = ([\d.]+)/m;
-	BAIL_OUT($errors) if !$rate || $errors =~ /error/;
-	my @latencies =
-	  sort { $a <=> $b } map { slurp_file($_) =~ /^\d+ \d+ (\d+)/mg } glob "$files/pgbench.log*";
-	return ($rate, $latencies[ 0.99 * @latencies ] / 1000);
 }
 
 sub wal_flushes
@@ -199,6 +114,17 @@ race(
 		'100 grants' => $granted),
 	rounds => 6 * $ROUNDS + 1);
 
+race(
+	'One million calls, against the clock alone',
+	['ms'],
+	entrants(
+		sub { milliseconds(counting(@_)) },
+		'clock_timestamp()' => 'clock_timestamp()',
+		'snowflake_id, 16 shards' => 'next_snowflake_id(g & 15)',
+		'snowflake_id, a constant shard' => "next_snowflake_id(0, 'mastodon')"),
+	rounds => 6 * $ROUNDS + 1);
+
+$session->sql("SET snowflake_id.owner = me; SELECT snowflake_grant_shards('me', 0, 15, now())");
 append_to_file("$files/bodies", "hello\n" x $MILLION);
 for my $load (
 	[ INSERT => "INSERT INTO posts (body) SELECT 'hello' FROM generate_series(1, $MILLION)" ],
@@ -206,14 +132,22 @@ for my $load (
 {
 	my $measure = sub {
 		new_table(@_);
-		return (milliseconds($load->[1]),
-			$session->sql("SELECT pg_relation_size('posts_pkey') / 1e6"));
+		my $before = $session->sql('SELECT pg_current_wal_insert_lsn()');
+		return (
+			milliseconds($load->[1]),
+			map { $session->sql("SELECT $_ / 1e6") } "pg_relation_size('posts_pkey')",
+			"(pg_current_wal_insert_lsn() - '$before')");
 	};
 	race(
 		"$load->[0] of one million rows with a primary key",
-		[ 'ms', 'Index, MB' ],
-		entrants($measure, @everyone));
+		[ 'ms', 'Index, MB', 'WAL, MB' ],
+		entrants(
+			$measure, @everyone,
+			'snowflake_id, classic' => "next_snowflake_id(5, 'classic')",
+			'snowflake_id, local shard' => 'next_snowflake_id(snowflake_local_shard())'));
 }
+
+$session->sql('SELECT snowflake_forget_grants()');
 
 for my $clients (1, 8, 64)
 {
