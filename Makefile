@@ -15,7 +15,7 @@ OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/
 # Released scripts are kept in sql/.  This version's are assembled from these
 # topics, each of which may use those before it.
 TOPICS = prologue schema layout layout_operators mint read planner tables \
-	status mark grants coordinator member convert partitions epilogue
+	status mark grants coordinator link member convert partitions epilogue
 DATA = $(call sources,sql/$(EXTENSION)--*.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
 
@@ -27,7 +27,7 @@ PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean
 PG_CONFIG ?= pg_config
 
 # These find or install PostgreSQL themselves, so they must work without it.
-SCRIPTED = demo test test-all test-compat test-clients test-ha soak bench fuzz lint
+SCRIPTED = demo test test-all test-compat test-clients test-ha test-citus model soak bench fuzz lint
 
 ifneq ($(filter-out $(SCRIPTED) dist,$(or $(MAKECMDGOALS),all)),)
 include $(SOURCE)/src/library.mk

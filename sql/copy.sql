@@ -22,7 +22,7 @@ SELECT snowflake_grant_shards('east', 0, 7, now());
 SELECT expression, (try_copy(expression)).* FROM unnest(ARRAY[
     'next_snowflake_id(5)', 'next_snowflake_id(5, ''js'')', 'next_snowflake_id(layout => ''classic'', shard => 5)',
     'next_snowflake_id(snowflake_local_shard())', 'next_snowflake_id(snowflake_local_shard(), ''js'')',
-    'wrapped()', 'checked(next_snowflake_id(5))', 'next_snowflake_id(any_shard())']) expression;
+    'next_snowflake_id()', 'wrapped()', 'checked(next_snowflake_id(5))', 'next_snowflake_id(any_shard())']) expression;
 SELECT * FROM try_copy('next_snowflake_id(5, ''js'')');
 SELECT DISTINCT snowflake_shard(id, 'js') FROM loaded;
 SELECT pg_get_expr(adbin, adrelid) AS stored_default FROM pg_attrdef WHERE adrelid = 'loaded'::regclass AND adnum = 1;
@@ -51,6 +51,7 @@ CREATE TABLE changes AS SELECT 'ALTER TABLE altered ' || change AS change FROM u
     'ADD id bigint DEFAULT next_snowflake_id(5)',
     'ADD id bigint NOT NULL DEFAULT next_snowflake_id(5, ''js'')',
     'ADD id bigint DEFAULT next_snowflake_id(snowflake_local_shard())',
+    'ADD id bigint DEFAULT next_snowflake_id()',
     'ADD id bigint DEFAULT wrapped()',
     'ADD id minted_id',
     'ADD id integer; ALTER TABLE altered ALTER id TYPE bigint USING next_snowflake_id(5)']) change;

@@ -49,6 +49,8 @@ extern PGDLLEXPORT void _PG_init(void);
 #define WaitEventExtensionNew(name) PG_WAIT_EXTENSION
 #endif
 
+#define DBLINK_CONNECTS_ASYNCHRONOUSLY (PG_VERSION_NUM >= 160000)
+
 /* Minor releases before November 2024 lack the flag. */
 #ifndef GUC_ALLOW_IN_PARALLEL
 #define GUC_ALLOW_IN_PARALLEL 0

@@ -5,13 +5,13 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "access/xact.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/inval.h"
 
 #include "compat.h"
 #include "datums.h"
-#include "generator/durable.h"
 #include "generator/grants.h"
 #include "generator/mark.h"
 #include "generator/shared.h"
@@ -19,7 +19,6 @@
 
 SQL_FUNCTION(snowflake_freeze_mark);
 SQL_FUNCTION(snowflake_end_permits);
-SQL_FUNCTION(snowflake_await_standbys);
 
 /*
  * Stops reservations until the transaction ends, and returns the highest mark.
@@ -79,13 +78,4 @@ snowflake_end_permits(PG_FUNCTION_ARGS)
 	return PointerGetDatum(TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) ?
 							   trigger->tg_newtuple :
 							   trigger->tg_trigtuple);
-}
-
-/* Follows a COMMIT, whose own wait for the standbys a cancel can cut short. */
-Datum
-snowflake_await_standbys(PG_FUNCTION_ARGS)
-{
-	PreventCommandDuringRecovery("await_standbys()");
-	durable_await(GetFlushRecPtr(NULL));
-	PG_RETURN_VOID();
 }

@@ -1,76 +1,74 @@
 /*
  * connect.c
- *	  A time limit for dblink_connect, which has no dependable one.
+ *	  A time limit for dblink_connect.
  *
- * Where dblink connects synchronously it obeys libpq's connect_timeout but no
- * interrupt; where it connects asynchronously, the reverse.  We arm both.
+ * Where dblink connects synchronously, libpq obeys connect_timeout and there
+ *is nothing to do.  Where it connects asynchronously, libpq ignores that
+ *option but dblink can be interrupted, so we bring the statement's timeout
+ *forward.
  */
 #include "postgres.h"
 
 #include "executor/spi.h"
 #include "miscadmin.h"
-#include "storage/latch.h"
 #include "utils/builtins.h"
 #include "utils/timeout.h"
+#include "utils/timestamp.h"
 
 #include "compat.h"
 
 SQL_FUNCTION(snowflake_connect_within);
 
-static volatile sig_atomic_t timed_out;
-
 static void
-on_timeout(void)
+execute(const char *statement)
 {
-	timed_out = true;
-	QueryCancelPending = true;
-	InterruptPending = true;
-	SetLatch(MyLatch);
+	SPI_connect();
+	SPI_execute(statement, false, 0);
+	SPI_finish();
 }
 
+/* DT_NOEND stands for no timeout. */
 static void
-set_connect_timeout(const char *seconds)
+set_statement_deadline(TimestampTz deadline)
 {
-	if (seconds != NULL)
-		setenv("PGCONNECT_TIMEOUT", seconds, 1);
+	if (deadline == DT_NOEND)
+		disable_timeout(STATEMENT_TIMEOUT, true);
 	else
-		unsetenv("PGCONNECT_TIMEOUT");
+		enable_timeout_at(STATEMENT_TIMEOUT, deadline);
 }
 
 /* Runs a statement, with the caller's rights, for at most so many seconds. */
 Datum
 snowflake_connect_within(PG_FUNCTION_ARGS)
 {
-	static TimeoutId timer = MAX_TIMEOUTS;
-	char			*statement = text_to_cstring(PG_GETARG_TEXT_PP(0));
-	int32			 seconds = Min(PG_GETARG_INT32(1), SECS_PER_DAY);
-	const char		*inherited = getenv("PGCONNECT_TIMEOUT");
-	char *volatile saved = inherited ? pstrdup(inherited) : NULL;
+	char		 *statement = text_to_cstring(PG_GETARG_TEXT_PP(0));
+	int32		  seconds = PG_GETARG_INT32(1);
+	TimestampTz	  ours = GetCurrentTimestamp() + seconds * USECS_PER_SEC;
+	TimestampTz	  theirs = get_timeout_active(STATEMENT_TIMEOUT) ?
+							   get_timeout_finish_time(STATEMENT_TIMEOUT) :
+							   DT_NOEND;
 	MemoryContext caller = CurrentMemoryContext;
 
-	if (timer == MAX_TIMEOUTS)
-		timer = RegisterTimeout(USER_TIMEOUT, on_timeout);
-	timed_out = false;
-	set_connect_timeout(psprintf("%d", seconds));
+	if (!DBLINK_CONNECTS_ASYNCHRONOUSLY || theirs <= ours)
+	{
+		execute(statement);
+		PG_RETURN_VOID();
+	}
 
 	PG_TRY();
 	{
-		SPI_connect();
-		enable_timeout_after(timer, Max(seconds, 1) * 1000);
-		SPI_execute(statement, false, 0);
-		disable_timeout(timer, false);
+		set_statement_deadline(ours);
+		execute(statement);
+		set_statement_deadline(DT_NOEND);
 		CHECK_FOR_INTERRUPTS();
-		SPI_finish();
 	}
 	PG_CATCH();
 	{
-		disable_timeout(timer, false);
-		set_connect_timeout(saved);
-		if (!timed_out)
-			PG_RE_THROW();
+		bool expired = !get_timeout_active(STATEMENT_TIMEOUT);
 
-		/* The cancel was ours, whether or not it has been served. */
-		QueryCancelPending = false;
+		set_statement_deadline(theirs);
+		if (!expired || geterrcode() != ERRCODE_QUERY_CANCELED)
+			PG_RE_THROW();
 		MemoryContextSwitchTo(caller);
 		FlushErrorState();
 		ereport(ERROR,
@@ -79,6 +77,6 @@ snowflake_connect_within(PG_FUNCTION_ARGS)
 	}
 	PG_END_TRY();
 
-	set_connect_timeout(saved);
+	set_statement_deadline(theirs);
 	PG_RETURN_VOID();
 }

@@ -11,6 +11,7 @@
 
 #include "api/arguments.h"
 #include "compat.h"
+#include "core/layout_text.h"
 #include "datums.h"
 #include "generator/generator.h"
 #include "generator/local_shard.h"
@@ -27,6 +28,31 @@ typedef struct Batch
 	uint64	serial;	 /* of the permit that the run was taken under */
 } Batch;
 
+static RAISES_ERROR
+refuse_narrow_layout(const Request *request)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+		errmsg("layout \"%s\" has too few shards for this Citus node",
+			   LAYOUT_TEXT(&request->layout)),
+		errdetail("The node's shard is %d, and the layout's last is %lld.",
+				  request->shard,
+				  (long long) layout_max_shard(&request->layout)),
+		errhint(
+			"Grant each node shards that the layout has, or give a new column a layout with more shard bits."));
+}
+
+static bool
+has_constant_shard(FunctionCallInfo fcinfo)
+{
+	Node *call = fcinfo->flinfo ? fcinfo->flinfo->fn_expr : NULL;
+
+	if (call != NULL && IsA(call, FuncExpr))
+		return IsA(linitial(((FuncExpr *) call)->args), Const);
+	return call != NULL && IsA(call, OpExpr) &&
+		   IsA(linitial(((OpExpr *) call)->args), Const);
+}
+
 static Request
 get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command)
 {
@@ -40,8 +66,13 @@ get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command)
 			refuse_null("layout");
 		request.layout = PG_GETARG_LAYOUT(layout_arg);
 	}
+	if (OidIsValid(held.citus.relid) && request.shard == held.citus.shard &&
+		request.shard > layout_max_shard(&request.layout))
+		refuse_narrow_layout(&request);
 	require_range("shard", request.shard, layout_max_shard(&request.layout),
 				  &request.layout);
+
+	request.constant_shard = has_constant_shard(fcinfo);
 
 	/* Every transaction on a standby is read-only, too. */
 	PreventCommandIfReadOnly(command);

@@ -48,7 +48,8 @@ typedef struct Request
 {
 	Layout	layout;
 	int32_t shard;
-	int32_t count; /* at most this many IDs; at least 1 */
+	int32_t count;			/* at most this many IDs; at least 1 */
+	bool	constant_shard; /* the query has it as a constant */
 } Request;
 
 typedef enum Verdict

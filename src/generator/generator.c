@@ -106,6 +106,12 @@ generate(const Request *request)
 			continue;
 		}
 
+		if (request->constant_shard && permit_forbids_constant(request->shard))
+		{
+			slots_count(request->shard, COUNT_REFUSALS);
+			refuse_constant_shard(request->shard);
+		}
+
 		now_ms = clock_wall_ms();
 		if (is_near_horizon(&request->layout, now_ms))
 			warn_of_horizon(&request->layout, now_ms);

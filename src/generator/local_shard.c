@@ -1,8 +1,9 @@
 /*
  * local_shard.c
- *	  Choosing one of this owner's shards for a connection.
+ *	  Choosing this server's shard for a connection.
  *
- * The choice is only advice: the generator checks the grant for itself.
+ * Where there are grants the choice is only advice, since the generator checks
+ * them for itself.
  */
 #include "postgres.h"
 
@@ -48,7 +49,7 @@ width_of(const Grant *grant)
 
 /*
  * Keeps "shard" if no other is fitter, or else takes the fittest in turn.
- * Returns -1 if the owner has none.
+ * Returns NO_SHARD if the owner has none.
  */
 static int32
 choose(int32 shard, int64 now_ms)
@@ -72,8 +73,8 @@ choose(int32 shard, int64 now_ms)
 		if (fitness == best)
 			candidates += width_of(&grants[i]);
 	}
-	if (held.granted.free || best == GRANT_UNUSABLE)
-		return -1;
+	if (best == GRANT_UNUSABLE)
+		return NO_SHARD;
 	if (current != NULL && fitness_of(current, now_ms) == best)
 		return shard;
 
@@ -88,10 +89,25 @@ choose(int32 shard, int64 now_ms)
 	}
 }
 
+/* Citus comes first, because it copies a database's settings to every node. */
+static int32
+shard_without_grants(void)
+{
+	if (OidIsValid(held.citus.relid))
+	{
+		if (held.citus.shard == NO_SHARD)
+			refuse_unnumbered_node();
+		return held.citus.shard;
+	}
+	if (setting_shard < 0)
+		refuse_unset_shard();
+	return setting_shard;
+}
+
 int32
 local_shard(void)
 {
-	static int32  shard = -1;
+	static int32  shard = NO_SHARD;
 	static uint64 settled_serial = 0;
 	const Grant	 *grant;
 	bool		  just_loaded = false;
@@ -106,6 +122,8 @@ local_shard(void)
 			permit_load();
 			just_loaded = true;
 		}
+		if (held.granted.free)
+			return shard_without_grants();
 		if (settled_serial == held.serial)
 			return shard;
 

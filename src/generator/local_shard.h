@@ -1,6 +1,6 @@
 /*
  * local_shard.h
- *	  Choosing one of this owner's shards for a connection.
+ *	  Choosing this server's shard for a connection.
  */
 #ifndef SNOWFLAKE_LOCAL_SHARD_H
 #define SNOWFLAKE_LOCAL_SHARD_H

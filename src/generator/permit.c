@@ -43,7 +43,7 @@ static void
 on_relcache_invalidation(Datum arg, Oid relid)
 {
 	if (relid == held.scope.table || relid == held.grants_relid ||
-		relid == InvalidOid)
+		relid == held.citus.relid || relid == InvalidOid)
 		permit_end();
 }
 
@@ -112,6 +112,10 @@ void
 permit_open_window(int32 shard, int64 ms)
 {
 	held.window = *decide_grant(permit_for(shard), shard, ms);
+
+	/* Whether another shard is a constant is more than the fast path asks. */
+	if (held.citus.is_worker && held.granted.free)
+		held.window.first_shard = held.window.last_shard = held.citus.shard;
 	held.window.from_ms = Max(held.window.from_ms, held.permit.floor_ms);
 	held.window.until_ms = Min(held.window.until_ms, held.permit.until_ms);
 }
@@ -143,6 +147,7 @@ read_tables(int64 ms, int64 distance_ms)
 	held.scope = scope;
 	held.grants_relid = tables.grants_relid;
 	held.guarded = tables.guarded;
+	held.citus = citus_read();
 
 	granted = grants_read(tables.grants, clock_wall_ms());
 	if (distance_ms > 0)

@@ -5,6 +5,7 @@
 #ifndef SNOWFLAKE_PERMIT_H
 #define SNOWFLAKE_PERMIT_H
 
+#include "generator/citus.h"
 #include "generator/durable.h"
 #include "generator/grants.h"
 #include "generator/recent.h"
@@ -21,6 +22,7 @@ typedef struct HeldPermit
 	Oid		  grants_relid;
 	bool	  guarded; /* if not, it ends with the transaction */
 	GrantList granted;
+	CitusNode citus;
 
 	/* Narrowed to the grants that bear on this range of shards. */
 	Permit permit;
@@ -55,6 +57,17 @@ static inline bool
 permit_is_held(void)
 {
 	return held.valid && durable_level() <= held.level;
+}
+
+/*
+ * On a Citus worker with no grants, a constant shard is the same as on every
+ * other node, unless it is this node's own.
+ */
+static inline bool
+permit_forbids_constant(int32 shard)
+{
+	return held.citus.is_worker && held.granted.free &&
+		   shard != held.citus.shard;
 }
 
 static inline const Permit *

@@ -4,20 +4,68 @@
  */
 #include "postgres.h"
 
+#include "commands/dbcommands.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
 #include "core/layout_text.h"
 #include "datums.h"
 #include "generator/errcodes.h"
 #include "generator/refusal.h"
 #include "generator/settings.h"
 
+/* A superuser can run this without loading the library first. */
+static char *
+command_to_set_shard(void)
+{
+	return psprintf("ALTER DATABASE %s SET snowflake_id.shard = 1;",
+					quote_identifier(get_database_name(MyDatabaseId)));
+}
+
 static int
 errhint_ownership(void)
 {
 	if (setting_owner[0] == '\0')
 		return errhint(
-			"snowflake_id.owner is not set. If this server is the owner, run: LOAD 'snowflake_id'; ALTER SYSTEM SET snowflake_id.owner = 'its name'; SELECT pg_reload_conf(); If it is only a copy, run: SELECT snowflake_forget_grants();");
+			"snowflake_id.owner is not set. If this server is the owner, run: LOAD 'snowflake_id'; ALTER SYSTEM SET snowflake_id.owner = 'its name'; SELECT pg_reload_conf(); If it is only a copy, run: SELECT snowflake_forget_grants(); %s",
+			command_to_set_shard());
 	return errhint(
 		"Send the work to the shard's owner, or get a grant with snowflake_grant_shards or snowflake_join.");
+}
+
+void
+refuse_unset_shard(void)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_SHARD_NOT_OWNED),
+		errmsg("this server has no shard of its own"),
+		errdetail("snowflake_id.shard is not set, and there are no grants."),
+		errhint(
+			"Choose a number that no other server of this database uses, put it in place of 1 here, and reconnect after running: %s",
+			command_to_set_shard()));
+}
+
+void
+refuse_unnumbered_node(void)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_SHARD_NOT_OWNED),
+		errmsg("this Citus node has no shard of its own"),
+		errdetail("Citus has not given it a group number."),
+		errhint(
+			"On the coordinator, run: SELECT start_metadata_sync_to_all_nodes();"));
+}
+
+void
+refuse_constant_shard(int32 shard)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_SHARD_NOT_OWNED),
+		errmsg("constant shard %d is not allowed on a Citus worker", shard),
+		errdetail("Every node would mint that shard, and IDs would repeat."),
+		errhint(
+			"Use next_snowflake_id(), or pass snowflake_local_shard() as the shard. Each node then has its own."));
 }
 
 void

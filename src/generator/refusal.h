@@ -8,6 +8,9 @@
 #include "compat.h"
 #include "core/decide.h"
 
+extern RAISES_ERROR refuse_unset_shard(void);
+extern RAISES_ERROR refuse_unnumbered_node(void);
+extern RAISES_ERROR refuse_constant_shard(int32 shard);
 extern RAISES_ERROR refuse_no_shard(void);
 extern RAISES_ERROR refuse_decision(const Request  *request,
 									const Decision *decision,

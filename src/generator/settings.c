@@ -4,7 +4,7 @@
  *
  * Until the library is loaded, any connection can hide a configured value
  * behind one of its own, which loading then discards.  So each default must
- * be the safe choice, and a blank owner opens no shard.
+ * be the safe choice, and neither a blank owner nor an unset shard opens one.
  */
 #include "postgres.h"
 
@@ -21,13 +21,14 @@
 
 Limits setting_limits;
 int	   setting_max_jump_s;
+int	   setting_shard;
 char  *setting_owner;
 
 static int max_wait_ms;
 static int reservation_ms;
 static int max_lead_ms;
 
-static void (*on_new_owner)(void);
+static void (*on_new_identity)(void);
 
 static void
 assign_max_wait(int value, void *extra)
@@ -50,14 +51,21 @@ assign_max_lead(int value, void *extra)
 static void
 assign_owner(const char *value, void *extra)
 {
-	on_new_owner();
+	on_new_identity();
 }
 
-/* The callback runs whenever snowflake_id.owner is assigned. */
-void
-settings_init(void (*owner_callback)(void))
+static void
+assign_shard(int value, void *extra)
 {
-	on_new_owner = owner_callback;
+	on_new_identity();
+}
+
+/* The callback runs whenever snowflake_id.owner or snowflake_id.shard is
+ * assigned. */
+void
+settings_init(void (*callback)(void))
+{
+	on_new_identity = callback;
 
 	DefineCustomIntVariable(
 		"snowflake_id.max_wait",
@@ -90,6 +98,12 @@ settings_init(void (*owner_callback)(void))
 		"Sets the name under which this cluster holds grants of shards.", NULL,
 		&setting_owner, "", PGC_SUSET, EVERY_SETTING, NULL, assign_owner,
 		NULL);
+
+	DefineCustomIntVariable(
+		"snowflake_id.shard",
+		"Sets the local shard of a database that has no grants.",
+		"-1 means none.", &setting_shard, -1, -1, INT_MAX, PGC_SUSET,
+		EVERY_SETTING, NULL, assign_shard, NULL);
 
 	MarkGUCPrefixReserved("snowflake_id");
 }

@@ -9,8 +9,9 @@
 
 extern Limits setting_limits;
 extern int	  setting_max_jump_s; /* -1 is off */
+extern int	  setting_shard;	  /* -1 is unset */
 extern char	 *setting_owner;
 
-extern void settings_init(void (*owner_callback)(void));
+extern void settings_init(void (*callback)(void));
 
 #endif /* SNOWFLAKE_SETTINGS_H */

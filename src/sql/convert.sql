@@ -90,6 +90,36 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.plan_widening IS 'the statements that make a column and its references bigint';
 
+CREATE FUNCTION snowflake_catalog.is_distributed(relation regclass) RETURNS boolean
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NULL THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_catalog.pg_dist_partition WHERE logicalrelid = relation);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.is_distributed IS 'whether Citus manages a table';
+
+-- Citus will not send a change of identity to the workers.  But its shards have no
+-- identity, and it can rebuild the workers' definitions from the coordinator's.
+CREATE FUNCTION snowflake_catalog.on_every_node(relation regclass, statements text[]) RETURNS text[]
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT snowflake_catalog.is_distributed(relation) THEN
+        RETURN statements;
+    ELSIF NOT current_setting('is_superuser')::boolean THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('must be superuser to convert an identity column of %s', relation),
+            DETAIL = 'Citus must send the table''s definition to its workers again.';
+    END IF;
+    RETURN ARRAY[format('DO %L', format(
+        'BEGIN SET LOCAL citus.enable_ddl_propagation = off; %s; SET LOCAL citus.enable_ddl_propagation = on; '
+        || 'PERFORM pg_catalog.start_metadata_sync_to_all_nodes(); END', array_to_string(statements, '; ')))];
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.on_every_node IS 'statements that change an identity, made to work under Citus';
+
 CREATE FUNCTION snowflake_catalog.plan_sequence_release(
     relation regclass, column_name name, OUT statements text[], OUT undo text[])
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -106,6 +136,8 @@ BEGIN
         WHERE a.attrelid = relation AND a.attname = column_name
     LOOP
         IF owned.deptype = 'a' THEN
+            -- Citus allows no change to such a sequence, which then simply stays with its column.
+            CONTINUE WHEN snowflake_catalog.is_distributed(relation);
             statements := statements || format('ALTER SEQUENCE %s OWNED BY NONE', owned.sequence);
             undo := undo || format('ALTER SEQUENCE %s OWNED BY %s.%I', owned.sequence, relation, column_name);
             CONTINUE;
@@ -113,13 +145,13 @@ BEGIN
 
         -- An identity's sequence cannot be kept, so the undo rebuilds it.
         EXECUTE format('SELECT last_value, is_called FROM %s', owned.sequence) INTO state;
-        statements := statements || (alter_column || ' DROP IDENTITY');
-        undo := undo || ARRAY[
+        statements := statements || snowflake_catalog.on_every_node(relation, ARRAY[alter_column || ' DROP IDENTITY']);
+        undo := undo || snowflake_catalog.on_every_node(relation, ARRAY[
             format('%s ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s START %s INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s %s)',
                 alter_column, CASE owned.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, owned.sequence,
                 owned.seqstart, owned.seqincrement, owned.seqmin, owned.seqmax, owned.seqcache,
-                CASE WHEN owned.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END),
-            format('SELECT pg_catalog.setval(%L, %s, %s)', owned.sequence, state.last_value, state.is_called::text)];
+                CASE WHEN owned.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)])
+            || format('SELECT pg_catalog.setval(%L, %s, %s)', owned.sequence, state.last_value, state.is_called::text);
     END LOOP;
 END
 $$;
@@ -172,13 +204,14 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.check_convertible IS 'refuses a column that cannot take IDs';
 
 CREATE FUNCTION @extschema@.snowflake_convert_column(
-    relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout DEFAULT 'default',
+    relation regclass, column_name name, shard integer DEFAULT NULL, layout @extschema@.snowflake_layout DEFAULT 'default',
     widen boolean DEFAULT false, dry_run boolean DEFAULT false,
     OUT statements text[], OUT undo text[], OUT cutover_id bigint)
     -- A policy that hid rows would hide the highest ID.
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
-    new_default CONSTANT text := format('%s.next_snowflake_id(%s%s)', '@extschema@', shard,
+    new_default CONSTANT text := format('%s.next_snowflake_id(%s%s)', '@extschema@',
+        coalesce(shard::text, CASE WHEN layout::text <> 'default' THEN '@extschema@.snowflake_local_shard()' END),
         CASE WHEN layout::text <> 'default' THEN format(', %L::%s', layout, pg_typeof(layout)) END);
     widening record;
     sequences record;
@@ -187,8 +220,13 @@ DECLARE
     statement text;
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_column',
-        num_nulls(relation, column_name, shard, layout, widen, dry_run));
+        num_nulls(relation, column_name, layout, widen, dry_run));
     PERFORM snowflake_catalog.check_convertible(relation, column_name);
+
+    -- Citus can resend a definition only if the transaction has run nothing in parallel.
+    IF snowflake_catalog.is_distributed(relation) AND NOT dry_run THEN
+        SET LOCAL citus.multi_shard_modify_mode = sequential;
+    END IF;
     IF NOT dry_run THEN
         EXECUTE format('LOCK TABLE %s', relation);
     END IF;
@@ -199,6 +237,12 @@ BEGIN
         undo := '{}';
         RETURN;
     END IF;
+
+    IF shard IS NOT NULL AND snowflake_catalog.is_distributed(relation) THEN
+        RAISE WARNING 'workers will refuse to mint the constant shard % for %', shard, relation
+            USING HINT = 'Leave out the shard, so that each Citus node uses its own.';
+    END IF;
+    shard := coalesce(shard, @extschema@.snowflake_local_shard());
 
     EXECUTE format('SELECT max(%I) FROM %s', column_name, relation) INTO highest_id;
     IF dry_run THEN

@@ -88,6 +88,12 @@ COMMENT ON FUNCTION @extschema@.snowflake_evict(text, timestamptz) IS 'on a coor
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_evict(text, timestamptz) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_evict(text, timestamptz) TO pg_database_owner;
 
+CREATE FUNCTION snowflake_catalog.reply_after_standbys(at_commit boolean) RETURNS void
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_await_standbys';
+COMMENT ON FUNCTION snowflake_catalog.reply_after_standbys IS 'disconnects in place of reporting a commit that the standbys lack';
+-- @since 1.1
+REVOKE EXECUTE ON FUNCTION snowflake_catalog.reply_after_standbys FROM PUBLIC;
+
 -- Checks the caller before it can take a lock, and returns its pool.
 CREATE FUNCTION snowflake_catalog.begin_member_call(token uuid) RETURNS int8range
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -102,14 +108,21 @@ BEGIN
             HINT = format('On the coordinator, run: SELECT snowflake_admit(%L);', quote_ident(session_user));
     END IF;
 
+    -- A backend that waits for a lock does not notice that its member has given up.
+    -- Members set their own limit, but those of release 1.0 do not.
+    IF current_setting('lock_timeout') = '0' THEN
+        SET LOCAL lock_timeout = '5s';
+    END IF;
     LOCK TABLE snowflake_catalog.assignments IN SHARE ROW EXCLUSIVE MODE;
     IF EXISTS (SELECT FROM snowflake_catalog.assignments a
                WHERE a.token = begin_member_call.token AND a.member <> session_user) THEN
         RAISE insufficient_privilege USING MESSAGE = 'the assignment belongs to another member';
     END IF;
 
-    -- The member acts on the reply, so no crash or failover may take it back.
+    -- The member acts on the reply, so no crash or failover may take it back.  Every
+    -- request writes a row, so that its commit also vouches for those that it read.
     SET LOCAL synchronous_commit = on;
+    PERFORM snowflake_catalog.reply_after_standbys(at_commit => true);
     RETURN coalesce(pool, int8range(0, 8192));
 END
 $$;
@@ -168,6 +181,7 @@ BEGIN
 
     SELECT * INTO held FROM snowflake_catalog.assignments a WHERE a.token = token;
     IF held.ended THEN
+        UPDATE snowflake_catalog.assignments a SET ended = true WHERE a.token = token;
         RETURN held;
     ELSIF FOUND THEN
         IF held.last_shard - held.first_shard + 1 <> shard_count OR (lease IS NOT NULL AND held.valid_until = 'infinity') THEN
@@ -205,6 +219,13 @@ BEGIN
             free.valid_from, coalesce(free.valid_from + lease, 'infinity'), false)
     RETURNING * INTO held;
     RETURN held;
+
+-- The lock rules these out, unless the snapshot is from before it.  Members ask
+-- for READ COMMITTED, but those of release 1.0 do not.
+EXCEPTION WHEN exclusion_violation OR unique_violation OR serialization_failure THEN
+    RAISE serialization_failure USING
+        MESSAGE = 'another member''s request changed the assignments meanwhile',
+        HINT = 'Repeat the call. A member that has been updated from release 1.0 does not meet this.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.assign_shards IS 'for admitted members: gets or renews an assignment';
@@ -215,6 +236,11 @@ BEGIN
     PERFORM snowflake_catalog.refuse_nulls('return_shards', num_nulls(token, ends_at));
     PERFORM snowflake_catalog.begin_member_call(token);
     PERFORM snowflake_catalog.end_assignment(token, ends_at);
+
+    -- The member's request for this token may still be on its way.  If that found no
+    -- row, it would be given shards that nobody could ever return.
+    INSERT INTO snowflake_catalog.assignments VALUES (token, session_user, '', 0, 0, 'epoch', 'epoch', true)
+    ON CONFLICT ON CONSTRAINT assignments_pkey DO UPDATE SET ended = true;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.return_shards IS 'for admitted members: gives an assignment back; a stale token changes nothing';
+COMMENT ON FUNCTION snowflake_catalog.return_shards IS 'for admitted members: gives an assignment back, and makes its token stale';

@@ -19,71 +19,6 @@ SELECT pg_extension_config_dump('snowflake_catalog.memberships', '');
 GRANT SELECT ON snowflake_catalog.memberships TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.memberships TO pg_database_owner;
 
-CREATE FUNCTION snowflake_catalog.connect_within(statement text, seconds integer) RETURNS void
-    STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_connect_within';
-COMMENT ON FUNCTION snowflake_catalog.connect_within IS 'runs dblink_connect with a time limit';
--- @since 1.0
-REVOKE EXECUTE ON FUNCTION snowflake_catalog.connect_within FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION snowflake_catalog.connect_within TO pg_database_owner;
-
-CREATE FUNCTION snowflake_catalog.ask(coordinator name, query text) RETURNS text
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    link CONSTANT text := 'snowflake_id';
-    dblink regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'dblink');
-    seconds integer;
-    busy boolean;
-    reply text;
-    links text[];
-BEGIN
-    IF dblink IS NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = 'reaching a coordinator needs the dblink extension', HINT = 'Run: CREATE EXTENSION dblink;';
-    END IF;
-    SELECT coalesce(min(nullif(greatest(option_value::integer, 0), 0)), 10) INTO seconds
-    FROM pg_foreign_server, pg_options_to_table(srvoptions)
-    WHERE srvname = coordinator AND option_name = 'connect_timeout';
-
-    BEGIN
-        PERFORM snowflake_catalog.connect_within(
-            format('SELECT %s.dblink_connect(%L::text, %L::text)', dblink, link, coordinator), seconds);
-
-        -- Polled, since dblink would wait for a reply without limit.
-        EXECUTE format('SELECT %s.dblink_send_query($1, $2)', dblink) USING link, query;
-        FOR poll IN 1 .. seconds * 100 LOOP
-            PERFORM pg_sleep(0.01);
-            EXECUTE format('SELECT %s.dblink_is_busy($1) = 1', dblink) INTO busy USING link;
-            EXIT WHEN NOT busy;
-        END LOOP;
-        IF busy THEN
-            RAISE connection_failure USING MESSAGE = format('no reply within %s s', seconds);
-        END IF;
-
-        -- A lone statement's result is complete only once it has committed.
-        EXECUTE format('SELECT reply FROM %s.dblink_get_result($1) AS r (reply text)', dblink) INTO STRICT reply USING link;
-        EXECUTE format('SELECT %s.dblink_disconnect($1)', dblink) USING link;
-    EXCEPTION WHEN query_canceled OR OTHERS THEN
-        EXECUTE format('SELECT %s.dblink_get_connections()', dblink) INTO links;
-        IF link = ANY (links) THEN
-            EXECUTE format('SELECT %s.dblink_disconnect($1)', dblink) USING link;
-        END IF;
-        IF SQLSTATE NOT LIKE '08%' THEN
-            RAISE;
-        END IF;
-        GET STACKED DIAGNOSTICS reply = PG_EXCEPTION_DETAIL;
-        RAISE USING ERRCODE = SQLSTATE,
-            MESSAGE = format('could not reach coordinator "%s": %s', coordinator, SQLERRM),
-            DETAIL = coalesce(nullif(reply, ''), 'The request may or may not have arrived.'),
-            HINT = 'Repeating the call is safe. Shards already held last until their lease ends.';
-    END;
-    RETURN reply;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.ask IS 'runs one query on a coordinator, within a time limit';
--- @since 1.0
-REVOKE EXECUTE ON FUNCTION snowflake_catalog.ask FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION snowflake_catalog.ask TO pg_database_owner;
-
 CREATE FUNCTION snowflake_catalog.finish_leaving(coordinator name) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
 #variable_conflict use_variable
@@ -104,7 +39,7 @@ BEGIN
     IF FOUND THEN
         PERFORM snowflake_catalog.await_standbys();
         PERFORM snowflake_catalog.ask(coordinator,
-            format('SELECT snowflake_catalog.return_shards(%L, %L)', membership.token, membership.released_at));
+            format('SELECT true FROM snowflake_catalog.return_shards(%L, %L)', membership.token, membership.released_at));
     END IF;
 END
 $$;
@@ -138,6 +73,9 @@ BEGIN
         RETURN false;
     END IF;
 
+    -- A cancel may have cut short the wait of the token's commit.  If a failover then
+    -- lost the token, nobody could renew or return its shards.
+    PERFORM snowflake_catalog.await_standbys();
     reply := jsonb_populate_record(reply, snowflake_catalog.ask(coordinator,
         format('SELECT pg_catalog.to_jsonb(snowflake_catalog.assign_shards(%L, %L, %s, %L))',
                token, owner, shard_count, lease))::jsonb);

@@ -10,6 +10,10 @@ use Test::More;
 
 my @suite = split ' ', (slurp_file("$ENV{RELEASED_TREE}/Makefile") =~ /^REGRESS = (.*)/m)[0];
 
+# Lines that differ on purpose: a clearer message under the same SQLSTATE, and a
+# parameter that has gained a default.
+my $changed = qr/55S03[ ]owner[ ]""[ ]has[ ]no[ ]shard | ^-snowflake_convert_column[(]/x;
+
 install_current();
 for my $version ('1.0', '1.1')
 {
@@ -28,7 +32,7 @@ for my $version ('1.0', '1.1')
 
 	# Lists of routines and settings may grow, but every line must still be there.
 	my $differences = -e "$output/regression.diffs" ? slurp_file("$output/regression.diffs") : '';
-	is(join("\n", grep { /^-(?!--|\(\d+ rows?\))/ } split /\n/, $differences),
+	is(join("\n", grep { /^-(?!--|\(\d+ rows?\))/ && !/$changed/ } split /\n/, $differences),
 		'', "under the script of $version, it prints all that it did");
 }
 

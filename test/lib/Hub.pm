@@ -16,7 +16,8 @@ sub create
 
 	# dblink insists on a password for callers who are no superusers.
 	unlink $self->data_dir . '/pg_hba.conf';
-	$self->append_conf('pg_hba.conf', "local all $user trust\nlocal all all scram-sha-256");
+	$self->append_conf('pg_hba.conf',
+		"local all,replication $user trust\nlocal all all scram-sha-256");
 	$self->script('SELECT pg_reload_conf()');
 	return $self;
 }

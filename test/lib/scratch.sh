@@ -11,7 +11,7 @@ stop_servers_in() {
 	local pid_file pid
 
 	while read -r pid_file; do
-		pid=$(head -n 1 "$pid_file")
+		pid=$(head -n 1 "$pid_file" 2>/dev/null) || continue
 		if [[ $pid =~ ^[1-9][0-9]*$ && /proc/$pid/cwd -ef ${pid_file%/*} ]]; then
 			kill -QUIT "$pid" 2>/dev/null || true
 		fi

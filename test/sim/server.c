@@ -219,6 +219,12 @@ refuse_decision(const Request *request, const Decision *decision,
 	end_call_refused(decision->verdict);
 }
 
+CitusNode
+citus_read(void)
+{
+	return (CitusNode){InvalidOid, false, NO_SHARD};
+}
+
 /* permit.c allocates only its copy of the grants. */
 void *
 MemoryContextAlloc(MemoryContext context, Size size)
@@ -253,6 +259,12 @@ CacheRegisterRelcacheCallback(RelcacheCallbackFunction function,
 void
 RegisterXactCallback(XactCallback callback, void *argument)
 {
+}
+
+void
+refuse_constant_shard(int32 shard)
+{
+	abort();
 }
 
 void

@@ -84,7 +84,8 @@ subtest 'a copy that lacks the owner\'s name' => sub {
 		is($session->attempt('SELECT next_snowflake_id(1)'), '55S03', 'refuses');
 		my ($commands) = $session->message =~ $remedy;
 		$target->script($commands =~ s/its name/east/r, database => 'staging');
-		is($target->attempt('SELECT next_snowflake_id(1)', 'staging'), 'ok', "until: $commands");
+		is($target->attempt('SELECT next_snowflake_id(1), next_snowflake_id()', 'staging'),
+			'ok', "until: $commands");
 	}
 };
 

@@ -15,8 +15,8 @@ $server->sql(
 	 SELECT id, current_user, 'east', first_shard, last_shard, valid_from, valid_until, true FROM snowflake_catalog.grants;
 	 ANALYZE");
 
-# Runs the statement on a new connection, and counts the rows that it read.
-sub reads_few_rows
+# Runs the statement on a new connection, and counts the pages that it read, of over 300.
+sub reads_few_pages
 {
 	my ($statement, $outcome) = @_;
 	my $session = $server->session;
@@ -26,15 +26,15 @@ sub reads_few_rows
 	$session->sql('ROLLBACK TO before') if $outcome;
 	cmp_ok(
 		$session->sql(
-			"SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'snowflake_catalog'::regnamespace AND relname <> 'mark'"
+			"SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class WHERE relnamespace = 'snowflake_catalog'::regnamespace AND relname <> 'mark'"
 		),
 		'<', 100,
-		'reads few rows');
+		'reads few pages');
 	return $session->sql('COMMIT');
 }
 
-reads_few_rows('SELECT next_snowflake_id(1)', '55S03');
-reads_few_rows($_)
+reads_few_pages('SELECT next_snowflake_id(1)', '55S03');
+reads_few_pages($_)
   for "SELECT snowflake_grant_shards('east', 0, 3, now())",
   'SELECT next_snowflake_id(snowflake_local_shard())',
   'SELECT snowflake_status()',

@@ -134,7 +134,7 @@ subtest 'a table sharded with postgres_fdw' => sub {
 		"100|1\n400|500", 'IDs are minted locally, unless the foreign table lacks the column');
 };
 
-follow($east, 'forget');
+follow($east, 'forget', 0, 0, shard => 1);
 is($east->attempt('SELECT next_snowflake_id(16)'), 'ok', 'forgetting frees every shard');
 
 done_testing();
