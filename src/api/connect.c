@@ -37,22 +37,20 @@ set_statement_deadline(TimestampTz deadline)
 		enable_timeout_at(STATEMENT_TIMEOUT, deadline);
 }
 
-/* Runs a statement, with the caller's rights, for at most so many seconds. */
-Datum
-snowflake_connect_within(PG_FUNCTION_ARGS)
+/* Leaves the statement's own timeout in force, before and after. */
+static void
+execute_within(const char *statement, int32 seconds)
 {
-	char		 *statement = text_to_cstring(PG_GETARG_TEXT_PP(0));
-	int32		  seconds = PG_GETARG_INT32(1);
 	TimestampTz	  ours = GetCurrentTimestamp() + seconds * USECS_PER_SEC;
 	TimestampTz	  theirs = get_timeout_active(STATEMENT_TIMEOUT) ?
 							   get_timeout_finish_time(STATEMENT_TIMEOUT) :
 							   DT_NOEND;
 	MemoryContext caller = CurrentMemoryContext;
 
-	if (!DBLINK_CONNECTS_ASYNCHRONOUSLY || theirs <= ours)
+	if (theirs <= ours)
 	{
 		execute(statement);
-		PG_RETURN_VOID();
+		return;
 	}
 
 	PG_TRY();
@@ -78,5 +76,17 @@ snowflake_connect_within(PG_FUNCTION_ARGS)
 	PG_END_TRY();
 
 	set_statement_deadline(theirs);
+}
+
+/* Runs a statement, with the caller's rights, for at most so many seconds. */
+Datum
+snowflake_connect_within(PG_FUNCTION_ARGS)
+{
+	char *statement = text_to_cstring(PG_GETARG_TEXT_PP(0));
+
+	if (DBLINK_CONNECTS_ASYNCHRONOUSLY)
+		execute_within(statement, PG_GETARG_INT32(1));
+	else
+		execute(statement);
 	PG_RETURN_VOID();
 }

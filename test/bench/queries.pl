@@ -28,7 +28,7 @@ race(
 	'The time of one million rows',
 	[ 'ms', 'Table and indexes, MB' ],
 	entrants(
-		sub { milliseconds(@_), size_of(@_) },
+		sub { return (milliseconds(@_), size_of(@_)) },
 		'snowflake_timestamp(id)' => 'SELECT count(snowflake_timestamp(id)) FROM posts',
 		'snowflake_decode(id) in FROM' =>
 		  'SELECT count(generated_at) FROM posts, snowflake_decode(id)',
