@@ -78,7 +78,7 @@ subtest 'the new coordinator looks after an old member' => sub {
 	my ($hub, $old) = ($server{new}, $member{old_of_new});
 	my $blocker = $hub->session;
 
-	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.assignments');
+	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.assignments IN SHARE ROW EXCLUSIVE MODE');
 	is($old->attempt($join), '55P03', 'its backend does not wait for ever');
 	$blocker->sql('COMMIT');
 
