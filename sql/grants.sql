@@ -79,7 +79,15 @@ SET snowflake_id.owner = east;
 SELECT snowflake_grant_shards('east', 0, 7, now());
 BEGIN;
 UPDATE snowflake_catalog.grants SET first_shard = 4, last_shard = 11;
-SELECT shard, failure(format('SELECT next_snowflake_id(%s)', shard)) FROM unnest('{3, 4, 7, 8}'::int[]) shard;
-SELECT snowflake_forget_grants();
+SELECT snowflake_shard(next_snowflake_id(4)), snowflake_shard(next_snowflake_id(7));
 SELECT shard, failure(format('SELECT next_snowflake_id(%s)', shard)) FROM unnest('{3, 8}'::int[]) shard;
+
+-- Within a savepoint, it could go on to commit only some of its changes.
+SAVEPOINT partly;
+UPDATE snowflake_catalog.grants SET first_shard = 0;
+SELECT failure('SELECT next_snowflake_id(3)');
+RELEASE partly;
+SELECT snowflake_forget_grants();
+SELECT snowflake_shard(next_snowflake_id(3));
+SELECT failure('SELECT next_snowflake_id(8)');
 COMMIT;

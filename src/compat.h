@@ -18,6 +18,9 @@
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
 #define GetFlushRecPtr(timeline) GetFlushRecPtr()
+#ifndef DLSUFFIX
+#define DLSUFFIX ".so"
+#endif
 #endif
 
 #if PG_VERSION_NUM < 160000

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <sys/stat.h>
+
 #include "access/relation.h"
 #include "access/xact.h"
 #include "commands/trigger.h"
@@ -22,7 +24,7 @@ SQL_FUNCTION(snowflake_end_permits);
 
 /*
  * Stops reservations until the transaction ends, and returns the highest mark.
- * Every permit in this database ends by then.
+ * No permit in this database reaches beyond that time.
  */
 Datum
 snowflake_freeze_mark(PG_FUNCTION_ARGS)
@@ -35,23 +37,40 @@ snowflake_freeze_mark(PG_FUNCTION_ARGS)
 }
 
 /*
+ * Can no backend hold the library of release 1.0?  None can if ours was
+ * installed before the server started.  In case the clock misleads us there,
+ * the shared memory must also not be of 1.0's making.
+ */
+static bool
+is_past_release_1_0(void)
+{
+	struct stat library;
+
+	return shared_attach()->created_after_1_0 &&
+		   stat(psprintf("%s/snowflake_id" DLSUFFIX, pkglib_path), &library) ==
+			   0 &&
+		   library.st_ctime <= timestamptz_to_time_t(PgStartTime);
+}
+
+/*
  * Permits that were made under the shorter grant stay true, so extending one
  * need stop nothing.  But a backend of release 1.0 that read the table during
- * the commit could miss both rows, so it must be kept out like any other time.
+ * the commit could miss both rows and take every shard for free.
  */
 static bool
 can_leave_permits(const TriggerData *trigger)
 {
 	return TRIGGER_FIRED_BY_UPDATE(trigger->tg_event) &&
 		   TRIGGER_FIRED_FOR_ROW(trigger->tg_event) &&
-		   shared_attach()->created_after_1_0 &&
 		   grants_is_extension(trigger->tg_relation, trigger->tg_trigtuple,
-							   trigger->tg_newtuple);
+							   trigger->tg_newtuple) &&
+		   is_past_release_1_0();
 }
 
 /*
- * Trigger before any change to the grants or new row of the mark.  Permits end
- * now, and no other backend gets a new one until the outcome is known.
+ * Trigger before any change to the grants or new row of the mark.  Unless the
+ * change only extends a grant, permits end now, and no other backend gets a
+ * new one until the outcome is known.
  */
 Datum
 snowflake_end_permits(PG_FUNCTION_ARGS)

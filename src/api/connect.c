@@ -3,9 +3,9 @@
  *	  A time limit for dblink_connect.
  *
  * Where dblink connects synchronously, libpq obeys connect_timeout and there
- *is nothing to do.  Where it connects asynchronously, libpq ignores that
- *option but dblink can be interrupted, so we bring the statement's timeout
- *forward.
+ * is nothing to do.  Where it connects asynchronously, libpq ignores that
+ * option but dblink can be interrupted, so we bring the statement's timeout
+ * forward.
  */
 #include "postgres.h"
 

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
@@ -165,6 +166,12 @@ examine(StatusRow *row, const Layout *layout)
 		findings.blocked = find_blocker("grants", AccessShareLock);
 		if (findings.blocked == NULL)
 			findings.blocked = find_blocker("mark", MARK_RESERVE_LOCK);
+
+		/* This transaction may hold that lock already, and yet not get ours.
+		 */
+		if (findings.blocked == NULL)
+			findings.blocked = find_blocker("mark", AccessShareLock);
+		CHECK_FOR_INTERRUPTS();
 
 		mark = catalog_try_open("mark", AccessShareLock, &mark_busy);
 		grants = catalog_try_open("grants", AccessShareLock, &grants_busy);

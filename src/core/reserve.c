@@ -4,7 +4,7 @@
  */
 #include "core/reserve.h"
 
-#define FIRST_DELAY_LIMIT_MS 1000
+#define FIRST_DELAY_LIMIT_MS 500
 
 static void
 raise_to(int64_t *value, int64_t least)

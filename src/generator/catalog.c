@@ -1,7 +1,6 @@
 /*
  * catalog.c
- *	  Reading the tables of snowflake_catalog from outside the caller's
- *snapshot.
+ *	  Reading the extension's tables from outside the caller's snapshot.
  *
  * The generator needs what is committed now, whatever the caller's isolation
  * level.  A scan under an MVCC snapshot would also take predicate locks, and

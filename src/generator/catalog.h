@@ -1,7 +1,6 @@
 /*
  * catalog.h
- *	  Reading the tables of snowflake_catalog from outside the caller's
- *snapshot.
+ *	  Reading the extension's tables from outside the caller's snapshot.
  */
 #ifndef SNOWFLAKE_CATALOG_H
 #define SNOWFLAKE_CATALOG_H

@@ -10,8 +10,8 @@
  * If a restart, promotion or restore lies between them, the slot was lost.
  * But the earlier ID lay within a permit, and a permit reaches no further
  * than a mark that is flushed and acknowledged (permit.c).  The next
- *incarnation finds the mark and makes it its floor (reserve.c), and the later
- *ID is at or above that.
+ * incarnation finds the mark and makes it its floor (reserve.c), and the later
+ * ID is at or above that.
  *
  * If two owners minted them, each timestamp lay within a grant of its owner,
  * and the grants of one shard never overlap in time (grants.c).

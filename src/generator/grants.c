@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/index.h"
 #include "catalog/pg_type.h"
 #include "storage/lmgr.h"
@@ -49,8 +50,7 @@ typedef struct Piles
 	Pile deleted;
 } Piles;
 
-/* Returns why the table cannot be relied on, or NULL.  It may be NULL itself.
- */
+/* Returns why the table, which may be NULL, cannot be relied on; or NULL. */
 const char *
 grants_damage(Relation table)
 {
@@ -185,6 +185,10 @@ certain_grants(const Piles *piles)
 	List	 *grants = piles->untouched.grants;
 	ListCell *old_cell;
 	ListCell *new_cell;
+
+	/* After ROLLBACK TO, it could also commit just some of its changes. */
+	if (IsSubTransaction())
+		return grants;
 
 	/* A commit would leave the table empty, and so allow everything. */
 	if (!piles->untouched.any_row && !piles->inserted.any_row)

@@ -5,7 +5,7 @@
  * One ID minted a year ahead would stop minting for a year once the clock is
  * corrected, so such a clock must not reach the mark.  The wall clock's offset
  * from the monotonic one stays the same while time passes, and grows by a
- *leap.
+ * leap.
  */
 #include "postgres.h"
 

@@ -183,17 +183,23 @@ unlock_row(const PinnedRow *row)
 	return lsn;
 }
 
-Relation
-mark_open(LOCKMODE lockmode)
+void
+mark_require_table(Relation table)
 {
-	Relation table = catalog_open("mark", lockmode);
-
 	if (table == NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_MARK_DAMAGED),
 			errmsg("table snowflake_catalog.mark does not exist"),
 			errhint(
 				"If it or its schema was renamed, rename it back; otherwise restore the database from a backup."));
+}
+
+Relation
+mark_open(LOCKMODE lockmode)
+{
+	Relation table = catalog_open("mark", lockmode);
+
+	mark_require_table(table);
 	return table;
 }
 

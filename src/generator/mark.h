@@ -24,6 +24,7 @@ typedef struct Reservation
 	XLogRecPtr lsn;
 } Reservation;
 
+extern void		   mark_require_table(Relation table);
 extern Relation	   mark_open(LOCKMODE lockmode);
 extern const char *mark_inspect(Relation table, int64 incarnation,
 								MarkSummary *summary);

@@ -8,7 +8,7 @@
  *
  * A permit ends while half of the mark's distance is still left.  The renewal
  * writes the next mark, asks for it to be flushed, and carries on under the
- *one before.  By the next renewal that mark is durable in its turn.  So under
+ * one before.  By the next renewal that mark is durable in its turn.  So under
  * steady load, no call waits for a disk or a standby.
  */
 #include "postgres.h"
@@ -185,7 +185,11 @@ take_durable(Reservation newest)
 	}
 }
 
-/* Waits for the nearest reservation that covers "ms", and learns from that. */
+/*
+ * Waits for the nearest reservation that covers "ms", and learns from that.  A
+ * pending one has had a head start of at least the delay that we expected, so
+ * the wait for it is only what that fell short by.
+ */
 static void
 await_durable(Reservation newest, int64 ms)
 {

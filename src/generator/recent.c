@@ -45,6 +45,8 @@ recent_get(const Scope *scope, bool replicated)
 	return scope_equals(&copy.scope, scope) ? copy.known : (Reservations){0};
 }
 
+/* Keeps the entry only if it knows as high a durable mark, and a higher
+ * pending one. */
 void
 recent_put(const Scope *scope, bool replicated, const Reservations *known)
 {

@@ -3,9 +3,9 @@
  *	  The generator's shared memory.
  *
  * Its size, its offsets and its locking can never change.  After "make
- *install" on a running server, backends that loaded an earlier release go on
- *using the same segment beside new ones.  Further shared state needs a segment
- *of its own.
+ * install" on a running server, backends that loaded an earlier release go on
+ * using the same segment beside new ones.  Further shared state needs a
+ * segment of its own.
  */
 #ifndef SNOWFLAKE_SHARED_H
 #define SNOWFLAKE_SHARED_H
@@ -62,8 +62,8 @@ typedef struct SharedState
 	pg_atomic_uint32 turn;
 
 	/*
-	 * False if release 1.0 created the segment, and so may still have backends
-	 * here.  It lies in padding that 1.0 zeroes, and never changes.
+	 * False if release 1.0 created the segment.  It lies in padding that 1.0
+	 * zeroes, and never changes.
 	 */
 	bool created_after_1_0;
 

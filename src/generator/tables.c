@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "commands/trigger.h"
+#include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/rel.h"
 
@@ -16,8 +17,8 @@
 #include "generator/mark.h"
 #include "generator/tables.h"
 
-/* After this many, a freeze joins the queue rather than starve. */
-#define FREEZE_ATTEMPTS 200
+/* After this many tries of a lock, we join its queue rather than starve. */
+#define MOST_ATTEMPTS 200
 
 static bool
 always_fires(Relation table, const char *name)
@@ -43,30 +44,49 @@ tables_are_guarded(Relation mark, Relation grants)
 		   always_fires(grants, "end_permits_on_truncate");
 }
 
+static void
+close_if_open(Relation table, LOCKMODE lockmode)
+{
+	if (table != NULL)
+		relation_close(table, lockmode);
+}
+
 /*
- * Never waits for one table while it holds the other.  A release locks the
- * mark and then the grants, and TRUNCATE the grants and then the mark, so
- * either order could deadlock.
+ * Waits for one table and only tries the other, taking them in turn.  A
+ * release locks the mark and then the grants, and TRUNCATE the grants and then
+ * the mark, so waiting for the second in either order could deadlock.
  */
 Tables
 tables_open(void)
 {
-	for (;;)
+	Relation mark = NULL;
+	Relation grants = NULL;
+	bool	 busy = true;
+
+	for (int attempt = 1; busy; attempt++)
 	{
-		bool	 busy;
-		Relation mark = mark_open(MARK_RESERVE_LOCK);
-		Relation grants = catalog_try_open("grants", AccessShareLock, &busy);
+		bool *may_refuse = attempt < MOST_ATTEMPTS ? &busy : NULL;
 
-		if (!busy)
-			return (Tables){mark, grants, RelationGetRelid(mark),
-							grants ? RelationGetRelid(grants) : InvalidOid,
-							grants != NULL &&
-								tables_are_guarded(mark, grants)};
+		close_if_open(mark, MARK_RESERVE_LOCK);
+		close_if_open(grants, AccessShareLock);
+		CHECK_FOR_INTERRUPTS();
 
-		relation_close(mark, MARK_RESERVE_LOCK);
-		if ((grants = catalog_open("grants", AccessShareLock)) != NULL)
-			relation_close(grants, AccessShareLock);
+		busy = false;
+		if (attempt % 2 == 1)
+		{
+			mark = catalog_open("mark", MARK_RESERVE_LOCK);
+			grants = catalog_try_open("grants", AccessShareLock, may_refuse);
+		}
+		else
+		{
+			grants = catalog_open("grants", AccessShareLock);
+			mark = catalog_try_open("mark", MARK_RESERVE_LOCK, may_refuse);
+		}
 	}
+	mark_require_table(mark);
+	return (Tables){mark, grants, RelationGetRelid(mark),
+					grants ? RelationGetRelid(grants) : InvalidOid,
+					grants != NULL && tables_are_guarded(mark, grants)};
 }
 
 /* Unlocks too, so that an idle transaction holds up no grant or VACUUM FULL.
@@ -74,8 +94,7 @@ tables_open(void)
 void
 tables_close(const Tables *tables)
 {
-	if (tables->grants != NULL)
-		relation_close(tables->grants, AccessShareLock);
+	close_if_open(tables->grants, AccessShareLock);
 	relation_close(tables->mark, MARK_RESERVE_LOCK);
 }
 
@@ -91,19 +110,17 @@ tables_close(const Tables *tables)
 Relation
 tables_freeze_mark(void)
 {
-	for (int attempt = 1;; attempt++)
+	for (int attempt = 1; attempt < MOST_ATTEMPTS; attempt++)
 	{
 		Relation table = mark_open(ShareUpdateExclusiveLock);
 
-		if (attempt == FREEZE_ATTEMPTS)
-			LockRelation(table, MARK_FREEZE_LOCK);
-		else if (!ConditionalLockRelation(table, MARK_FREEZE_LOCK))
+		if (ConditionalLockRelation(table, MARK_FREEZE_LOCK))
 		{
-			relation_close(table, ShareUpdateExclusiveLock);
-			clock_sleep(1000, SLEEP_LOCK);
-			continue;
+			UnlockRelation(table, ShareUpdateExclusiveLock);
+			return table;
 		}
-		UnlockRelation(table, ShareUpdateExclusiveLock);
-		return table;
+		relation_close(table, ShareUpdateExclusiveLock);
+		clock_sleep(1000, SLEEP_LOCK);
 	}
+	return mark_open(MARK_FREEZE_LOCK);
 }

@@ -102,11 +102,15 @@ DECLARE
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_release_shards', num_nulls(first_shard, last_shard));
     owner := snowflake_catalog.required_owner();
+
+    -- Rows before the freeze, here and elsewhere, so that minting does not wait with
+    -- us for a transaction that is extending one of them.
+    PERFORM FROM snowflake_catalog.grants g
+    WHERE g.owner = owner AND int8range(g.first_shard, g.last_shard, '[]') && shards AND g.valid_until > now() FOR UPDATE;
     mark := snowflake_catalog.freeze_mark();
 
     -- Ended grants count too, so that a repeated call gets the same answer, but
-    -- only until every shard is accounted for.  The row lock waits for a lease
-    -- that is being extended, which the frozen mark does not.
+    -- only until every shard is accounted for.
     FOR held IN latest_first(owner, shards) LOOP
         EXIT WHEN covered @> shards AND held.valid_until <= least(mark, latest_end);
         covered := covered + multirange(int8range(held.first_shard, held.last_shard, '[]'));
@@ -158,6 +162,7 @@ CREATE FUNCTION @extschema@.snowflake_forget_grants() RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     DELETE FROM snowflake_catalog.memberships;
+    PERFORM FROM snowflake_catalog.grants FOR UPDATE;
     PERFORM snowflake_catalog.freeze_mark();
     DELETE FROM snowflake_catalog.grants;
 END

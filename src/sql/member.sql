@@ -82,7 +82,7 @@ BEGIN
 
     -- The coordinator's word stands, also when it has ended the assignment.  A
     -- renewal only moves the end later, and so need not freeze the mark.
-    SELECT * INTO known FROM snowflake_catalog.grants g WHERE g.id = token;
+    SELECT * INTO known FROM snowflake_catalog.grants g WHERE g.id = token FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM snowflake_catalog.freeze_mark();
         INSERT INTO snowflake_catalog.grants
@@ -136,6 +136,7 @@ BEGIN
     SELECT m.token INTO token FROM snowflake_catalog.memberships m
     WHERE m.owner = owner AND m.coordinator = coordinator AND m.released_at IS NULL FOR UPDATE;
     IF FOUND THEN
+        PERFORM FROM snowflake_catalog.grants g WHERE g.id = token FOR UPDATE;
         mark := snowflake_catalog.freeze_mark();
         UPDATE snowflake_catalog.memberships m SET released_at = mark WHERE m.token = token;
         UPDATE snowflake_catalog.grants g SET valid_until = greatest(g.valid_from, least(g.valid_until, mark))

@@ -96,6 +96,23 @@ subtest 'loaded on demand' => sub {
 	are_increasing([ @ids, $server->mint(5) ], 'their shared mark outlasts a crash');
 };
 
+subtest 'a connection that has loaded 1.0 but not yet minted' => sub {
+	my $server = released_server('quiet', '');
+	my $old = $server->session;
+	$old->sql('SELECT snowflake_to_text(1)');
+
+	# File times count in whole seconds.
+	sleep 2;
+	install_current();
+	my $new = $server->session;
+	$new->sql($_)
+	  for "SELECT snowflake_grant_shards('east', 0, 0, now())",
+	  'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until';
+	$server->await_wait($old->start('SELECT next_snowflake_id(0)'), 'relation');
+	$new->sql('COMMIT');
+	is($old->finish, 'ok', 'is kept out while a lease is extended, too');
+};
+
 subtest 'preloaded' => sub {
 	my $server = released_server('preloaded', 'shared_preload_libraries = snowflake_id');
 	use_extension($server->session);

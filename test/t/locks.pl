@@ -87,7 +87,8 @@ subtest 'a change of grants waits for maintenance, but minting does not' => sub 
 
 	$holder->sql('BEGIN; ANALYZE');
 	is( $changer->attempt(
-			"SET lock_timeout = '50ms'; SELECT snowflake_grant_shards('east', 200, 200, now())"),
+			"SET LOCAL lock_timeout = '50ms'; SELECT snowflake_grant_shards('east', 200, 200, now())"
+		),
 		'55P03',
 		'lock_timeout holds');
 	$holder->sql('COMMIT');
@@ -104,13 +105,40 @@ subtest 'a parallel restore adds rows to both tables' => sub {
 	$holder->sql('BEGIN; LOCK snowflake_catalog.mark IN ROW EXCLUSIVE MODE');
 	$changer->start(
 		"INSERT INTO snowflake_catalog.grants VALUES ('west', 300, 300, now(), 'infinity')");
-	$server->session->await(
-		'SELECT wait_event IS NOT NULL FROM pg_stat_activity WHERE state = \'active\' AND pid = '
-		  . $changer->pid);
+
+	# By now it has given up trying, and has joined the queue.
+	$server->await_wait($changer, 'relation');
 	is( $holder->attempt(
 			"INSERT INTO snowflake_catalog.mark VALUES (1, 'epoch', 'epoch', 0); COMMIT"),
 		'ok', 'one');
 	is($changer->finish, 'ok', 'and the other');
+};
+
+subtest 'a release waits for an open extension, but minting does not' => sub {
+	$holder->sql(
+		'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until WHERE first_shard = 102'
+	);
+	$server->await_wait($changer->start('CALL snowflake_release_shards(102, 102)'),
+		'transactionid');
+	is(attempt_to_mint(101), 'ok', 'meanwhile');
+	is($holder->attempt("SELECT snowflake_grant_shards('east', 400, 400, now()); COMMIT"),
+		'ok', 'nor do they deadlock');
+	is($changer->finish, 'ok', 'the release follows');
+};
+
+subtest 'a transaction that VACUUM FULL is waiting for' => sub {
+	for my $table (qw(grants mark))
+	{
+		my $writer = $server->session;
+		$writer->sql(
+			"SET statement_timeout = '20s'; BEGIN; LOCK snowflake_catalog.$table IN ROW EXCLUSIVE MODE"
+		);
+		$server->await_wait($holder->start("VACUUM FULL snowflake_catalog.$table"), 'relation');
+		is($writer->attempt("SELECT $_"), 'ok', "$table: can call $_")
+		  for 'next_snowflake_id(101)', 'snowflake_status()';
+		$writer->sql('COMMIT');
+		$holder->finish;
+	}
 };
 
 subtest 'TRUNCATE of the grants' => sub {
