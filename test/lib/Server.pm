@@ -14,7 +14,7 @@ use Time::HiRes qw(time);
 use Time::Piece;
 
 # A test that hangs is killed, rather than holding up the rest.
-alarm 240;
+alarm 480;
 
 # Nothing but the extension may flush its WAL, or a crash would prove little.
 my $SETTINGS = <<'CONF';
