@@ -14,12 +14,15 @@ OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/
 
 # Released scripts are kept in sql/.  This version's are assembled from these
 # topics, each of which may use those before it.
-TOPICS = prologue schema layout layout_operators mint read planner tables \
-	status mark grants coordinator link member convert partitions epilogue
+TOPICS = prologue retired schema layout layout_operators mint read composed \
+	text_formats planner tables status mark grants coordinator link member \
+	$(ADOPTING) epilogue
+ADOPTING = columns partition_bounds partitions column_problems backdate \
+	rehearse views widen cutover sequences warnings lock conversion_plan convert
 DATA = $(call sources,sql/$(EXTENSION)--*.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
 
-REGRESS = setup mint read layout operate convert partitions repeats decode search copy grants objects
+REGRESS = setup mint read layout operate foreign_layouts base62 columns misread convert convert_refusals convert_schema convert_warnings backdate partitions retention repeats decode search copy grants objects
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
 PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean

@@ -3,6 +3,9 @@
 CREATE SCHEMA "Con vert";
 SET search_path = "Con vert", public;
 
+-- convert_warnings.sql has the warnings.
+SET client_min_messages = error;
+
 -- All that a conversion may touch.
 CREATE FUNCTION definitions() RETURNS text LANGUAGE sql AS $$
     SELECT string_agg(line, E'\n' ORDER BY line) FROM (
@@ -12,15 +15,6 @@ CREATE FUNCTION definitions() RETURNS text LANGUAGE sql AS $$
         WHERE relnamespace = '"Con vert"'::regnamespace AND relkind IN ('r', 'p') AND attnum > 0 AND NOT attisdropped
         UNION ALL
         SELECT s::text FROM pg_sequences s WHERE schemaname = 'Con vert') l (line)
-$$;
-CREATE FUNCTION run(statements text[]) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    statement text;
-BEGIN
-    FOREACH statement IN ARRAY statements LOOP
-        EXECUTE statement;
-    END LOOP;
-END
 $$;
 
 -- Tries a dry run, the real one, a repeat, an insert and the undo.
@@ -100,7 +94,9 @@ SELECT round_trip('users', 'id', widen => true);
 -- The undo works with new IDs in the table too.
 SELECT undo FROM snowflake_convert_column('users', 'id', 5, widen => true) \gset
 WITH u AS (INSERT INTO users DEFAULT VALUES RETURNING id) INSERT INTO profiles SELECT id FROM u;
+SET client_min_messages = notice;
 SELECT run(:'undo');
+SET client_min_messages = error;
 INSERT INTO users DEFAULT VALUES RETURNING id;
 
 -- A bigint is not enough if a narrower column references it.
@@ -123,6 +119,7 @@ CREATE TABLE grams (id bigint DEFAULT old_id());
 INSERT INTO grams DEFAULT VALUES;
 SELECT refusal_hint('grams'), failure('SELECT snowflake_convert_column(''grams'', ''id'', 5)');
 SELECT statements, undo FROM snowflake_convert_column('grams', 'id', 5, 'instagram');
+ALTER TABLE grams ALTER id DROP DEFAULT;
 INSERT INTO grams VALUES (9223372036854775807);
 SELECT refusal_hint('grams');
 
@@ -139,6 +136,5 @@ SELECT failure('SELECT snowflake_convert_column(''bare'', ''id'', 5)');
 SELECT cardinality(statements) FROM snowflake_convert_column('owning', 'id', 5);
 RESET ROLE;
 
-SET client_min_messages = warning;
 DROP SCHEMA "Con vert" CASCADE;
 DROP ROLE regress_snowflake_user;

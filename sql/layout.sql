@@ -50,6 +50,16 @@ SELECT count(DISTINCT layout) FROM twice;
 SELECT failure('CREATE UNIQUE INDEX ON twice (layout)');
 SELECT DISTINCT a < b AS lt, a <= b AS le, a = b AS eq, a >= b AS ge, a > b AS gt FROM twice x (a), twice y (b) ORDER BY 1, 2;
 
+-- Settings override a preset, or else the default layout.  The time gets what is left of its width.
+SELECT spelling, spelling::snowflake_layout FROM unnest(ARRAY[
+    'epoch=2015-01-01', 'js, epoch=2015-01-01', ' JS ,Shard_Bits = 6', 'js,', 'shard_bits=12', 'classic, time_bits=40',
+    'classic, epoch=2015-01-01', 'tick=1 MS, low_field=sequence']) spelling;
+
+-- An epoch that was probably meant otherwise keeps its meaning, with a warning.  Its output draws none.
+SELECT 'epoch=1577836800, shard_bits=10, sequence_bits=12'::snowflake_layout::text::snowflake_layout;
+SELECT count(('epoch=' || epoch)::snowflake_layout) FROM unnest('{202001, 202001311200, 20200131120000}'::text[]) epoch;
+SELECT count(('epoch=' || epoch)::snowflake_layout) FROM unnest('{0, 1577836800000, 946684800000, 1970-01-19}'::text[]) epoch;
+
 -- each cause is named
 SELECT 'instagramm'::snowflake_layout;
 CREATE FUNCTION pg_temp.cause(layout text) RETURNS text LANGUAGE plpgsql AS $$
@@ -63,8 +73,8 @@ EXCEPTION WHEN invalid_text_representation THEN
 END
 $$;
 SELECT left(layout, 70), pg_temp.cause(layout) FROM unnest(ARRAY[
-    '', 'é', repeat('x', 100000), 'classic, time_bits=40', 'epoch=0 shard_bits=1 sequence_bits=1',
-    'epoch=0, shard_bits=12', 'shard_bits=12, sequence_bits=10',
+    '', 'é', repeat('x', 100000), 'shard_bits=4, classic', 'classic, js', 'nope, epoch=0', 'js, shard_bits=31, sequence_bits=31',
+    'epoch=0 shard_bits=1 sequence_bits=1',
     'epoch=0, node_bits=12, sequence_bits=10', 'epoch=0, shard_bits=12, sequence_bits=10, EPOCH=0',
     'epoch=0, shard_bits=-1, sequence_bits=10', 'epoch=0, shard_bits=, sequence_bits=10',
     'epoch=0, shard_bits=99999999999999999999, sequence_bits=10',

@@ -28,7 +28,7 @@ SELECT setseed(0.25);
 CREATE TEMP TABLE layouts AS
 SELECT snowflake_layout_presets() AS layout
 UNION ALL
-SELECT format('epoch=%s, time_bits=%s, shard_bits=%s, sequence_bits=%s', 100000000 + (random() * 4e12)::bigint,
+SELECT format('epoch=%s, time_bits=%s, shard_bits=%s, sequence_bits=%s', 100000000000 + (random() * 4e12)::bigint,
               1 + (random() * 36)::int, (random() * 13)::int, (random() * 13)::int)::snowflake_layout
 FROM generate_series(1, 60);
 CREATE TEMP TABLE samples AS

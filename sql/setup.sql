@@ -32,3 +32,30 @@ BEGIN
     RETURN result;
 END
 $$;
+
+CREATE FUNCTION run(statements text[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    statement text;
+BEGIN
+    FOREACH statement IN ARRAY statements LOOP
+        EXECUTE statement;
+    END LOOP;
+END
+$$;
+
+-- An error in full, with the times and IDs masked.
+CREATE FUNCTION refusal(statement text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    detail text;
+    hint text;
+BEGIN
+    EXECUTE statement;
+    RETURN 'no error';
+EXCEPTION WHEN OTHERS THEN
+    GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+    RETURN masked(concat_ws(E'\n    ', SQLSTATE || ' ' || SQLERRM, nullif(detail, ''), nullif(hint, '')));
+END
+$$;
+CREATE FUNCTION masked(message text) RETURNS text LANGUAGE sql
+    RETURN regexp_replace(regexp_replace(regexp_replace(message,
+        '\d{4}-\d\d-\d\d [\d:.+-]+\d', '<time>', 'g'), '\d{12,}', '<id>', 'g'), '_p\d{8}(_\d{6})?\y(?!\.$)', '_p<day>', 'g');

@@ -72,6 +72,14 @@ extern PGDLLEXPORT void _PG_init(void);
 #define BUILD_SIMPLE_REL_ARGUMENTS root, rel, rte
 #endif
 
+/* What the columns of a join, or since 18 of a grouping step, stand for. */
+#if PG_VERSION_NUM < 180000
+#define rte_column_expressions(rte) ((rte)->joinaliasvars)
+#else
+#define rte_column_expressions(rte) \
+	((rte)->rtekind == RTE_GROUP ? (rte)->groupexprs : (rte)->joinaliasvars)
+#endif
+
 /* PostgreSQL 18.6 renames the macro. */
 #ifdef pg_always_inline
 #define ALWAYS_INLINE pg_always_inline

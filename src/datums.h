@@ -48,4 +48,45 @@ timestamp_ceil_ms(TimestampTz time)
 		   (!TIMESTAMP_NOT_FINITE(time) && time % 1000 != 0);
 }
 
+/* When a tick of the layout begins. */
+static inline TimestampTz
+ticks_to_timestamp(const Layout *layout, int64 ticks)
+{
+	return ms_to_timestamp(layout->epoch_ms) + ticks * layout_tick_us(layout);
+}
+
+/* When the layout's last tick begins. */
+static inline TimestampTz
+layout_horizon(const Layout *layout)
+{
+	return ticks_to_timestamp(layout, layout_max_ticks(layout));
+}
+
+/* The tick that holds a time: -1 before the first, or one past the last. */
+static inline int64
+timestamp_floor_ticks(const Layout *layout, TimestampTz time)
+{
+	TimestampTz epoch = ms_to_timestamp(layout->epoch_ms);
+	uint64		ticks;
+
+	if (time < epoch)
+		return -1;
+
+	/* Unsigned, because the distance can exceed the range of int64. */
+	ticks = ((uint64) time - (uint64) epoch) / (uint64) layout_tick_us(layout);
+	return time == DT_NOEND || ticks > (uint64) layout_max_ticks(layout) ?
+			   layout_max_ticks(layout) + 1 :
+			   (int64) ticks;
+}
+
+/* The first tick that begins at or after a time, or one past the last. */
+static inline int64
+timestamp_ceil_ticks(const Layout *layout, TimestampTz time)
+{
+	if (time > layout_horizon(layout))
+		return layout_max_ticks(layout) + 1;
+	return time == DT_NOBEGIN ? 0 :
+								timestamp_floor_ticks(layout, time - 1) + 1;
+}
+
 #endif /* SNOWFLAKE_DATUMS_H */

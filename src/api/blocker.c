@@ -60,7 +60,8 @@ name_holder(const LockData *data, const LockInstanceData *holder)
 	return "a prepared transaction";
 }
 
-/* Finds a lock on the table, held or else awaited, that conflicts with a mode.
+/*
+ * Finds a lock on the table, held or else awaited, that conflicts with a mode.
  */
 static const LockInstanceData *
 find_conflict(const LockData *data, Oid relid, LOCKMODE wanted, int wanted_by,
@@ -84,7 +85,8 @@ find_conflict(const LockData *data, Oid relid, LOCKMODE wanted, int wanted_by,
 	return NULL;
 }
 
-/* Returns a phrase such as "process 12", or NULL if the lock is free by now.
+/*
+ * Returns a phrase such as "process 12", or NULL if the lock is free by now.
  */
 const char *
 blocker_describe(Oid relid, LOCKMODE wanted)

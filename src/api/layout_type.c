@@ -8,7 +8,7 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
-#include "api/rows.h"
+#include "rows.h"
 #include "compat.h"
 #include "core/layout_text.h"
 #include "datums.h"
@@ -34,6 +34,11 @@ snowflake_layout_in(PG_FUNCTION_ARGS)
 			errdetail_internal("%s", problem),
 			errhint(
 				"Give a name from snowflake_layout_presets(), or settings such as 'epoch=2020-01-01, shard_bits=12, sequence_bits=10'."));
+	if (problem[0] != '\0')
+		ereport(WARNING,
+				errmsg("the epoch of layout \"%s\" may be misread",
+					   clip_for_message(input)),
+				errdetail_internal("%s", problem));
 	return LayoutGetDatum(&layout);
 }
 
@@ -48,10 +53,13 @@ snowflake_layout_out(PG_FUNCTION_ARGS)
 Datum
 snowflake_layout_recv(PG_FUNCTION_ARGS)
 {
-	Layout layout = layout_unpack(
-		(uint64) pq_getmsgint64((StringInfo) PG_GETARG_POINTER(0)));
+	uint64 packed = (uint64) pq_getmsgint64((StringInfo) PG_GETARG_POINTER(0));
+	Layout layout = layout_unpack(packed);
 	const char *problem = layout_check(&layout);
 
+	/* Layouts are compared by their codes, so each must have only one. */
+	if (problem == NULL && layout_pack(&layout) != packed)
+		problem = "The code is not in use.";
 	if (problem != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
@@ -64,15 +72,15 @@ Datum
 snowflake_layout_info(PG_FUNCTION_ARGS)
 {
 	Layout layout = PG_GETARG_LAYOUT(0);
-	Datum  values[] = {
-		 TimestampTzGetDatum(ms_to_timestamp(layout.epoch_ms)),
-		 TimestampTzGetDatum(ms_to_timestamp(layout_horizon_ms(&layout))),
-		 Int32GetDatum(layout.time_bits),
-		 Int32GetDatum(layout.shard_bits),
-		 Int32GetDatum(layout.sequence_bits),
-		 Int64GetDatum(layout_max_shard(&layout) + 1),
-		 Int64GetDatum(layout_max_sequence(&layout) + 1)};
-	bool nulls[lengthof(values)] = {false};
+	Datum  values[] = {TimestampTzGetDatum(ms_to_timestamp(layout.epoch_ms)),
+					   TimestampTzGetDatum(layout_horizon(&layout)),
+					   Int32GetDatum(layout.time_bits),
+					   Int32GetDatum(layout.shard_bits),
+					   Int32GetDatum(layout.sequence_bits),
+					   Int64GetDatum(layout_max_shard(&layout) + 1),
+					   Int64GetDatum((layout_max_sequence(&layout) + 1) * 1000 /
+									 layout_tick_us(&layout))};
+	bool   nulls[lengthof(values)] = {false};
 
 	return result_row(fcinfo, values, nulls);
 }

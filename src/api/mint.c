@@ -66,6 +66,13 @@ get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command)
 			refuse_null("layout");
 		request.layout = PG_GETARG_LAYOUT(layout_arg);
 	}
+	if (!layout_can_mint(&request.layout))
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("layout \"%s\" is for reading only",
+				   LAYOUT_TEXT(&request.layout)),
+			errdetail(
+				"IDs are minted with a tick of 1ms, and with the sequence in the lowest bits."));
 	if (OidIsValid(held.citus.relid) && request.shard == held.citus.shard &&
 		request.shard > layout_max_shard(&request.layout))
 		refuse_narrow_layout(&request);
@@ -88,6 +95,7 @@ mint_with_checks(FunctionCallInfo fcinfo)
 	PG_RETURN_INT64(generate(&request).last_id);
 }
 
+/* The fast path must turn away whatever get_request refuses. */
 static ALWAYS_INLINE Datum
 mint_one(FunctionCallInfo fcinfo, Layout layout)
 {
@@ -101,15 +109,16 @@ mint_one(FunctionCallInfo fcinfo, Layout layout)
 	return mint_with_checks(fcinfo);
 }
 
-/* The default layout gets a copy of the fast path with its widths folded in.
- */
+/* The default layout gets its own fast path, with its widths folded in. */
 Datum
 next_snowflake_id(PG_FUNCTION_ARGS)
 {
 	if (PG_NARGS() == 1)
 		return mint_one(fcinfo, DEFAULT_LAYOUT);
-	return PG_ARGISNULL(1) ? mint_with_checks(fcinfo) :
-							 mint_one(fcinfo, PG_GETARG_LAYOUT(1));
+	return PG_ARGISNULL(1) ?
+			   mint_with_checks(fcinfo) :
+			   mint_one(fcinfo, layout_unpack_for_minting(
+									DatumGetUInt64(PG_GETARG_DATUM(1))));
 }
 
 static void

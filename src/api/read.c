@@ -8,7 +8,7 @@
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
-#include "api/rows.h"
+#include "rows.h"
 #include "compat.h"
 #include "core/id_text.h"
 #include "core/layout_text.h"
@@ -38,11 +38,11 @@ snowflake_decode(PG_FUNCTION_ARGS)
 {
 	Layout layout;
 	int64  id = get_id(fcinfo, &layout);
-	Datum  values[] = {
-		 TimestampTzGetDatum(ms_to_timestamp(layout_ms_of(&layout, id))),
-		 Int32GetDatum(layout_shard_of(&layout, id)),
-		 Int32GetDatum(layout_sequence_of(&layout, id))};
-	bool nulls[lengthof(values)] = {false};
+	Datum  values[] = {TimestampTzGetDatum(ticks_to_timestamp(
+						   &layout, layout_ticks_of(&layout, id))),
+					   Int32GetDatum(layout_shard_of(&layout, id)),
+					   Int32GetDatum(layout_sequence_of(&layout, id))};
+	bool   nulls[lengthof(values)] = {false};
 
 	return result_row(fcinfo, values, nulls);
 }
@@ -53,7 +53,8 @@ snowflake_timestamp(PG_FUNCTION_ARGS)
 	Layout layout;
 	int64  id = get_id(fcinfo, &layout);
 
-	PG_RETURN_TIMESTAMPTZ(ms_to_timestamp(layout_ms_of(&layout, id)));
+	PG_RETURN_TIMESTAMPTZ(
+		ticks_to_timestamp(&layout, layout_ticks_of(&layout, id)));
 }
 
 Datum
@@ -81,30 +82,31 @@ snowflake_encode(PG_FUNCTION_ARGS)
 	int32		shard = PG_GETARG_INT32(1);
 	int32		sequence = PG_GETARG_INT32(2);
 	Layout		layout = PG_GETARG_LAYOUT(3);
-	int64		ms = timestamp_floor_ms(time);
+	int64		ticks = timestamp_floor_ticks(&layout, time);
 
 	require_range("shard", shard, layout_max_shard(&layout), &layout);
 	require_range("sequence", sequence, layout_max_sequence(&layout), &layout);
-	if (ms < layout.epoch_ms || ms > layout_horizon_ms(&layout))
-		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-				errmsg("time %s is out of range", timestamptz_to_str(time)),
-				errdetail("Layout \"%s\" runs from %s to %s.",
-						  LAYOUT_TEXT(&layout), ms_to_text(layout.epoch_ms),
-						  ms_to_text(layout_horizon_ms(&layout))),
-				errhint("Use a layout whose life covers the time."));
-	PG_RETURN_INT64(layout_compose(&layout, ms, shard, sequence));
+	if (ticks < 0 || ticks > layout_max_ticks(&layout))
+		ereport(
+			ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+			errmsg("time %s is out of range", timestamptz_to_str(time)),
+			errdetail("Layout \"%s\" runs from %s to %s.",
+					  LAYOUT_TEXT(&layout), ms_to_text(layout.epoch_ms),
+					  pstrdup(timestamptz_to_str(layout_horizon(&layout)))),
+			errhint("Use a layout whose life covers the time."));
+	PG_RETURN_INT64(layout_encode(&layout, ticks, shard, sequence));
 }
 
 Datum
 snowflake_lower_bound(PG_FUNCTION_ARGS)
 {
-	int64  ms = timestamp_ceil_ms(PG_GETARG_TIMESTAMPTZ(0));
 	Layout layout = PG_GETARG_LAYOUT(1);
+	int64  ticks = timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0));
 
 	/* One past the last ID, unless bigint has no such value. */
-	if (ms > layout_horizon_ms(&layout))
+	if (ticks > layout_max_ticks(&layout))
 		PG_RETURN_INT64(Min(layout_max_id(&layout), PG_INT64_MAX - 1) + 1);
-	PG_RETURN_INT64(layout_compose(&layout, Max(ms, layout.epoch_ms), 0, 0));
+	PG_RETURN_INT64(layout_encode(&layout, ticks, 0, 0));
 }
 
 /* Applications compute this too, so it can never change. */

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "api/rows.h"
+#include "rows.h"
 #include "compat.h"
 #include "datums.h"
 #include "generator/slots.h"

@@ -14,7 +14,7 @@
 
 #include "api/blocker.h"
 #include "api/forecast.h"
-#include "api/rows.h"
+#include "rows.h"
 #include "compat.h"
 #include "datums.h"
 #include "generator/catalog.h"
@@ -78,7 +78,8 @@ set_lease_end(StatusRow *row, const GrantList *granted)
 		set_time(row, STATUS_LEASE_ENDS_AT, end_ms);
 }
 
-/* Returns what keeps minting from the lock that it takes on a table, or NULL.
+/*
+ * Returns what keeps minting from the lock that it takes on a table, or NULL.
  */
 static const char *
 find_blocker(const char *name, LOCKMODE lockmode)
@@ -91,8 +92,7 @@ find_blocker(const char *name, LOCKMODE lockmode)
 		Relation	table = catalog_try_open(name, lockmode, &busy);
 		const char *blocker;
 
-		if (table != NULL)
-			relation_close(table, lockmode);
+		catalog_close(table, lockmode);
 		if (!busy)
 			return NULL;
 		if (clock_monotonic_ms() > deadline_ms &&
@@ -143,6 +143,11 @@ examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 	situation->granted = grants_read(grants, clock_wall_ms());
 	set_lease_end(row, &situation->granted);
 	findings->unguarded = !tables_are_guarded(mark, grants);
+	if (!layout_can_mint(&situation->layout))
+	{
+		findings->damage = "the layout is for reading only";
+		return;
+	}
 	findings->now = forecast_now(situation);
 	findings->after_restart = forecast_after_restart(situation);
 }
@@ -167,7 +172,8 @@ examine(StatusRow *row, const Layout *layout)
 		if (findings.blocked == NULL)
 			findings.blocked = find_blocker("mark", MARK_RESERVE_LOCK);
 
-		/* This transaction may hold that lock already, and yet not get ours.
+		/*
+		 * This transaction may hold that lock already, and yet not get ours.
 		 */
 		if (findings.blocked == NULL)
 			findings.blocked = find_blocker("mark", AccessShareLock);
@@ -182,10 +188,8 @@ examine(StatusRow *row, const Layout *layout)
 					  BoolGetDatum(findings.damage == NULL &&
 								   findings.after_restart == NULL));
 		}
-		if (mark != NULL)
-			relation_close(mark, AccessShareLock);
-		if (grants != NULL)
-			relation_close(grants, AccessShareLock);
+		catalog_close(mark, AccessShareLock);
+		catalog_close(grants, AccessShareLock);
 	}
 	return findings;
 }
@@ -234,7 +238,8 @@ snowflake_status(PG_FUNCTION_ARGS)
 	const char *problem;
 
 	memset(row.nulls, true, sizeof(row.nulls));
-	set_time(&row, STATUS_HORIZON, layout_horizon_ms(&layout));
+	set_value(&row, STATUS_HORIZON,
+			  TimestampTzGetDatum(layout_horizon(&layout)));
 	if (setting_owner[0] != '\0')
 		set_value(&row, STATUS_OWNER, CStringGetTextDatum(setting_owner));
 

@@ -26,7 +26,8 @@ typedef struct Grant
 	int64_t until_ms;
 } Grant;
 
-/* The timestamps [floor_ms, until_ms) that may be issued, and on what shards.
+/*
+ * The timestamps [floor_ms, until_ms) that may be issued, and on what shards.
  */
 typedef struct Permit
 {

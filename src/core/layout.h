@@ -19,12 +19,29 @@
 /* Beyond any timestamp in either direction, yet safe to add and subtract. */
 #define FOREVER_MS (INT64_C(1) << 60)
 
+/* The unit of the time field.  The numbers are stored. */
+typedef enum Tick
+{
+	TICK_1MS,
+	TICK_1US,
+	TICK_10US,
+	TICK_100US,
+	TICK_10MS,
+	TICK_100MS,
+	TICK_1S,
+	NUM_TICKS
+} Tick;
+
 typedef struct Layout
 {
 	int64_t epoch_ms;
 	int		time_bits;
 	int		shard_bits;
 	int		sequence_bits;
+
+	/* These describe other generators' IDs, and are zero in ours. */
+	Tick tick;
+	bool shard_is_low;
 } Layout;
 
 typedef struct LayoutPreset
@@ -34,34 +51,62 @@ typedef struct LayoutPreset
 } LayoutPreset;
 
 /* A macro, so that the compiler folds it into the fast path. */
-#define DEFAULT_LAYOUT_FIELDS INT64_C(1735689600000), 40, 13, 10
+#define DEFAULT_LAYOUT_FIELDS \
+	INT64_C(1735689600000), 40, 13, 10, TICK_1MS, false
 #define DEFAULT_LAYOUT ((Layout){DEFAULT_LAYOUT_FIELDS})
 
 /* Ends with a NULL name. */
 extern const LayoutPreset layout_presets[];
 
 extern const char *layout_check(const Layout *layout);
+extern uint64_t	   layout_pack(const Layout *layout);
+extern Layout	   layout_unpack_read_only(uint64_t packed);
 
-/*
- * The stored and binary form of snowflake_layout, which can never change:
- * 48 bits of epoch, then the three widths in 6, 5 and 5 bits.
- */
-static inline uint64_t
-layout_pack(const Layout *layout)
+static inline bool
+layout_can_mint(const Layout *layout)
 {
-	return (uint64_t) layout->epoch_ms << 16 |
-		   (uint64_t) layout->time_bits << 10 |
-		   (uint64_t) layout->shard_bits << 5 |
-		   (uint64_t) layout->sequence_bits;
+	return layout->tick == TICK_1MS && !layout->shard_is_low;
 }
 
+/*
+ * Reads the stored form of a layout that can mint; see layout_pack.  Any other
+ * comes out with an epoch after the year 6400, so the fast path of minting
+ * turns it away with no test of its own.
+ */
 static inline Layout
-layout_unpack(uint64_t packed)
+layout_unpack_for_minting(uint64_t packed)
 {
 	return (Layout){.epoch_ms = (int64_t) (packed >> 16),
 					.time_bits = (int) (packed >> 10 & 63),
 					.shard_bits = (int) (packed >> 5 & 31),
 					.sequence_bits = (int) (packed & 31)};
+}
+
+static inline bool
+layout_widths_fit(const Layout *layout)
+{
+	return layout->time_bits >= 1 &&
+		   layout->time_bits + layout->shard_bits + layout->sequence_bits <=
+			   LAYOUT_ID_BITS;
+}
+
+static inline Layout
+layout_unpack(uint64_t packed)
+{
+	Layout layout = layout_unpack_for_minting(packed);
+
+	return packed >> 63 == 0 || layout_widths_fit(&layout) ?
+			   layout :
+			   layout_unpack_read_only(packed);
+}
+
+static inline int64_t
+layout_tick_us(const Layout *layout)
+{
+	static const int64_t lengths[NUM_TICKS] = {1000,  1,	  10,	  100,
+											   10000, 100000, 1000000};
+
+	return lengths[layout->tick];
 }
 
 static inline int64_t
@@ -70,11 +115,10 @@ layout_field_max(int bits)
 	return (int64_t) ((UINT64_C(1) << bits) - 1);
 }
 
-/* The last millisecond that the layout can express. */
 static inline int64_t
-layout_horizon_ms(const Layout *layout)
+layout_max_ticks(const Layout *layout)
 {
-	return layout->epoch_ms + layout_field_max(layout->time_bits);
+	return layout_field_max(layout->time_bits);
 }
 
 static inline int64_t
@@ -98,32 +142,51 @@ layout_max_id(const Layout *layout)
 
 /* Masks nothing: the caller has checked that every field is in range. */
 static inline int64_t
-layout_compose(const Layout *layout, int64_t ms, int64_t shard,
-			   int64_t sequence)
+layout_encode(const Layout *layout, int64_t ticks, int64_t shard,
+			  int64_t sequence)
 {
-	int64_t id = ms - layout->epoch_ms;
-
-	id = id << layout->shard_bits | shard;
-	return id << layout->sequence_bits | sequence;
+	if (layout->shard_is_low)
+		return (ticks << layout->sequence_bits | sequence)
+				   << layout->shard_bits |
+			   shard;
+	return (ticks << layout->shard_bits | shard) << layout->sequence_bits |
+		   sequence;
 }
 
 static inline int64_t
-layout_ms_of(const Layout *layout, int64_t id)
+layout_ticks_of(const Layout *layout, int64_t id)
 {
-	return layout->epoch_ms +
-		   (id >> layout->sequence_bits >> layout->shard_bits);
+	return id >> layout->sequence_bits >> layout->shard_bits;
 }
 
 static inline int32_t
 layout_shard_of(const Layout *layout, int64_t id)
 {
-	return (int32_t) (id >> layout->sequence_bits & layout_max_shard(layout));
+	return (int32_t) (id >>
+						  (layout->shard_is_low ? 0 : layout->sequence_bits) &
+					  layout_max_shard(layout));
 }
 
 static inline int32_t
 layout_sequence_of(const Layout *layout, int64_t id)
 {
-	return (int32_t) (id & layout_max_sequence(layout));
+	return (int32_t) (id >> (layout->shard_is_low ? layout->shard_bits : 0) &
+					  layout_max_sequence(layout));
+}
+
+/* The rest are for layouts that can mint, whose ticks are milliseconds. */
+
+static inline int64_t
+layout_horizon_ms(const Layout *layout)
+{
+	return layout->epoch_ms + layout_max_ticks(layout);
+}
+
+static inline int64_t
+layout_compose(const Layout *layout, int64_t ms, int64_t shard,
+			   int64_t sequence)
+{
+	return layout_encode(layout, ms - layout->epoch_ms, shard, sequence);
 }
 
 #endif /* SNOWFLAKE_LAYOUT_H */

@@ -1,6 +1,6 @@
 /*
  * layout_text.c
- *	  The text form of a layout: a preset's name, or key=value settings.
+ *	  The text form of a layout: a preset's name, key=value settings, or both.
  *
  * Nothing here may depend on a locale or a setting.
  */
@@ -21,11 +21,16 @@ typedef enum Key
 	KEY_TIME_BITS,
 	KEY_SHARD_BITS,
 	KEY_SEQUENCE_BITS,
+	KEY_TICK,
+	KEY_LOW_FIELD,
 	NUM_KEYS
 } Key;
 
-static const char *const key_names[NUM_KEYS] = {"epoch", "time_bits",
-												"shard_bits", "sequence_bits"};
+static const char *const key_names[NUM_KEYS] = {
+	"epoch", "time_bits", "shard_bits", "sequence_bits", "tick", "low_field"};
+
+static const char *const tick_names[NUM_TICKS] = {
+	"1ms", "1us", "10us", "100us", "10ms", "100ms", "1s"};
 
 /* Records a problem, and is false. */
 #define COMPLAIN(problem, ...) \
@@ -60,11 +65,40 @@ looks_like_date(int64_t number)
 		   month <= 12 && day >= 1 && day <= 31;
 }
 
+/*
+ * A number that is valid as Unix milliseconds may have been meant otherwise.
+ * Scripts hold such layouts already, so this is a doubt and no refusal.
+ */
+static void
+doubt_epoch(int64_t number, char *problem)
+{
+	char		epoch[ISOTIME_SIZE];
+	const char *cause = NULL;
+
+	/* YYYYMM, YYYYMMDDHHMM and YYYYMMDDHHMMSS */
+	if ((number >= 197001 && looks_like_date(number * 100 + 1)) ||
+		(number >= INT64_C(10000) * 19700101 &&
+		 looks_like_date(number / 10000)) ||
+		(number >= INT64_C(1000000) * 19700101 &&
+		 looks_like_date(number / 1000000)))
+		cause = "If it is a date, write it as YYYY-MM-DD";
+	else if (number > 0 && number < 365 * MS_PER_DAY)
+		cause = "If it is in seconds, add three zeros";
+	if (cause == NULL)
+		return;
+	isotime_format(number, epoch);
+	snprintf(problem, LAYOUT_BUFFER_SIZE,
+			 "Epochs are Unix milliseconds, so %lld reads as %s. %s.",
+			 (long long) number, epoch, cause);
+}
+
 static bool
 parse_epoch(const char *value, int64_t *ms, char *problem)
 {
 	const char *cause;
 
+	if (value == NULL)
+		return true;
 	if (is_number(value))
 	{
 		/* On overflow strtoll saturates, which layout_check refuses. */
@@ -74,6 +108,8 @@ parse_epoch(const char *value, int64_t *ms, char *problem)
 				problem,
 				"The epoch %s is ambiguous between a date and Unix milliseconds; write it as YYYY-MM-DD.",
 				value);
+		if (*ms < INT64_MAX / 1000)
+			doubt_epoch(*ms, problem);
 		return true;
 	}
 	cause = isotime_parse(value, ms);
@@ -84,14 +120,56 @@ static bool
 parse_width(Key key, const char *const values[NUM_KEYS], int *bits,
 			char *problem)
 {
-	long width = is_number(values[key]) ? strtol(values[key], NULL, 10) : -1;
+	long width;
 
+	if (values[key] == NULL)
+		return true;
+	width = is_number(values[key]) ? strtol(values[key], NULL, 10) : -1;
 	if (width < 0 || width > LAYOUT_ID_BITS)
 		return COMPLAIN(problem,
 						"%s must be a whole number from 0 to 63, not \"%s\".",
 						key_names[key], values[key]);
 	*bits = (int) width;
 	return true;
+}
+
+/* Takes any spelling of a known length, such as "10 ms" or "1000us". */
+static bool
+parse_tick(const char *value, Layout *layout, char *problem)
+{
+	size_t		digits;
+	const char *unit;
+	int64_t		unit_us;
+
+	if (value == NULL)
+		return true;
+	digits = strspn(value, DIGITS);
+	unit = value + digits + strspn(value + digits, SPACES);
+	unit_us = strcmp(unit, "us") == 0 ? 1 :
+			  strcmp(unit, "ms") == 0 ? 1000 :
+			  strcmp(unit, "s") == 0  ? 1000000 :
+										0;
+	for (layout->tick = 0; layout->tick < NUM_TICKS; layout->tick++)
+	{
+		if (digits <= 7 &&
+			strtoll(value, NULL, 10) * unit_us == layout_tick_us(layout))
+			return true;
+	}
+	return COMPLAIN(
+		problem,
+		"tick must be 1us, 10us, 100us, 1ms, 10ms, 100ms or 1s, not \"%s\".",
+		value);
+}
+
+static bool
+parse_low_field(const char *value, Layout *layout, char *problem)
+{
+	if (value == NULL)
+		return true;
+	layout->shard_is_low = strcmp(value, "shard") == 0;
+	return layout->shard_is_low || strcmp(value, "sequence") == 0 ||
+		   COMPLAIN(problem,
+					"low_field must be shard or sequence, not \"%s\".", value);
 }
 
 /* Cuts the text up, and files each value under its key. */
@@ -119,7 +197,7 @@ split_settings(char *text, const char *values[NUM_KEYS], char *problem)
 		if (key == NUM_KEYS)
 			return COMPLAIN(
 				problem,
-				"Unknown key \"%s\"; the keys are epoch, time_bits, shard_bits and sequence_bits.",
+				"Unknown key \"%s\"; the keys are epoch, time_bits, shard_bits, sequence_bits, tick and low_field.",
 				name);
 		if (values[key] != NULL)
 			return COMPLAIN(problem, "Key \"%s\" is repeated.", name);
@@ -128,29 +206,28 @@ split_settings(char *text, const char *values[NUM_KEYS], char *problem)
 	return true;
 }
 
+/*
+ * Overrides parts of a layout.  The time gets what the other fields leave of
+ * the layout's width, so that "js, shard_bits=6" still fits in 53 bits.
+ */
 static bool
-parse_settings(char *text, Layout *layout, char *problem)
+apply_settings(char *text, Layout *layout, char *problem)
 {
 	const char *values[NUM_KEYS] = {NULL};
+	int width = layout->time_bits + layout->shard_bits + layout->sequence_bits;
 	const char *cause;
 
-	if (!split_settings(text, values, problem))
-		return false;
-	for (int key = 0; key < NUM_KEYS; key++)
-	{
-		if (values[key] == NULL && key != KEY_TIME_BITS)
-			return COMPLAIN(problem, "Key \"%s\" is missing.", key_names[key]);
-	}
-	if (!parse_epoch(values[KEY_EPOCH], &layout->epoch_ms, problem) ||
+	if (!split_settings(text, values, problem) ||
+		!parse_epoch(values[KEY_EPOCH], &layout->epoch_ms, problem) ||
 		!parse_width(KEY_SHARD_BITS, values, &layout->shard_bits, problem) ||
 		!parse_width(KEY_SEQUENCE_BITS, values, &layout->sequence_bits,
 					 problem))
 		return false;
 
-	layout->time_bits =
-		LAYOUT_ID_BITS - layout->shard_bits - layout->sequence_bits;
-	if (values[KEY_TIME_BITS] != NULL &&
-		!parse_width(KEY_TIME_BITS, values, &layout->time_bits, problem))
+	layout->time_bits = width - layout->shard_bits - layout->sequence_bits;
+	if (!parse_width(KEY_TIME_BITS, values, &layout->time_bits, problem) ||
+		!parse_tick(values[KEY_TICK], layout, problem) ||
+		!parse_low_field(values[KEY_LOW_FIELD], layout, problem))
 		return false;
 
 	cause = layout_check(layout);
@@ -172,7 +249,8 @@ parse_preset(const char *name, Layout *layout, char *problem)
 }
 
 /*
- * Reads a layout.  On failure, "problem" names the cause in a sentence.
+ * Reads a layout.  On failure, "problem" names the cause in a sentence.  On
+ * success it is empty, or says why the text may not mean what was intended.
  */
 bool
 layout_parse(const char *text, Layout *layout,
@@ -180,7 +258,9 @@ layout_parse(const char *text, Layout *layout,
 {
 	char   lower[LAYOUT_TEXT_MAX + 1] = "";
 	size_t length = strlen(text);
+	char  *settings = lower;
 
+	problem[0] = '\0';
 	if (length > LAYOUT_TEXT_MAX)
 		return COMPLAIN(
 			problem, "The text is too long: %zu bytes, where the limit is %d.",
@@ -190,9 +270,16 @@ layout_parse(const char *text, Layout *layout,
 			(char) (text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' :
 													   text[i]);
 
-	if (strchr(lower, '=') == NULL)
-		return parse_preset(trim(lower), layout, problem);
-	return parse_settings(trim(lower), layout, problem);
+	*layout = DEFAULT_LAYOUT;
+	if (lower[strcspn(lower, ",=")] != '=')
+	{
+		settings += strcspn(lower, ",");
+		if (*settings == ',')
+			*settings++ = '\0';
+		if (!parse_preset(trim(lower), layout, problem))
+			return false;
+	}
+	return apply_settings(trim(settings), layout, problem);
 }
 
 /*
@@ -211,7 +298,10 @@ layout_format(const Layout *layout, char text[LAYOUT_BUFFER_SIZE])
 	}
 	isotime_format(layout->epoch_ms, epoch);
 	snprintf(text, LAYOUT_BUFFER_SIZE,
-			 "epoch=%s, time_bits=%d, shard_bits=%d, sequence_bits=%d", epoch,
-			 layout->time_bits, layout->shard_bits, layout->sequence_bits);
+			 "epoch=%s, time_bits=%d, shard_bits=%d, sequence_bits=%d%s%s%s",
+			 epoch, layout->time_bits, layout->shard_bits,
+			 layout->sequence_bits, layout->tick != TICK_1MS ? ", tick=" : "",
+			 layout->tick != TICK_1MS ? tick_names[layout->tick] : "",
+			 layout->shard_is_low ? ", low_field=shard" : "");
 	return text;
 }

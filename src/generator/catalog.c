@@ -60,6 +60,14 @@ catalog_try_open(const char *name, LOCKMODE lockmode, bool *busy)
 	return NULL;
 }
 
+/* Does nothing with the NULL that catalog_try_open may return. */
+void
+catalog_close(Relation table, LOCKMODE lockmode)
+{
+	if (table != NULL)
+		relation_close(table, lockmode);
+}
+
 Relation
 catalog_open(const char *name, LOCKMODE lockmode)
 {
@@ -132,7 +140,8 @@ catalog_row_state(HeapTuple tuple, Buffer buffer)
 	}
 }
 
-/* The table must have passed catalog_check.  The index and key are optional.
+/*
+ * The table must have passed catalog_check.  The index and key are optional.
  */
 CatalogScan
 catalog_begin_scan(Relation table, Oid index, ScanKey key)

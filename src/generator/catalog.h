@@ -34,6 +34,7 @@ extern Oid		   catalog_look_up(const char *name);
 extern Relation	   catalog_open(const char *name, LOCKMODE lockmode);
 extern Relation	   catalog_try_open(const char *name, LOCKMODE lockmode,
 									bool *busy);
+extern void		   catalog_close(Relation table, LOCKMODE lockmode);
 extern const char *catalog_check(Relation table, const Oid *types, int ntypes);
 extern RowState	   catalog_row_state(HeapTuple tuple, Buffer buffer);
 extern CatalogScan catalog_begin_scan(Relation table, Oid index, ScanKey key);

@@ -57,7 +57,8 @@ acknowledged_lsn(int level)
 	return lsn;
 }
 
-/* Has the WAL writer flush up to "lsn" soon, as an asynchronous commit does.
+/*
+ * Has the WAL writer flush up to "lsn" soon, as an asynchronous commit does.
  */
 void
 durable_request(XLogRecPtr lsn)

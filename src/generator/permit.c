@@ -138,7 +138,8 @@ read_tables(int64 ms, int64 distance_ms)
 	held.serial++;
 	tables = tables_open();
 
-	/* Whoever changes a row after this moves the generation, and so voids us.
+	/*
+	 * Whoever changes a row after this moves the generation, and so voids us.
 	 */
 	held.incarnation = shared_incarnation(&scope.generation);
 	scope.table = tables.mark_relid;
@@ -173,7 +174,8 @@ take_durable(Reservation newest)
 	Reservation candidates[] = {newest, held.known.pending, others.pending,
 								held.known.durable, others.durable};
 
-	/* Even ours is checked again, as a stronger acknowledgement may be needed.
+	/*
+	 * Even ours is checked again, as a stronger acknowledgement may be needed.
 	 */
 	held.known.durable = (Reservation){0};
 	for (size_t i = 0; i < lengthof(candidates); i++)

@@ -9,7 +9,8 @@
 
 #include "generator/mark.h"
 
-/* Databases share entries, which costs them nothing but a wait now and then.
+/*
+ * Databases share entries, which costs them nothing but a wait now and then.
  */
 #define NUM_RECENT_ENTRIES 256
 

@@ -51,7 +51,8 @@ typedef struct SharedState
 	/* A random name for this life of the server, which goes into the mark. */
 	int64 incarnation;
 
-	/* The greatest believed value of wall clock minus monotonic; see leap.c.
+	/*
+	 * The greatest believed value of wall clock minus monotonic; see leap.c.
 	 */
 	int64 clock_offset_ms;
 

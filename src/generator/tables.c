@@ -44,13 +44,6 @@ tables_are_guarded(Relation mark, Relation grants)
 		   always_fires(grants, "end_permits_on_truncate");
 }
 
-static void
-close_if_open(Relation table, LOCKMODE lockmode)
-{
-	if (table != NULL)
-		relation_close(table, lockmode);
-}
-
 /*
  * Waits for one table and only tries the other, taking them in turn.  A
  * release locks the mark and then the grants, and TRUNCATE the grants and then
@@ -67,8 +60,8 @@ tables_open(void)
 	{
 		bool *may_refuse = attempt < MOST_ATTEMPTS ? &busy : NULL;
 
-		close_if_open(mark, MARK_RESERVE_LOCK);
-		close_if_open(grants, AccessShareLock);
+		catalog_close(mark, MARK_RESERVE_LOCK);
+		catalog_close(grants, AccessShareLock);
 		CHECK_FOR_INTERRUPTS();
 
 		busy = false;
@@ -89,12 +82,13 @@ tables_open(void)
 					grants != NULL && tables_are_guarded(mark, grants)};
 }
 
-/* Unlocks too, so that an idle transaction holds up no grant or VACUUM FULL.
+/*
+ * Unlocks too, so that an idle transaction holds up no grant or VACUUM FULL.
  */
 void
 tables_close(const Tables *tables)
 {
-	close_if_open(tables->grants, AccessShareLock);
+	catalog_close(tables->grants, AccessShareLock);
 	relation_close(tables->mark, MARK_RESERVE_LOCK);
 }
 

@@ -17,50 +17,60 @@ SQL_FUNCTION(snowflake_first_id_after);
 SQL_FUNCTION(snowflake_last_id_until);
 SQL_FUNCTION(snowflake_last_id_before);
 
-/* The least ID of this millisecond or a later one. */
+/* The least ID of this tick or a later one. */
 static Datum
-first_id(FunctionCallInfo fcinfo, int64 ms)
+first_id(FunctionCallInfo fcinfo, const Layout *layout, int64 ticks)
 {
-	Layout layout = PG_GETARG_LAYOUT(1);
-
-	if (ms > layout_horizon_ms(&layout))
+	if (ticks > layout_max_ticks(layout))
 		PG_RETURN_NULL();
-	PG_RETURN_INT64(layout_compose(&layout, Max(ms, layout.epoch_ms), 0, 0));
+	PG_RETURN_INT64(layout_encode(layout, ticks, 0, 0));
 }
 
-/* The greatest ID of this millisecond or an earlier one. */
+/* The greatest ID of this tick or an earlier one. */
 static Datum
-last_id(FunctionCallInfo fcinfo, int64 ms)
+last_id(FunctionCallInfo fcinfo, const Layout *layout, int64 ticks)
 {
-	Layout layout = PG_GETARG_LAYOUT(1);
-
-	if (ms < layout.epoch_ms)
+	if (ticks < 0)
 		PG_RETURN_NULL();
-	PG_RETURN_INT64(layout_compose(
-		&layout, Min(ms, layout_horizon_ms(&layout)),
-		layout_max_shard(&layout), layout_max_sequence(&layout)));
+	PG_RETURN_INT64(layout_encode(layout, Min(ticks, layout_max_ticks(layout)),
+								  layout_max_shard(layout),
+								  layout_max_sequence(layout)));
 }
 
 Datum
 snowflake_first_id_from(PG_FUNCTION_ARGS)
 {
-	return first_id(fcinfo, timestamp_ceil_ms(PG_GETARG_TIMESTAMPTZ(0)));
+	Layout layout = PG_GETARG_LAYOUT(1);
+
+	return first_id(fcinfo, &layout,
+					timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)));
 }
 
 Datum
 snowflake_first_id_after(PG_FUNCTION_ARGS)
 {
-	return first_id(fcinfo, timestamp_floor_ms(PG_GETARG_TIMESTAMPTZ(0)) + 1);
+	Layout layout = PG_GETARG_LAYOUT(1);
+
+	return first_id(fcinfo, &layout,
+					timestamp_floor_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)) +
+						1);
 }
 
 Datum
 snowflake_last_id_until(PG_FUNCTION_ARGS)
 {
-	return last_id(fcinfo, timestamp_floor_ms(PG_GETARG_TIMESTAMPTZ(0)));
+	Layout layout = PG_GETARG_LAYOUT(1);
+
+	return last_id(fcinfo, &layout,
+				   timestamp_floor_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)));
 }
 
 Datum
 snowflake_last_id_before(PG_FUNCTION_ARGS)
 {
-	return last_id(fcinfo, timestamp_ceil_ms(PG_GETARG_TIMESTAMPTZ(0)) - 1);
+	Layout layout = PG_GETARG_LAYOUT(1);
+
+	return last_id(fcinfo, &layout,
+				   timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)) -
+					   1);
 }

@@ -31,7 +31,8 @@ unwrapped(Node *node)
 	return node;
 }
 
-/* The call in snowflake_timestamp(...) or snowflake_decode(...).generated_at
+/*
+ * The call in snowflake_timestamp(...) or snowflake_decode(...).generated_at
  */
 static FuncExpr *
 call_that_reads_time(Node *operand)
@@ -74,7 +75,8 @@ match_side(PlannerInfo *root, OpExpr *clause, int side, Index relid,
 	Node	 *id;
 	int		  strategy;
 
-	/* The call may be dropped from the plan, and its privilege check with it.
+	/*
+	 * The call may be dropped from the plan, and its privilege check with it.
 	 */
 	if (call == NULL || !function_is_allowed(root, call->funcid))
 		return false;
@@ -84,7 +86,8 @@ match_side(PlannerInfo *root, OpExpr *clause, int side, Index relid,
 	if (!IsA(id, Var) || (Index) ((Var *) id)->varno != relid)
 		return false;
 
-	/* This family compares dates and both kinds of timestamp with one another.
+	/*
+	 * This family compares dates and both kinds of timestamp with one another.
 	 */
 	strategy = get_op_opfamily_strategy(clause->opno,
 										btree_family_of(TIMESTAMPTZOID));

@@ -8,8 +8,7 @@
 #include "access/stratnum.h"
 #include "nodes/pathnodes.h"
 
-/* A condition in the form "snowflake_timestamp(id, layout) <strategy> limit".
- */
+/* A condition "snowflake_timestamp(id, layout) <strategy> limit". */
 typedef struct Comparison
 {
 	Var			  *id;

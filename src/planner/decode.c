@@ -44,8 +44,7 @@ function_may_decode(Oid function, void *context)
 	return inlinable || function_is(FUNCTION_DECODE, function);
 }
 
-/* Could simplifying it come upon a call of snowflake_decode that reads a
- * column? */
+/* Could simplifying it come upon snowflake_decode of a column? */
 static bool
 expression_may_decode(Node *node, void *context)
 {
@@ -106,8 +105,7 @@ decode_flatten(PlannerInfo *root, const FuncExpr *call)
 		"snowflake_timestamp", "snowflake_shard", "snowflake_sequence"};
 	List *arguments;
 
-	/* With such arguments the twin would not be inlined, and would be slower.
-	 */
+	/* Such arguments would keep the twin from being inlined. */
 	if (!is_from_item(root, call) ||
 		contain_volatile_functions((Node *) call->args) ||
 		contain_subplans((Node *) call->args) ||

@@ -41,6 +41,38 @@ function_is(FunctionKind kind, Oid function)
 		   get_func_support(function) == supports[kind];
 }
 
+static Oid
+find_internal(const char *name, Oid argument_type)
+{
+	return GetSysCacheOid3(
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+		PointerGetDatum(buildoidvector(&argument_type, 1)),
+		ObjectIdGetDatum(get_namespace_oid("snowflake_catalog", true)));
+}
+
+/*
+ * Is it next_snowflake_id with a shard?  This is asked of stored expressions,
+ * whose calls have passed through no support function, so we look ours up.
+ */
+bool
+function_mints_one_id(const FuncExpr *call)
+{
+	Oid support = get_func_support(call->funcid);
+
+	return OidIsValid(support) && call->args != NIL && !call->funcretset &&
+		   support == find_internal("mint_support", INTERNALOID);
+}
+
+/* The schema of the extension's functions, which is that of its type too. */
+Oid
+function_extension_schema(void)
+{
+	Oid type = get_func_rettype(find_internal("layout_in", CSTRINGOID));
+
+	return GetSysCacheOid1(TYPEOID, Anum_pg_type_typnamespace,
+						   ObjectIdGetDatum(type));
+}
+
 /*
  * May this role execute the function?  A rewrite must neither get round a
  * privilege nor need a further one, and a cached plan must be made again if

@@ -13,11 +13,14 @@ typedef enum FunctionKind
 	FUNCTION_MINT,
 	FUNCTION_DECODE,
 	FUNCTION_TIMESTAMP,
+	FUNCTION_READ, /* the others that read an ID */
 	NUM_FUNCTION_KINDS
 } FunctionKind;
 
 extern void		 function_note_support(FunctionKind kind, Oid support);
 extern bool		 function_is(FunctionKind kind, Oid function);
+extern bool		 function_mints_one_id(const FuncExpr *call);
+extern Oid		 function_extension_schema(void);
 extern bool		 function_is_allowed(PlannerInfo *root, Oid function);
 extern List		*function_arguments(const FuncExpr *call);
 extern FuncExpr *function_call(PlannerInfo *root, Oid schema, const char *name,

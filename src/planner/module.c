@@ -25,6 +25,7 @@ PG_MODULE_MAGIC;
 SQL_FUNCTION(snowflake_mint_support);
 SQL_FUNCTION(snowflake_decode_support);
 SQL_FUNCTION(snowflake_timestamp_support);
+SQL_FUNCTION(snowflake_read_support);
 
 static bool enable_rewrites;
 
@@ -110,17 +111,35 @@ snowflake_decode_support(PG_FUNCTION_ARGS)
 {
 	SupportRequestSimplify *request = begin_support(fcinfo, FUNCTION_DECODE);
 
-	if (is_in_query(request) && enable_rewrites)
-		PG_RETURN_POINTER(decode_flatten(request->root, request->fcall));
-	PG_RETURN_POINTER(NULL);
+	if (!is_in_query(request))
+		PG_RETURN_POINTER(NULL);
+	misread_check(request->root, request->fcall);
+	PG_RETURN_POINTER(enable_rewrites ?
+						  decode_flatten(request->root, request->fcall) :
+						  NULL);
 }
 
 /* The call stays as it is, so that an index on it still matches. */
+static Datum
+support_reading(FunctionCallInfo fcinfo, FunctionKind kind)
+{
+	SupportRequestSimplify *request = begin_support(fcinfo, kind);
+
+	if (is_in_query(request))
+		misread_check(request->root, request->fcall);
+	PG_RETURN_POINTER(NULL);
+}
+
 Datum
 snowflake_timestamp_support(PG_FUNCTION_ARGS)
 {
-	begin_support(fcinfo, FUNCTION_TIMESTAMP);
-	PG_RETURN_POINTER(NULL);
+	return support_reading(fcinfo, FUNCTION_TIMESTAMP);
+}
+
+Datum
+snowflake_read_support(PG_FUNCTION_ARGS)
+{
+	return support_reading(fcinfo, FUNCTION_READ);
 }
 
 void

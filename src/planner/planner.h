@@ -22,6 +22,9 @@ extern FuncExpr *copy_allow_batching(const FuncExpr *call);
 /* decode.c */
 extern FuncExpr *decode_flatten(PlannerInfo *root, const FuncExpr *call);
 
+/* misread.c */
+extern void misread_check(PlannerInfo *root, const FuncExpr *call);
+
 /* search.c */
 extern void search_add_bounds(PlannerInfo *root, RelOptInfo *rel);
 

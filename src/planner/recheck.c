@@ -201,7 +201,8 @@ recheck_settle(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 {
 	settle_joins(root, rel);
 
-	/* A foreign table's wrapper has already sorted and estimated its clauses.
+	/*
+	 * A foreign table's wrapper has already sorted and estimated its clauses.
 	 */
 	if (rte->rtekind == RTE_RELATION && !rte->inh && rel->fdwroutine == NULL &&
 		!IS_DUMMY_REL(rel))

@@ -41,5 +41,5 @@ CREATE FUNCTION @extschema@.snowflake_layout_info(
 COMMENT ON FUNCTION @extschema@.snowflake_layout_info(@extschema@.snowflake_layout) IS 'a layout''s life, widths and capacity';
 
 CREATE FUNCTION @extschema@.snowflake_layout_presets() RETURNS SETOF @extschema@.snowflake_layout
-    STABLE PARALLEL SAFE ROWS 9 LANGUAGE c AS 'MODULE_PATHNAME';
+    STABLE PARALLEL SAFE ROWS 10 LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_layout_presets() IS 'the layouts that have names';

@@ -18,9 +18,3 @@ COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@
 CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
     VOLATILE PARALLEL RESTRICTED LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this server''s shard: from its grants, its Citus node or snowflake_id.shard';
-
--- In SQL, so that the planner inlines it and sees the two calls.
-CREATE FUNCTION @extschema@.next_snowflake_id() RETURNS bigint
-    VOLATILE PARALLEL RESTRICTED LANGUAGE sql
-    RETURN @extschema@.next_snowflake_id(@extschema@.snowflake_local_shard());
-COMMENT ON FUNCTION @extschema@.next_snowflake_id() IS 'a new ID on this server''s shard, in the default layout';

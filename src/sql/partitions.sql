@@ -1,64 +1,10 @@
 --
--- Partitioning by time.
+-- Creating and dropping time partitions.
 --
-
-CREATE FUNCTION snowflake_catalog.check_partitioned(parent regclass, layout @extschema@.snowflake_layout) RETURNS void
-    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    key_column name;
-    expression text;
-    minted text;
-BEGIN
-    SELECT attname INTO key_column
-    FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
-    JOIN pg_type t ON t.oid = atttypid
-    WHERE partrelid = parent AND partstrat = 'r' AND partnatts = 1 AND 'int8'::regtype IN (t.oid, t.typbasetype);
-    IF NOT FOUND THEN
-        RAISE wrong_object_type USING
-            MESSAGE = format('%s is not partitioned by range on one bigint column', parent);
-    END IF;
-
-    expression := snowflake_catalog.column_default(parent, key_column);
-    IF expression ~ '\mnext_snowflake_id\(' THEN
-        minted := coalesce(substring(expression FROM ', ''([^'']+)''::[^'']*snowflake_layout\)+$'), 'default');
-    END IF;
-    IF minted <> layout::text THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('layout "%s" disagrees with the default of column "%s" of table %s', layout, key_column, parent),
-            HINT = format('Pass layout => %L.', minted);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.check_partitioned IS 'refuses a table that is not partitioned by IDs of this layout';
-
-CREATE FUNCTION snowflake_catalog.time_of_bound(id bigint, layout @extschema@.snowflake_layout) RETURNS timestamptz
-    IMMUTABLE STRICT LANGUAGE sql
-    RETURN CASE WHEN id < 0 THEN '-infinity'
-                WHEN id > @extschema@.snowflake_lower_bound('infinity'::timestamptz, layout) - 1 THEN 'infinity'
-                ELSE @extschema@.snowflake_timestamp(id, layout) END;
-COMMENT ON FUNCTION snowflake_catalog.time_of_bound IS 'the time in an ID, or infinite if the layout has no such ID';
-
--- A bound inside a millisecond rounds outward, so retention drops no newer row.
-CREATE FUNCTION @extschema@.snowflake_partitions(parent regclass, layout @extschema@.snowflake_layout DEFAULT 'default')
-    RETURNS TABLE (partition regclass, start_at timestamptz, end_at timestamptz, ids int8range)
-    STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    PERFORM snowflake_catalog.check_partitioned(parent, layout);
-    FOR partition, ids IN
-        SELECT c.oid, CASE WHEN bounds IS NOT NULL THEN
-            int8range(nullif(bounds[1], 'MINVALUE')::bigint, nullif(bounds[2], 'MAXVALUE')::bigint) END
-        FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid,
-             regexp_match(pg_get_expr(c.relpartbound, c.oid), 'FROM \(''?([-\w]+)''?\) TO \(''?([-\w]+)''?\)') bounds
-        WHERE inhparent = parent ORDER BY 2
-    LOOP
-        start_at := CASE WHEN lower_inf(ids) THEN '-infinity' ELSE snowflake_catalog.time_of_bound(lower(ids), layout) END;
-        end_at := CASE WHEN upper_inf(ids) THEN 'infinity'
-                       ELSE snowflake_catalog.time_of_bound(upper(ids) - 1, layout) + interval '1 millisecond' END;
-        RETURN NEXT;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_partitions(regclass, @extschema@.snowflake_layout) IS 'a table''s partitions, with their bounds as times';
+-- A request for a strong lock makes every later writer queue behind it, for as
+-- long as it waits for some reader.  So both routines wait only briefly, give
+-- up every lock, let the writers through, and try again.
+--
 
 -- Steps count from 2000-01-01, or from the Monday after if they are not months.
 CREATE FUNCTION snowflake_catalog.periods(start_at timestamptz, end_at timestamptz, step interval) RETURNS SETOF tstzrange
@@ -120,42 +66,208 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.partition_name IS 'the name of a partition that starts at a time';
 
+CREATE FUNCTION snowflake_catalog.lock_patience() RETURNS interval
+    STABLE LANGUAGE sql
+    RETURN coalesce(nullif(current_setting('lock_timeout'), '0'), '10s')::interval;
+COMMENT ON FUNCTION snowflake_catalog.lock_patience IS 'how long to keep trying for locks';
+
+CREATE FUNCTION snowflake_catalog.pause_for_locks(parent regclass, deadline timestamptz) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF clock_timestamp() >= deadline THEN
+        RAISE lock_not_available USING
+            MESSAGE = format('could not lock the partitions of %s in time', parent),
+            DETAIL = 'Another transaction is using them. Nothing was changed.',
+            HINT = 'Try again later, or set a longer lock_timeout.';
+    END IF;
+    PERFORM pg_sleep(0.1 + random() / 5);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.pause_for_locks IS 'waits before another try for locks, or gives up';
+
+-- Moving the rows would fire their triggers, cascade through foreign keys, and
+-- reach a logical subscriber as deletions alone.  So they stay where they are.
+CREATE FUNCTION snowflake_catalog.above_default_rows(parent regclass, ids int8range, layout @extschema@.snowflake_layout)
+    RETURNS int8range LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+DECLARE
+    catch_all CONSTANT regclass := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = parent);
+    query text;
+    highest bigint;
+    start_id bigint;
+BEGIN
+    IF catch_all IS NULL THEN
+        RETURN ids;
+    END IF;
+    query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= $1 AND %1$I < $2', snowflake_catalog.partition_key(parent), catch_all);
+
+    -- Attaching locks it anyway, but a range that is taken up needs no lock.
+    FOR locked IN 0 .. 1 LOOP
+        EXECUTE query INTO highest USING lower(ids), upper(ids);
+
+        -- A whole second, so that the partition gets a name of its own.
+        start_id := coalesce(@extschema@.snowflake_lower_bound(
+            date_trunc('second', @extschema@.snowflake_timestamp(highest, layout)) + interval '1 second', layout), lower(ids));
+        IF start_id >= upper(ids) THEN
+            RETURN 'empty';
+        END IF;
+        EXECUTE format('LOCK TABLE %s', catch_all);
+    END LOOP;
+    IF highest IS NOT NULL THEN
+        RAISE WARNING 'rows up to ID % stay in the default partition %', highest, catch_all
+            USING DETAIL = 'The new partition for their period starts above them.';
+    END IF;
+    RETURN int8range(start_id, upper(ids));
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.above_default_rows IS 'the part of a range that lies above the default partition''s rows in it';
+
+-- This has the result of CREATE TABLE ... PARTITION OF, which would take an
+-- ACCESS EXCLUSIVE lock on the parent.
+CREATE FUNCTION snowflake_catalog.add_partition(parent regclass, partition_name name, ids int8range) RETURNS regclass
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    original record;
+    partition text;
+BEGIN
+    SELECT relnamespace::regnamespace AS schema, pg_get_userbyid(relowner) AS owner, amname, spcname INTO original
+    FROM pg_class c LEFT JOIN pg_am m ON m.oid = relam LEFT JOIN pg_tablespace t ON t.oid = reltablespace WHERE c.oid = parent;
+    partition := format('%s.%I', original.schema, partition_name);
+
+    EXECUTE concat(
+        format('CREATE TABLE %s (LIKE %s INCLUDING COMPRESSION INCLUDING CONSTRAINTS INCLUDING DEFAULTS', partition, parent),
+        ' INCLUDING GENERATED INCLUDING STORAGE)',
+        ' USING ' || quote_ident(original.amname), ' TABLESPACE ' || quote_ident(original.spcname));
+    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, partition, lower(ids), upper(ids));
+    IF original.owner <> current_user THEN
+        EXECUTE format('ALTER TABLE %s OWNER TO %I', partition, original.owner);
+    END IF;
+    RETURN partition;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.add_partition IS 'creates a table and attaches it';
+
 CREATE FUNCTION @extschema@.snowflake_create_partitions(
     parent regclass, start_at timestamptz, end_at timestamptz, step interval,
     layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF regclass
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    periods tstzrange[];
-    period tstzrange;
+    callers_timeout CONSTANT text := current_setting('lock_timeout');
+    deadline timestamptz;
+    wanted int8range[];
     existing int8multirange;
     gap int8range;
-    original record;
-    partition text;
+    created regclass[];
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_create_partitions', num_nulls(parent, start_at, end_at, step, layout));
-    PERFORM snowflake_catalog.check_partitioned(parent, layout);
-    periods := ARRAY(SELECT snowflake_catalog.periods(start_at, end_at, step));
+    PERFORM snowflake_catalog.partition_key(parent);
 
     -- Keeps a concurrent call out, but not readers or writers.
     EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
-    SELECT relname, relnamespace::regnamespace AS schema, pg_get_userbyid(relowner) AS owner INTO original
-    FROM pg_class WHERE oid = parent;
-    SELECT coalesce(range_agg(ids), '{}') INTO existing FROM @extschema@.snowflake_partitions(parent, layout);
+    PERFORM snowflake_catalog.check_partition_layout(parent, layout);
+    wanted := ARRAY(SELECT int8range(@extschema@.snowflake_lower_bound(lower(period), layout),
+                                     @extschema@.snowflake_lower_bound(upper(period), layout))
+                    FROM snowflake_catalog.periods(start_at, end_at, step) period);
+    SELECT coalesce(range_agg(ids), '{}') INTO existing FROM snowflake_catalog.partition_ranges(parent);
 
-    FOREACH period IN ARRAY periods LOOP
-        FOR gap IN
-            SELECT unnest(multirange(int8range(@extschema@.snowflake_lower_bound(lower(period), layout),
-                                               @extschema@.snowflake_lower_bound(upper(period), layout))) - existing)
-        LOOP
-            partition := format('%s.%I', original.schema, snowflake_catalog.partition_name(
-                original.relname, @extschema@.snowflake_timestamp(lower(gap), layout), step));
-            EXECUTE format('CREATE TABLE %s PARTITION OF %s FOR VALUES FROM (%s) TO (%s)', partition, parent, lower(gap), upper(gap));
-            IF original.owner <> current_user THEN
-                EXECUTE format('ALTER TABLE %s OWNER TO %I', partition, original.owner);
-            END IF;
-            RETURN NEXT partition;
-        END LOOP;
+    deadline := clock_timestamp() + snowflake_catalog.lock_patience();
+    LOOP
+        BEGIN
+            SET LOCAL lock_timeout = '50ms';
+            created := '{}';
+            FOR gap IN SELECT unnest(multirange(ids) - existing) FROM unnest(wanted) ids LOOP
+                gap := snowflake_catalog.above_default_rows(parent, gap, layout);
+                CONTINUE WHEN isempty(gap);
+                created := created || snowflake_catalog.add_partition(parent, snowflake_catalog.partition_name(
+                    (SELECT relname FROM pg_class WHERE oid = parent), @extschema@.snowflake_timestamp(lower(gap), layout), step), gap);
+            END LOOP;
+            PERFORM set_config('lock_timeout', callers_timeout, true);
+            RETURN QUERY SELECT unnest(created);
+            RETURN;
+        EXCEPTION WHEN lock_not_available THEN
+            PERFORM snowflake_catalog.pause_for_locks(parent, deadline);
+        END;
     END LOOP;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_create_partitions(regclass, timestamptz, timestamptz, interval, @extschema@.snowflake_layout) IS 'creates the missing time partitions of a table partitioned by ID';
+
+-- Detaching checks that no row refers to the partition.  Dropping alone would
+-- refuse any foreign key to the parent, and suggest CASCADE, which drops the key.
+CREATE FUNCTION snowflake_catalog.drop_partition(parent regclass, partition regclass) RETURNS text
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    qualified_name CONSTANT text := partition;
+    original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = partition);
+    detail text;
+    constraint_name text;
+BEGIN
+    EXECUTE format('ALTER TABLE %s DETACH PARTITION %s', parent, partition);
+    EXECUTE format('DROP %s %s', CASE original.relkind WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END, partition);
+    RETURN original.relname;
+EXCEPTION
+    WHEN foreign_key_violation THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, constraint_name = CONSTRAINT_NAME;
+        RAISE foreign_key_violation USING
+            MESSAGE = format('cannot drop partition %s, because a foreign key refers to its rows', qualified_name),
+            DETAIL = detail, CONSTRAINT = constraint_name,
+            HINT = 'No partition was dropped. Retire the referring rows first, or pass an earlier time.';
+    WHEN dependent_objects_still_exist THEN
+        GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+        RAISE dependent_objects_still_exist USING
+            MESSAGE = format('cannot drop partition %s, because other objects depend on it', qualified_name),
+            DETAIL = detail, HINT = format('No partition was dropped. Make them refer to %s instead.', parent);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.drop_partition IS 'detaches and drops a partition, and returns its name';
+
+CREATE FUNCTION @extschema@.snowflake_drop_partitions(
+    parent regclass, older_than timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF text
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    callers_timeout CONSTANT text := current_setting('lock_timeout');
+    deadline CONSTANT timestamptz := clock_timestamp() + snowflake_catalog.lock_patience();
+    expired regclass[];
+    newest_end timestamptz;
+    partition regclass;
+    dropped text[];
+BEGIN
+    PERFORM snowflake_catalog.refuse_nulls('snowflake_drop_partitions', num_nulls(parent, older_than, layout));
+    PERFORM snowflake_catalog.partition_key(parent);
+
+    -- No writer queues behind this lock, and autovacuum yields only to a long wait.
+    PERFORM set_config('lock_timeout', extract(epoch FROM snowflake_catalog.lock_patience()) || 's', true);
+    EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
+
+    -- The newest goes first, since its rows may refer to those of older ones.
+    SELECT coalesce(array_agg(p.partition ORDER BY ids DESC), '{}'), max(end_at) INTO expired, newest_end
+    FROM @extschema@.snowflake_partitions(parent, layout) p WHERE end_at <= older_than;
+    IF newest_end > clock_timestamp() THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('partition %s has not ended yet', expired[1]),
+            DETAIL = format('It ends at %s, and older_than is %s.', newest_end, older_than),
+            HINT = 'Pass a time in the past.';
+    END IF;
+
+    LOOP
+        BEGIN
+            SET LOCAL lock_timeout = '50ms';
+            dropped := '{}';
+
+            -- Find a reader before any work is done with the parent locked.
+            IF expired <> '{}' THEN
+                EXECUTE (SELECT format('LOCK TABLE ONLY %s', parent) || coalesce(string_agg(', ' || oid::regclass::text, ''), '')
+                         FROM pg_class WHERE oid = ANY (expired::oid[]) AND relkind <> 'f');
+            END IF;
+            FOREACH partition IN ARRAY expired LOOP
+                dropped := snowflake_catalog.drop_partition(parent, partition) || dropped;
+            END LOOP;
+            PERFORM set_config('lock_timeout', callers_timeout, true);
+            RETURN QUERY SELECT unnest(dropped);
+            RETURN;
+        EXCEPTION WHEN lock_not_available THEN
+            PERFORM snowflake_catalog.pause_for_locks(parent, deadline);
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_drop_partitions(regclass, timestamptz, @extschema@.snowflake_layout) IS 'drops the partitions that end at or before a time';

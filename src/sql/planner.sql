@@ -16,6 +16,10 @@ CREATE FUNCTION snowflake_catalog.timestamp_support(internal) RETURNS internal
     IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_timestamp_support';
 COMMENT ON FUNCTION snowflake_catalog.timestamp_support IS 'planner support for snowflake_timestamp';
 
+CREATE FUNCTION snowflake_catalog.read_support(internal) RETURNS internal
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_read_support';
+COMMENT ON FUNCTION snowflake_catalog.read_support IS 'planner support for the other functions that read an ID';
+
 ALTER FUNCTION @extschema@.next_snowflake_id(integer) SUPPORT snowflake_catalog.mint_support;
 ALTER FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.mint_support;
 ALTER FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.mint_support;
@@ -23,6 +27,14 @@ ALTER FUNCTION @extschema@.snowflake_local_shard() SUPPORT snowflake_catalog.min
 ALTER FUNCTION @extschema@.snowflake_decode(bigint) SUPPORT snowflake_catalog.decode_support;
 ALTER FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.decode_support;
 ALTER FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.timestamp_support;
+ALTER FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
+ALTER FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
+ALTER FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
+
+CREATE FUNCTION snowflake_catalog.minting_of(
+    expression pg_node_tree, OUT mints boolean, OUT shard integer, OUT layout @extschema@.snowflake_layout)
+    STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_minting_of';
+COMMENT ON FUNCTION snowflake_catalog.minting_of IS 'whether a default mints, and its shard and layout unless they are computed';
 
 -- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the
 -- planner from copying a call when it inlines a function that is passed one.

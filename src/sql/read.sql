@@ -33,14 +33,6 @@ CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz, layo
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout) IS 'the least ID whose time is at or after this one';
 
--- STRICT would stop it being inlined, so each bound is null if either is.
-CREATE FUNCTION @extschema@.snowflake_between(
-    id bigint, start_at timestamptz, end_at timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS boolean
-    IMMUTABLE PARALLEL SAFE LANGUAGE sql
-    RETURN id >= @extschema@.snowflake_lower_bound(CASE WHEN end_at IS NOT NULL THEN start_at END, layout)
-       AND id < @extschema@.snowflake_lower_bound(CASE WHEN start_at IS NOT NULL THEN end_at END, layout);
-COMMENT ON FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout) IS 'whether an ID''s time is in [start_at, end_at); planned as a range on the ID';
-
 CREATE FUNCTION @extschema@.snowflake_shard_for(key bigint, shard_count integer) RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_shard_for(bigint, integer) IS 'an evenly spread shard for a key';

@@ -16,8 +16,8 @@ $server->restart;
 
 my $session = $hub->enrol($server, 'postgres', 'east');
 $session->sql($_) for 'CREATE EXTENSION pg_cron', "CALL snowflake_join('hub', 16, '1 hour')";
-$server->script(example('adopting', 'partition')
-	  . example('adopting', 'premake')
+$server->script(example('partitions', 'partition')
+	  . example('partitions', 'premake')
 	  . example('many-servers', 'renew'));
 my $lease_end = $session->sql('SELECT lease_ends_at FROM snowflake_status()');
 

@@ -279,7 +279,8 @@ segment_attach(const char *name, Size size, void (*initialize)(void *address))
 	abort();
 }
 
-/* A spinlock is never contended, unless a turn has ended while one was held.
+/*
+ * A spinlock is never contended, unless a turn has ended while one was held.
  */
 int
 s_lock(volatile slock_t *lock, const char *file, int line,

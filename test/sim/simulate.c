@@ -39,7 +39,8 @@ typedef struct World
 	 * shard. */
 	int64 next_key[SERVERS][SHARDS];
 
-	/* The same for synchronous commits, which alone a promotion must respect.
+	/*
+	 * The same for synchronous commits, which alone a promotion must respect.
 	 */
 	int64 next_replicated_key[SERVERS][SHARDS];
 } World;
@@ -50,9 +51,9 @@ static const Grant blocks[BLOCKS] = {
 
 /* Narrow sequences, so that milliseconds fill; the last lives only briefly. */
 static const Layout layouts[] = {
-	{START_MS - 100000, 40, 3, 1},
-	{START_MS - 100000, 40, 3, 3},
-	{START_MS + 100, 9, 3, 2},
+	{START_MS - 100000, 40, 3, 1, TICK_1MS, false},
+	{START_MS - 100000, 40, 3, 3, TICK_1MS, false},
+	{START_MS + 100, 9, 3, 2, TICK_1MS, false},
 };
 
 static World	   world;
@@ -143,7 +144,8 @@ is_granted(int shard, int64 ms)
 	return false;
 }
 
-/* The oracle.  It sees only the IDs, and the state of the simulated servers.
+/*
+ * The oracle.  It sees only the IDs, and the state of the simulated servers.
  */
 static void
 check_run(const Request *request, Run run)
@@ -152,7 +154,7 @@ check_run(const Request *request, Run run)
 	int			  shard = request->shard;
 	int			  block = block_of[shard];
 	int			  here = (int) (server - servers);
-	int64		  ms = layout_ms_of(layout, run.last_id);
+	int64		  ms = layout->epoch_ms + layout_ticks_of(layout, run.last_id);
 	int64		  last_key = ms * 8 + layout_sequence_of(layout, run.last_id);
 
 	CHECK(run.count >= 1 && run.count <= request->count);
@@ -352,7 +354,8 @@ extend_lease(int block)
 	events[EVENT_LEASE_EXTENDED]++;
 }
 
-/* A restored dump adds a row, from a server whose clock may have been ahead.
+/*
+ * A restored dump adds a row, from a server whose clock may have been ahead.
  */
 static void
 restore_row(Server *on)

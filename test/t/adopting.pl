@@ -1,13 +1,15 @@
 #!/usr/bin/perl
-# Conversion, partitioning and layouts: the manual's examples, and concurrency.
+# Conversion and historic rows: the manual's examples, and concurrency.
 use strict;
 use warnings;
 
-use Checks qw(example);
+use Checks qw(are_distinct example);
+use Load;
 use Server;
 use Test::More;
 
-my $server = Server->create('main');
+my $server =
+  Server->create('main', conf => "client_min_messages = error\nmax_locks_per_transaction = 256");
 my ($one, $another) = map { $server->session } 1, 2;
 
 sub follow
@@ -16,77 +18,104 @@ sub follow
 	return $server->script(example('adopting', $name));
 }
 
-subtest 'converting' => sub {
-	my $convert = "SELECT snowflake_convert_column('orders', 'id', 5";
+subtest 'the manual' => sub {
+	my $convert = "SELECT snowflake_convert_schema('public', 5, widen => true";
 	follow('legacy');
-	$one->sql('BEGIN; TABLE orders');
-	is($another->attempt("SET lock_timeout = '50ms'; $convert)"), '55P03', 'honours lock_timeout');
+	$one->sql('BEGIN; TABLE order_counts');
+	is($another->attempt("SET lock_timeout = '50ms'; $convert)"),
+		'55P03', 'lock_timeout is honoured');
 	is($another->attempt("SET lock_timeout = '5s'; $convert, dry_run => true)"),
 		'ok', 'a dry run does not wait');
 	$one->sql('COMMIT');
 
-	follow('convert');
-	is($one->sql('INSERT INTO orders DEFAULT VALUES RETURNING snowflake_shard(id)'),
-		5, 'the example');
+	follow('schema');
+	is(follow('columns'), "customers|id|5|default|\norders|id|5|default|", 'a schema');
+	follow('undo');
+	is($one->sql('INSERT INTO customers DEFAULT VALUES RETURNING id, pg_typeof(id)'),
+		'1|integer', 'its undo');
+	follow('column');
+	is($one->sql('INSERT INTO orders DEFAULT VALUES RETURNING snowflake_shard(id)'), 5, 'a column');
+};
+
+for my $level ('read committed', 'repeatable read', 'serializable')
+{
+	subtest "a high ID that is committed during the wait for the lock, at $level" => sub {
+		my $convert =
+		  "BEGIN ISOLATION LEVEL $level; SELECT snowflake_convert_column('late', 'id', 5)";
+		$one->sql('DROP TABLE IF EXISTS late; CREATE TABLE late (id bigserial PRIMARY KEY)');
+		$one->sql('BEGIN; INSERT INTO late VALUES (9000000000000000000)');
+		$server->await_wait($another->start($convert), 'relation');
+		$one->sql('COMMIT');
+		is($another->finish, '55000', 'is seen');
+		$another->sql('ROLLBACK');
+		$one->sql('DELETE FROM late');
+		is($another->attempt("$convert; COMMIT"), 'ok', 'and without it the column converts');
+		is( $one->sql(
+				"SELECT count(*) FROM pg_constraint WHERE conrelid = 'late'::regclass AND contype = 'c'"
+			),
+			0,
+			'with nothing left over');
+	};
+}
+
+subtest 'a transaction that locks the tables in the other order' => sub {
+	$one->sql(
+		'CREATE SCHEMA busy; CREATE TABLE busy.first (id serial PRIMARY KEY);
+		 CREATE TABLE busy.second (id serial PRIMARY KEY, first_id integer REFERENCES busy.first);
+		 CREATE VIEW busy.both AS SELECT s.id FROM busy.second s JOIN busy.first f ON f.id = first_id');
+	$one->sql('BEGIN; INSERT INTO busy.second DEFAULT VALUES');
+	$server->await_wait(
+		$another->start(
+			"SET lock_timeout = 0; SELECT snowflake_convert_schema('busy', 5, widen => true)"),
+		'relation');
+	is($one->attempt('INSERT INTO busy.first DEFAULT VALUES; TABLE busy.both; COMMIT'),
+		'ok', 'goes through');
+	is($another->finish, 'ok', 'and so does the conversion');
+	is($one->sql('SELECT count(*) FROM busy.first, busy.second'), 1, 'with its rows');
+};
+
+subtest 'a thousand tables' => sub {
+	$one->sql(
+		q{CREATE SCHEMA many; CREATE TABLE many.t0 (id integer PRIMARY KEY);
+		  DO 'BEGIN FOR n IN 1 .. 1000 LOOP
+			  EXECUTE format(''CREATE TABLE many.t%s (id serial PRIMARY KEY, up integer REFERENCES many.t%s)'', n, n - 1);
+		  END LOOP; END'});
+	is( $one->sql(
+			"SELECT count(*) FROM snowflake_convert_schema('many', 5, widen => true, dry_run => true), unnest(statements) s WHERE s LIKE '%TYPE bigint'"
+		),
+		1000,
+		'are planned, with one rewrite each');
 };
 
 subtest 'historic rows' => sub {
+	my $layout = q{'epoch=2015-01-01'};
+	follow('history');
 	$one->sql(
-		"CREATE TABLE history AS
-		 SELECT g AS old_key, NULL::bigint AS id, timestamptz '2025-06-01' + (g / 2500) * interval '600 us' AS created_at
-		 FROM generate_series(1, 9000) g");
+		"CREATE TABLE old_rows AS SELECT at::text AS body, at AS created_at
+		 FROM generate_series(1, 9000) g, LATERAL (SELECT timestamptz '2019-05-06 07:08:09Z' + (g / 2500) * interval '600 us') t (at)"
+	);
 	follow('backfill');
 	is( $one->sql(
-			"SELECT count(DISTINCT id), bool_and(snowflake_timestamp(id) = date_trunc('milliseconds', created_at)) FROM history"
+			"SELECT count(*) FROM history WHERE body <> 'old' AND snowflake_timestamp(id, $layout) = date_trunc('milliseconds', nullif(body, 'old')::timestamptz)"
 		),
-		'9000|t',
-		'get distinct IDs that keep their times');
-};
+		9000,
+		'keep their times');
 
-subtest 'partitioning' => sub {
-	follow('partition');
-	is($one->attempt('INSERT INTO events DEFAULT VALUES'), 'ok', 'the example');
+	my $past =
+	  "SELECT snowflake_backdated_id('history', 'id', timestamptz '2020-01-01' + floor(random() * 20) * interval '1 ms', 8191, $layout)";
+	my $load = Load->start(4, sub { $server->session }, $past, seconds => 1);
+	sleep 1;
+	are_distinct([ $load->stop->ids ], 'callers that store nothing get distinct IDs');
 
-	$one->sql('CREATE TABLE raced (id bigint) PARTITION BY RANGE (id)');
-	my $create =
-	  "SELECT count(*) FROM snowflake_create_partitions('raced', '2050-01-01', '2050-01-04', '1 day')";
-	my $reader = $server->session;
-	$reader->sql('BEGIN; LOCK TABLE ONLY raced IN ACCESS SHARE MODE');
-	$server->await_wait($_->start($create), 'relation') for $one, $another;
-	$reader->sql('COMMIT');
-	is_deeply(
-		[ map { ($_->finish, $_->rows) } $one, $another ],
-		[ 'ok', 3, 'ok', 0 ],
-		'of two concurrent calls, one makes the partitions and the other finds them');
+	my $insert =
+	  "INSERT INTO history VALUES (snowflake_backdated_id('history', 'id', '2021-01-01', 8191, $layout))";
+	$another->sql('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+	$one->sql($insert);
+	is($another->attempt($insert), '40001', 'one with an old snapshot is told to retry');
+	$another->sql('ROLLBACK');
 
-	follow('retain');
-	is( $one->sql(
-			"SELECT now() - min(start_at) BETWEEN '90 days' AND '91 days' FROM snowflake_partitions('events')"
-		),
-		't',
-		'retention drops just the old ones');
-};
-
-is($server->script(example('layouts', 'classic')), '3|7', 'datacenter and machine');
-is( $server->script(example('layouts', 'custom')),
-	'2089-09-06 15:47:35.551+00|4096',
-	'a custom layout');
-
-subtest 'a layout in binary' => sub {
-	my $file = $server->data_dir . '/layouts';
-	$one->sql(
-		"CREATE TABLE layouts (layout snowflake_layout);
-		 COPY (VALUES ('js'::snowflake_layout), ('epoch=9999-01-01, shard_bits=3, sequence_bits=9'))
-		   TO '$file' (FORMAT binary);
-		 COPY layouts FROM '$file' (FORMAT binary)");
-	is( $one->sql('TABLE layouts'),
-		"js\nepoch=9999-01-01T00:00:00.000Z, time_bits=51, shard_bits=3, sequence_bits=9",
-		'reads back');
-	is( $one->attempt(
-			"COPY (SELECT 65535::bigint) TO '$file' (FORMAT binary); COPY layouts FROM '$file' (FORMAT binary)"
-		),
-		'22P03',
-		'and is checked');
+	$server->restart('immediate');
+	is($server->attempt($insert), 'ok', 'after a crash, the column says what is taken');
 };
 
 done_testing();

@@ -28,7 +28,8 @@ $code{PreventCommandIfReadOnly} = '25006';
 
 my @raised = (
 	($source =~ /RAISE SQLSTATE '(\w+)'/g),
-	map { $code{$_} // $_ } $source =~ /(?<!!=[ ]) \b(ERRCODE_\w+|PreventCommandIfReadOnly)/gx,
+	map { $code{$_} // $_ }
+	  $source =~ /(?<![!=]=[ ]) \b(ERRCODE_(?!TO_)\w+|PreventCommandIfReadOnly)/gx,
 	$source =~ /RAISE ([a-z_]+) USING/g);
 my ($table) = slurp_file('docs/reference.md') =~ /^## Errors\n(.*)/ms;
 

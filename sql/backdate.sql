@@ -1,0 +1,35 @@
+\pset format unaligned
+\pset tuples_only on
+SET DateStyle = ISO;
+SET TimeZone = UTC;
+
+CREATE TABLE "Old rows" ("I d" bigint PRIMARY KEY DEFAULT next_snowflake_id(1, 'js, epoch=2015-01-01'));
+CREATE FUNCTION pg_temp.past(moment timestamptz, shard integer = 15) RETURNS bigint LANGUAGE sql
+    RETURN snowflake_backdated_id('"Old rows"', 'I d', moment, shard, 'js, epoch=2015-01-01');
+
+-- Neither the IDs that the column holds, nor those that were handed out and not stored.
+INSERT INTO "Old rows" SELECT snowflake_encode('2019-05-06 07:08:09.123', 15, n, 'js, epoch=2015-01-01') FROM unnest('{0, 1, 3, 255}'::int[]) n;
+SELECT d.* FROM (SELECT pg_temp.past('2019-05-06 07:08:09.1239') FROM generate_series(1, 3)) p (id), snowflake_decode(id, 'js, epoch=2015-01-01') d;
+INSERT INTO "Old rows" SELECT pg_temp.past('2019-05-06 07:08:09.123') FROM generate_series(1, 249);
+
+SELECT refusal('SELECT ' || call) FROM unnest(ARRAY[
+    $$pg_temp.past('2019-05-06 07:08:09.123')$$, $$pg_temp.past(now() + interval '1 day')$$, $$pg_temp.past('2014-12-31')$$,
+    $$pg_temp.past(NULL)$$, $$snowflake_backdated_id('"Old rows"', 'I d', '2025-02-01', 15)$$]) call;
+SELECT failure($$SELECT pg_temp.past('2019-01-01', 16)$$),
+       failure($$SELECT snowflake_backdated_id('"Old rows"', 'nope', '2025-02-01', 15)$$);
+SELECT pg_temp.past('2019-01-01', 1);
+
+-- A role needs only to read the column, but must see every row.
+CREATE ROLE regress_snowflake_user;
+GRANT SELECT ON "Old rows" TO regress_snowflake_user;
+SET ROLE regress_snowflake_user;
+SELECT pg_temp.past('2019-01-02'), failure('DELETE FROM snowflake_catalog.backdated');
+RESET ROLE;
+ALTER TABLE "Old rows" ENABLE ROW LEVEL SECURITY;
+SET ROLE regress_snowflake_user;
+SELECT failure($$SELECT pg_temp.past('2019-01-02')$$);
+RESET ROLE;
+
+DROP FUNCTION pg_temp.past;
+DROP TABLE "Old rows";
+DROP ROLE regress_snowflake_user;

@@ -1,0 +1,51 @@
+\pset format unaligned
+\pset tuples_only on
+SET DateStyle = ISO;
+SET TimeZone = UTC;
+CREATE SCHEMA listed;
+SET search_path = listed, public;
+
+CREATE FUNCTION as_string() RETURNS bigint LANGUAGE sql AS 'SELECT next_snowflake_id(2, ''js'')';
+CREATE FUNCTION as_tree() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(3, 'classic');
+CREATE FUNCTION guarded() RETURNS bigint SECURITY DEFINER LANGUAGE sql SET search_path = listed AS 'SELECT as_string()';
+CREATE FUNCTION on_shard(n integer) RETURNS bigint LANGUAGE sql BEGIN ATOMIC SELECT next_snowflake_id(n, 'js'); END;
+CREATE FUNCTION endless(n integer) RETURNS bigint LANGUAGE sql AS 'SELECT endless(n)';
+CREATE DOMAIN small_id AS bigint DEFAULT next_snowflake_id(4, 'js');
+CREATE DOMAIN smaller_id AS small_id;
+CREATE SEQUENCE last_id;
+CREATE TABLE forms (
+    plain bigint DEFAULT next_snowflake_id(5), local bigint DEFAULT next_snowflake_id(),
+    named bigint DEFAULT next_snowflake_id(layout => 'js', shard => 1),
+    custom bigint DEFAULT next_snowflake_id(snowflake_local_shard(), 'epoch=2015-01-01T00:00:00.000Z, time_bits=40, shard_bits=13, sequence_bits=10'),
+    string bigint DEFAULT as_string(), tree bigint DEFAULT as_tree(), guarded bigint DEFAULT guarded(),
+    computed bigint DEFAULT on_shard(pg_backend_pid() % 16), domain small_id, deeper smaller_id,
+    overridden small_id DEFAULT 0, through bigint DEFAULT setval('last_id', next_snowflake_id(6) + 0 * nextval('last_id')),
+    quoted text DEFAULT 'next_snowflake_id(5)', serial serial, endless bigint DEFAULT endless(1));
+SELECT * FROM snowflake_columns() WHERE relation = 'forms'::regclass;
+
+CREATE TABLE faults (
+    narrow integer DEFAULT next_snowflake_id(1), inexact float8 DEFAULT next_snowflake_id(1), exact float8 DEFAULT next_snowflake_id(1, 'js'),
+    digits18 numeric(18) DEFAULT next_snowflake_id(1), digits19 numeric(19) DEFAULT next_snowflake_id(1),
+    shard bigint DEFAULT next_snowflake_id(16, 'js'), referenced bigint UNIQUE DEFAULT next_snowflake_id(1),
+    early bigint DEFAULT next_snowflake_id(1, 'epoch=2200-01-01'), late bigint DEFAULT next_snowflake_id(1, 'time_bits=30'),
+    either bigint DEFAULT CASE WHEN random() < 0.5 THEN next_snowflake_id(1) ELSE next_snowflake_id(1, 'js') END,
+    reference integer REFERENCES faults (referenced));
+SELECT format('ALTER TABLE faults ADD ending bigint DEFAULT next_snowflake_id(1, ''epoch=%s, time_bits=35'')', current_date - 100) AS add \gset
+:add;
+SELECT column_name, problem FROM snowflake_columns() WHERE relation = 'faults'::regclass;
+
+CREATE TABLE events (id bigint DEFAULT next_snowflake_id(1, 'js')) PARTITION BY RANGE (id);
+CREATE VIEW outlook AS SELECT relation, partitions_end_at::date - current_date AS days, masked(problem)
+FROM snowflake_columns() WHERE relation::text LIKE 'events%';
+TABLE outlook;
+SELECT count(*) FROM snowflake_create_partitions('events', now(), now() + interval '1 day', '1 day', 'js');
+TABLE outlook;
+SELECT count(*) FROM snowflake_create_partitions('events', now() + interval '9 days', now() + interval '10 days', '1 day', 'js');
+TABLE outlook;
+SELECT count(*) FROM snowflake_create_partitions('events', now(), now() + interval '10 days', '1 day', 'js');
+TABLE outlook;
+ALTER TABLE ONLY events ALTER id SET DEFAULT next_snowflake_id(1);
+SELECT DISTINCT problem FROM snowflake_columns() WHERE relation::text LIKE 'events%' ORDER BY 1;
+
+SET client_min_messages = warning;
+DROP SCHEMA listed CASCADE;

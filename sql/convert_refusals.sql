@@ -1,0 +1,100 @@
+\pset format unaligned
+\pset tuples_only on
+SET DateStyle = ISO;
+SET TimeZone = UTC;
+SET client_min_messages = error;
+CREATE SCHEMA refused;
+SET search_path = refused, public;
+
+-- A dry run and the real one must end alike.
+CREATE FUNCTION outcome(arguments text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    dry text := refusal(format('SELECT snowflake_convert_column(%s, dry_run => true)', arguments));
+    real text := refusal(format('SELECT snowflake_convert_column(%s)', arguments));
+BEGIN
+    RETURN CASE WHEN dry = real THEN real ELSE format(E'DIFFER: %s\n%s', dry, real) END;
+END
+$$;
+
+-- The old generator is ahead of the table.  A short lead is waited out.
+CREATE SEQUENCE ahead_seq;
+CREATE TABLE ahead (id bigint PRIMARY KEY DEFAULT nextval('ahead_seq'));
+SELECT setval('ahead_seq', snowflake_encode(clock_timestamp() + interval '1 hour', 7, 0, 'pgedge')) > 0;
+SELECT outcome($$'ahead', 'id', 7, 'pgedge'$$);
+SELECT setval('ahead_seq', snowflake_encode(clock_timestamp() + interval '400 ms', 7, 0, 'pgedge')) > 0;
+SELECT cutover_id > (SELECT last_value FROM ahead_seq) FROM snowflake_convert_column('ahead', 'id', 7, 'pgedge');
+CREATE TABLE leads (id bigint PRIMARY KEY);
+INSERT INTO leads VALUES (snowflake_encode(clock_timestamp() + interval '300 ms', 9, 0, 'pgedge'));
+SELECT id AS leading FROM leads \gset
+SELECT cutover_id > :leading FROM snowflake_convert_column('leads', 'id', 7, 'pgedge');
+CREATE TABLE counted (id bigint GENERATED ALWAYS AS IDENTITY (START 9000000000000000000));
+SELECT outcome($$'counted', 'id', 1$$);
+
+-- A preset is recommended only if it reads the IDs as recent.
+CREATE TABLE old (id bigint);
+INSERT INTO old VALUES (snowflake_encode(now() - interval '1 hour', 1, 0, 'discord'));
+SELECT outcome($$'old', 'id', 1, 'js'$$);
+UPDATE old SET id = snowflake_encode(now() - interval '1 year', 1, 0, 'discord');
+SELECT outcome($$'old', 'id', 1, 'js'$$);
+
+-- A column keeps its layout, though it may change its shard.
+CREATE TABLE small (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1, layout => 'js'));
+SELECT outcome($$'small', 'id', 1$$);
+SELECT statements FROM snowflake_convert_column('small', 'id', 1, 'js');
+SELECT cardinality(statements) FROM snowflake_convert_column('small', 'id', 2, 'js');
+CREATE TABLE bare (id bigint);
+SELECT outcome($$'bare', 'id', 1, 'epoch=2200-01-01'$$) LIKE '55S01%', outcome($$'bare', 'id', 1, 'time_bits=30'$$) LIKE '2200H%';
+
+-- Domains and constraints.
+CREATE DOMAIN positive AS integer CHECK (VALUE > 0);
+CREATE DOMAIN very_positive AS positive;
+CREATE DOMAIN wide AS bigint CHECK (VALUE > 0);
+CREATE DOMAIN low AS wide CHECK (VALUE < 1000000);
+CREATE DOMAIN mere AS integer;
+CREATE TABLE checked (a very_positive, b wide, c low, d mere, e integer CHECK (e < 1000000));
+SELECT outcome(format($$'checked', %L, 5, widen => true$$, name)) FROM unnest('{a, b, c, d, e}'::text[]) name;
+SELECT failure('INSERT INTO checked (b) VALUES (-1)');
+
+-- All that keeps ALTER TABLE from changing a type.
+CREATE FUNCTION parity(integer) RETURNS integer IMMUTABLE LANGUAGE sql RETURN $1 % 2;
+CREATE TABLE generated (id integer, twice bigint GENERATED ALWAYS AS (id * 2) STORED);
+CREATE TABLE policed (id integer);
+CREATE POLICY own ON policed USING (id = 1);
+CREATE TABLE triggered (id integer);
+CREATE TRIGGER unchanged BEFORE UPDATE OF id ON triggered FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+CREATE TABLE nested (id integer);
+CREATE TABLE nest (rows nested[]);
+CREATE TABLE split (id integer, kind integer) PARTITION BY LIST (kind);
+CREATE TABLE split_1 PARTITION OF split FOR VALUES IN (1) PARTITION BY RANGE ((id / 10));
+CREATE TABLE ancestor (id integer);
+CREATE TABLE heir () INHERITS (ancestor);
+CREATE TYPE shape AS (id integer);
+CREATE TABLE typed OF shape;
+CREATE TABLE indexed (id integer);
+CREATE INDEX ON indexed (parity(id));
+CREATE TABLE summarized (id integer);
+CREATE INDEX ON summarized USING brin (id int4_bloom_ops);
+CREATE TABLE dated (id integer, day date CHECK (day + id > day));
+CREATE TABLE lender (id bigint GENERATED ALWAYS AS IDENTITY);
+CREATE TABLE borrower (id bigint DEFAULT nextval('lender_id_seq'));
+SELECT regexp_replace(regexp_replace(outcome(format($$%L, 'id', 5, widen => true$$, name)), '\n    snowflake_convert_schema.*', ''),
+                      'default value for ', '')
+FROM unnest('{generated, policed, triggered, nested, split, heir, typed, indexed, summarized, dated, lender}'::text[]) name;
+SELECT outcome($$'ancestor', 'id', 5, widen => true$$);
+
+-- A referencing table is someone else's.
+CREATE ROLE regress_snowflake_user;
+GRANT USAGE ON SCHEMA refused TO regress_snowflake_user;
+CREATE TABLE mine (id integer PRIMARY KEY);
+CREATE TABLE theirs (id integer REFERENCES mine);
+ALTER TABLE mine OWNER TO regress_snowflake_user;
+SET ROLE regress_snowflake_user;
+SELECT outcome($$'mine', 'id', 5, widen => true$$);
+RESET ROLE;
+ALTER TABLE theirs ALTER id TYPE bigint;
+SET ROLE regress_snowflake_user;
+SELECT outcome($$'mine', 'id', 5, widen => true$$);
+RESET ROLE;
+
+DROP SCHEMA refused CASCADE;
+DROP ROLE regress_snowflake_user;

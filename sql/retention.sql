@@ -1,0 +1,99 @@
+\pset format unaligned
+\pset tuples_only on
+SET DateStyle = ISO;
+SET TimeZone = UTC;
+CREATE SCHEMA kept;
+SET search_path = kept, public;
+
+-- Under every preset: the partitions that are reported as old, or the refusal.
+CREATE FUNCTION verdicts(parent regclass) RETURNS TABLE (verdict text, presets text) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    SELECT CASE WHEN failure(format('SELECT snowflake_partitions(%L, %L)', parent, preset)) LIKE '22023%' THEN 'refused'
+                ELSE (SELECT count(*) || ' old' FROM snowflake_partitions(parent, preset) WHERE end_at <= now()) END,
+           string_agg(preset::text, ' ' ORDER BY preset::text)
+    FROM snowflake_layout_presets() preset WHERE preset::text <> 'sonyflake' GROUP BY 1 ORDER BY 1;
+END
+$$;
+
+-- With no default, the names tell the layout.
+CREATE TABLE events (id bigint PRIMARY KEY) PARTITION BY RANGE (id);
+SELECT count(*) FROM snowflake_create_partitions('events', now() - interval '2 days', now() + interval '2 days', '1 day', 'js');
+SELECT * FROM verdicts('events');
+SELECT refusal($$SELECT snowflake_drop_partitions('events', now() - interval '90 days')$$);
+SELECT failure($$SELECT snowflake_create_partitions('events', now(), now() + interval '2 days', '1 day')$$) LIKE '22023%';
+
+-- Nor does a default that was changed to another layout outweigh them.
+ALTER TABLE events ALTER id SET DEFAULT next_snowflake_id(1);
+SELECT * FROM verdicts('events');
+ALTER TABLE events ALTER id SET DEFAULT next_snowflake_id(1, layout => 'js');
+SELECT * FROM verdicts('events');
+SELECT refusal($$SELECT snowflake_drop_partitions('events', now() + interval '2 days', 'js')$$);
+SELECT masked(snowflake_drop_partitions('events', now(), 'js'));
+SELECT count(*), min(start_at) = current_date FROM snowflake_partitions('events', 'js');
+
+-- Made by hand, with neither.
+CREATE TABLE by_hand (id bigint) PARTITION BY RANGE (id);
+CREATE TABLE by_hand_then PARTITION OF by_hand FOR VALUES FROM (MINVALUE) TO (snowflake_lower_bound(now() - interval '1 hour', 'classic'));
+CREATE TABLE by_hand_now PARTITION OF by_hand
+    FOR VALUES FROM (snowflake_lower_bound(now() - interval '1 hour', 'classic')) TO (snowflake_lower_bound(now() + interval '1 hour', 'classic'));
+CREATE TABLE by_hand_later PARTITION OF by_hand FOR VALUES FROM (snowflake_lower_bound(now() + interval '1 hour', 'classic')) TO (MAXVALUE);
+SELECT * FROM verdicts('by_hand') WHERE verdict NOT IN ('refused', '0 old');
+SELECT refusal($$SELECT snowflake_drop_partitions('by_hand', now(), 'twitter')$$);
+CREATE TABLE custom (id bigint) PARTITION BY RANGE (id);
+CREATE TABLE custom_now PARTITION OF custom FOR VALUES FROM (snowflake_lower_bound(now(), 'epoch=2026-01-01'))
+    TO (snowflake_lower_bound(now() + interval '1 hour', 'epoch=2026-01-01'));
+SELECT refusal($$SELECT snowflake_drop_partitions('custom', now())$$);
+SELECT count(*) FROM snowflake_partitions('custom', 'epoch=2026-01-01');
+
+-- A new partition is as PARTITION OF would have made it.
+CREATE TABLE owners (id bigint PRIMARY KEY);
+CREATE TABLE rich (gone integer, id bigint PRIMARY KEY DEFAULT next_snowflake_id(1), owner bigint REFERENCES owners,
+                   body text COMPRESSION pglz COLLATE "C" NOT NULL DEFAULT '' CHECK (body <> 'x'), line serial,
+                   size integer GENERATED ALWAYS AS (length(body)) STORED) PARTITION BY RANGE (id);
+ALTER TABLE rich DROP gone, ALTER body SET STORAGE MAIN;
+CREATE INDEX ON rich (lower(body));
+CREATE TRIGGER unchanged BEFORE UPDATE ON rich FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+CREATE FUNCTION shape(partition regclass) RETURNS text[] LANGUAGE sql AS $$
+    SELECT ARRAY(
+        SELECT concat_ws(' ', attnum, attname, atttypid, attcollation, attnotnull, attgenerated, attstorage, attcompression,
+                         attislocal, attinhcount, pg_get_expr(adbin, adrelid))
+        FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum) WHERE attrelid = partition
+        UNION ALL SELECT concat_ws(' ', conname, conislocal, coninhcount, pg_get_constraintdef(oid)) FROM pg_constraint WHERE conrelid = partition
+        UNION ALL SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = partition
+        UNION ALL SELECT tgfoid::regproc::text FROM pg_trigger WHERE tgrelid = partition ORDER BY 1)
+$$;
+CREATE TABLE rich_p20250601 PARTITION OF rich FOR VALUES FROM (0) TO (1);
+SELECT shape('rich_p20250601') AS declared \gset
+DROP TABLE rich_p20250601;
+SELECT cardinality(shape(p)) > 15, ARRAY(SELECT unnest(shape(p)) EXCEPT SELECT unnest(:'declared'::text[])), cardinality(shape(p)) = cardinality(:'declared'::text[])
+FROM snowflake_create_partitions('rich', '2025-06-01', '2025-06-02', '1 day') p;
+
+-- Rows in the default partition stay, and later ones go to partitions.
+CREATE TABLE spill (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), reply_to bigint REFERENCES spill) PARTITION BY RANGE (id);
+CREATE TABLE spill_rest PARTITION OF spill DEFAULT;
+INSERT INTO spill VALUES (snowflake_encode('2025-06-02 10:00:00.5', 1, 0)), (snowflake_encode('2025-06-03 23:59:59.5', 1, 0));
+SELECT snowflake_create_partitions('spill', '2025-06-01', '2025-06-05', '1 day');
+SELECT snowflake_create_partitions('spill', '2025-06-01', '2025-06-05', '1 day');
+SELECT count(*) FROM spill_rest;
+
+-- A foreign key or a view stops the drop, and nothing is lost.
+INSERT INTO spill VALUES (snowflake_encode('2025-06-01', 1, 0), NULL), (snowflake_encode('2025-06-04', 1, 0), snowflake_encode('2025-06-01', 1, 0));
+CREATE TABLE likes (spill_id bigint REFERENCES spill ON DELETE CASCADE);
+INSERT INTO likes VALUES (snowflake_encode('2025-06-01', 1, 0));
+SELECT regexp_replace(refusal($$SELECT snowflake_drop_partitions('spill', '2025-06-05')$$), '\n.*\n', E'\n');
+SELECT (SELECT count(*) FROM spill), (SELECT count(*) FROM likes);
+DELETE FROM likes;
+CREATE VIEW peek AS TABLE spill_p20250601;
+SELECT refusal($$SELECT snowflake_drop_partitions('spill', '2025-06-05')$$);
+DROP VIEW peek;
+BEGIN;
+SET LOCAL lock_timeout = '7s';
+SELECT snowflake_drop_partitions('spill', '2025-06-05');
+SHOW lock_timeout;
+COMMIT;
+SELECT (SELECT count(*) FROM spill), failure('INSERT INTO likes VALUES (1)') LIKE '23503%';
+SELECT failure($$SELECT snowflake_drop_partitions('spill', NULL)$$), failure($$SELECT snowflake_drop_partitions('likes', now())$$);
+
+SET client_min_messages = warning;
+DROP SCHEMA kept CASCADE;

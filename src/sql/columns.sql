@@ -1,0 +1,108 @@
+--
+-- What the catalog says about a column.
+--
+-- Partitions and inheritance children are matched to their parent's columns by
+-- name, since the numbers can differ.
+--
+
+CREATE FUNCTION snowflake_catalog.family(relation regclass) RETURNS SETOF regclass
+    STABLE ROWS 1 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    child regclass;
+BEGIN
+    RETURN NEXT relation;
+    FOR child IN SELECT inhrelid FROM pg_inherits WHERE inhparent = relation ORDER BY 1 LOOP
+        RETURN QUERY SELECT snowflake_catalog.family(child);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.family IS 'a table and all its descendants';
+
+CREATE FUNCTION snowflake_catalog.domain_chain(type regtype) RETURNS SETOF regtype
+    STABLE ROWS 1 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    WHILE type <> 0 LOOP
+        RETURN NEXT type;
+        SELECT typbasetype INTO type FROM pg_type WHERE oid = type;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.domain_chain IS 'a type, and if it is a domain, the types beneath it';
+
+CREATE FUNCTION snowflake_catalog.is_one_of(type regtype, VARIADIC bases regtype[]) RETURNS boolean
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN ARRAY(SELECT snowflake_catalog.domain_chain(type)) && bases;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.is_one_of IS 'whether a type is one of these, or a domain over one';
+
+CREATE FUNCTION snowflake_catalog.column_default(relation regclass, column_name name) RETURNS text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+    WHERE adrelid = relation AND attname = column_name;
+END;
+COMMENT ON FUNCTION snowflake_catalog.column_default IS 'a column''s default, fully qualified';
+
+CREATE FUNCTION snowflake_catalog.column_minting(
+    relation regclass, column_name name, OUT mints boolean, OUT shard integer, OUT layout @extschema@.snowflake_layout)
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    SELECT m.* INTO mints, shard, layout
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
+         snowflake_catalog.minting_of(coalesce(adbin, typdefaultbin)) m
+    WHERE attrelid = relation AND attname = column_name AND attidentity = '' AND attgenerated = '';
+    mints := mints IS TRUE;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.column_minting IS 'what a column''s default mints, or else its domain''s';
+
+CREATE FUNCTION snowflake_catalog.check_layout(relation regclass, column_name name, layout @extschema@.snowflake_layout)
+    RETURNS boolean STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    minted CONSTANT @extschema@.snowflake_layout := (snowflake_catalog.column_minting(relation, column_name)).layout;
+BEGIN
+    IF minted OPERATOR(@extschema@.<>) layout THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('layout "%s" disagrees with the default of column "%s" of table %s', layout, column_name, relation),
+            HINT = format('Pass layout => %L.', minted);
+    END IF;
+    RETURN minted IS NOT NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_layout IS 'refuses a layout that a column''s default contradicts; true if the default confirms it';
+
+-- A descendant's column is reported as its root's, since ALTER TABLE changes a
+-- type only there.  The two arrays run in step, here and wherever they appear.
+CREATE FUNCTION snowflake_catalog.linked_columns(relations regclass[], column_names name[])
+    RETURNS TABLE (relid regclass, attname name, type_name text, narrow boolean, foreign_key name)
+    STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    WITH RECURSIVE edges (from_relid, from_name, to_relid, to_name, foreign_key) AS MATERIALIZED (
+        SELECT coalesce(pg_partition_root(confrelid)::oid, confrelid),
+               (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (confrelid, referenced)),
+               coalesce(pg_partition_root(conrelid)::oid, conrelid),
+               (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (conrelid, referencing)), conname
+        FROM pg_constraint, unnest(confkey, conkey) k (referenced, referencing)
+        WHERE contype = 'f' AND conparentid = 0
+    ), linked (relid, attname, foreign_key) AS (
+        SELECT r::oid, c COLLATE "C", NULL::name COLLATE "C" FROM unnest(relations, column_names) k (r, c)
+        UNION
+        SELECT to_relid, to_name, e.foreign_key FROM linked l JOIN edges e ON (from_relid, from_name) = (l.relid, l.attname)
+    )
+    SELECT l.relid::regclass, l.attname, format_type(a.atttypid, a.atttypmod), a.attlen IN (2, 4), l.foreign_key
+    FROM linked l JOIN pg_attribute a ON a.attrelid = l.relid AND a.attname = l.attname;
+END;
+COMMENT ON FUNCTION snowflake_catalog.linked_columns IS 'columns, and all that reference them through foreign keys';
+
+CREATE FUNCTION snowflake_catalog.is_distributed(relation regclass) RETURNS boolean
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NULL THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_catalog.pg_dist_partition WHERE logicalrelid = relation);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.is_distributed IS 'whether Citus manages a table';

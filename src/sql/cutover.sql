@@ -1,0 +1,114 @@
+--
+-- Making sure that a column's new IDs lie above its old ones.
+--
+
+-- Presets overlap, so the one whose reading is nearest to now is the likeliest.
+CREATE FUNCTION snowflake_catalog.likeliest_layout(id bigint, favourite @extschema@.snowflake_layout)
+    RETURNS @extschema@.snowflake_layout LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT layout
+        FROM (SELECT favourite, 1 UNION ALL SELECT @extschema@.snowflake_layout_presets(), 2) l (layout, preference),
+             snowflake_catalog.time_in(id, layout) generated_at
+        WHERE generated_at BETWEEN clock_timestamp() - interval '90 days' AND clock_timestamp() + interval '1 day'
+        ORDER BY abs(extract(epoch FROM generated_at - statement_timestamp())), preference LIMIT 1);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.likeliest_layout IS 'the layout in which an ID reads as recent, if any does';
+
+CREATE FUNCTION snowflake_catalog.highest_id(relation regclass, column_name name) RETURNS bigint
+    -- A policy that hid rows would hide the highest ID.
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+DECLARE
+    stored bigint;
+BEGIN
+    EXECUTE format('SELECT max(%I) FROM %s', column_name, relation) INTO stored;
+    RETURN greatest(stored, (SELECT max(snowflake_catalog.sequence_position(s))
+                             FROM snowflake_catalog.feeding_sequences(relation, column_name) s));
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.highest_id IS 'the highest value that a column holds, or that its sequence has handed out';
+
+CREATE FUNCTION snowflake_catalog.first_id_above(
+    relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout) RETURNS bigint
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    highest_at CONSTANT timestamptz := snowflake_catalog.time_in(highest_id, layout);
+    next_id bigint := @extschema@.next_snowflake_id(shard, layout);
+    likely @extschema@.snowflake_layout;
+BEGIN
+    -- Another node's clock may lead ours a little, and would on every retry.
+    IF next_id <= highest_id AND highest_at < clock_timestamp() + interval '2 seconds' THEN
+        PERFORM pg_sleep_until(highest_at + interval '2 milliseconds');
+        next_id := @extschema@.next_snowflake_id(shard, layout);
+    END IF;
+    IF highest_id IS NULL OR next_id > highest_id THEN
+        RETURN next_id;
+    END IF;
+
+    likely := snowflake_catalog.likeliest_layout(highest_id, layout);
+    RAISE object_not_in_prerequisite_state USING
+        MESSAGE = format('new IDs would not sort above those in column "%s" of table %s', column_name, relation),
+        DETAIL = format('The highest so far is %s, and the next in layout "%s" is %s.', highest_id, layout, next_id),
+        HINT = CASE WHEN likely OPERATOR(@extschema@.=) layout
+                        THEN format('The old generator is ahead of this clock. Stop it, and wait until %s.', highest_at)
+                    WHEN snowflake_catalog.can_mint(likely) AND shard < (@extschema@.snowflake_layout_info(likely)).shard_count
+                        THEN format('The preset %L fits.', likely)
+                    ELSE 'No preset fits; give a layout with an earlier epoch or fewer time bits.' END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.first_id_above IS 'a new ID above a column''s highest, or a refusal';
+
+-- Above read committed, the snapshot is older than the lock, and hides the rows
+-- that were committed in between.  But a new constraint is checked against every
+-- committed row, so we add one and take it back.
+CREATE FUNCTION snowflake_catalog.check_unseen_rows(relation regclass, column_name name, cutover_id bigint) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT snowflake_cutover CHECK (%I < %s)', relation, column_name, cutover_id);
+        RAISE transaction_rollback;
+    END IF;
+EXCEPTION
+    WHEN check_violation THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('new IDs would not sort above those in column "%s" of table %s', column_name, relation),
+            DETAIL = format('A row with an ID of %s or more was committed after this transaction''s snapshot.', cutover_id),
+            HINT = 'Try again in a new transaction.';
+    WHEN transaction_rollback THEN
+        IF SQLSTATE <> '40000' THEN
+            RAISE;
+        END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_unseen_rows IS 'refuses a column with a high ID that the snapshot hides';
+
+-- Constraints that read other columns too cannot be tried without a row.
+CREATE FUNCTION snowflake_catalog.check_constraints_admit(relation regclass, column_name name, id bigint) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    rule record;
+    admits boolean;
+BEGIN
+    FOR rule IN
+        SELECT conname, pg_get_expr(conbin, conrelid) AS test, CASE WHEN contypid = 0 THEN attname ELSE 'value' END AS subject
+        FROM pg_attribute, LATERAL (
+            SELECT * FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum]
+            UNION ALL
+            SELECT k.* FROM snowflake_catalog.domain_chain(atttypid) domain JOIN pg_constraint k ON contypid = domain) k
+        WHERE attrelid = relation AND attname = column_name AND contype = 'c'
+    LOOP
+        BEGIN
+            EXECUTE format('SELECT %s FROM (SELECT $1 AS %I) t', rule.test, rule.subject) INTO admits USING id;
+        EXCEPTION WHEN numeric_value_out_of_range OR undefined_function THEN
+            admits := false;
+        END;
+        IF NOT admits THEN
+            RAISE check_violation USING
+                MESSAGE = format('constraint "%s" would refuse new IDs in column "%s" of table %s', rule.conname, column_name, relation),
+                DETAIL = format('The next ID is %s, and the constraint is %s.', id, rule.test);
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_constraints_admit IS 'refuses a column whose constraints, or domain''s, would refuse an ID';

@@ -1,0 +1,55 @@
+--
+-- Locking all that a conversion will change, before it reads or changes any.
+--
+
+-- The application takes its locks in orders of its own, so any long wait with
+-- some locks held could end in a deadlock, and the application might lose.  We
+-- wait long only for the first lock.  If a later one is busy, we let go of them
+-- all, and start again with that one.
+CREATE FUNCTION snowflake_catalog.lock_all(relations regclass[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    callers_timeout CONSTANT text := current_setting('lock_timeout');
+    deadline CONSTANT timestamptz := clock_timestamp() + nullif(callers_timeout, '0')::interval;
+    relation regclass;
+BEGIN
+    LOOP
+        BEGIN
+            FOREACH relation IN ARRAY relations LOOP
+                -- LOCK refuses a materialized view, and on a view locks every table beneath it.
+                EXECUTE (SELECT CASE WHEN relkind IN ('r', 'p') THEN format('LOCK TABLE %s', relation)
+                                     ELSE format('ALTER TABLE %s OWNER TO %s', relation, relowner::regrole) END
+                         FROM pg_class WHERE oid = relation);
+                SET LOCAL lock_timeout = '100ms';
+            END LOOP;
+            PERFORM set_config('lock_timeout', callers_timeout, true);
+            RETURN;
+        EXCEPTION WHEN lock_not_available THEN
+            IF relation = relations[1] OR clock_timestamp() > deadline THEN
+                RAISE;
+            END IF;
+            relations := relation || array_remove(relations, relation);
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.lock_all IS 'takes ACCESS EXCLUSIVE locks on tables and views, without a deadlock';
+
+-- Views come first, outermost first, as a query locks them; then tables, by OID.
+-- What is not the caller's is left for the plan to refuse by name.
+CREATE FUNCTION snowflake_catalog.relations_to_lock(keys regclass[], key_names name[], widen boolean, carry_views boolean)
+    RETURNS regclass[] STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    WITH linked AS MATERIALIZED (SELECT * FROM snowflake_catalog.linked_columns(keys, key_names) WHERE widen),
+    affected (relation, place) AS (
+        SELECT unnest(keys), 0
+        UNION
+        SELECT relid, 0 FROM linked WHERE EXISTS (SELECT FROM linked WHERE narrow)
+        UNION
+        SELECT view, place
+        FROM (SELECT array_agg(relid), array_agg(attname) FROM linked WHERE narrow AND carry_views) n (relations, names),
+             unnest(snowflake_catalog.dependent_views(relations, names)) WITH ORDINALITY v (view, place))
+    SELECT ARRAY(SELECT relation FROM affected JOIN pg_class c ON c.oid = relation
+                 WHERE pg_has_role(relowner, 'USAGE') AND (relpersistence <> 't' OR place = 0) ORDER BY place DESC, relation);
+END;
+COMMENT ON FUNCTION snowflake_catalog.relations_to_lock IS 'all that converting these keys would change, in locking order';

@@ -1,0 +1,104 @@
+--
+-- Parting a column from the sequence that feeds it.
+--
+
+-- A default that passes a sequence to any function depends on it, as pgEdge's does.
+CREATE FUNCTION snowflake_catalog.feeding_sequences(relation regclass, column_name name) RETURNS SETOF regclass
+    STABLE ROWS 1 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN QUERY
+    SELECT DISTINCT candidate::regclass
+    FROM snowflake_catalog.family(relation) member
+    JOIN pg_attribute a ON (attrelid, attname) = (member, column_name),
+    LATERAL (
+        SELECT d.refobjid FROM pg_attrdef f JOIN pg_depend d ON (d.classid, d.objid) = (f.tableoid, f.oid)
+        WHERE (adrelid, adnum) = (attrelid, attnum) AND d.refclassid = 'pg_class'::regclass
+        UNION ALL
+        SELECT refobjid FROM pg_depend
+        WHERE (classid, objid, refclassid) = ('pg_type'::regclass, atttypid, 'pg_class'::regclass) AND NOT atthasdef
+        UNION ALL
+        SELECT objid FROM pg_depend
+        WHERE (refclassid, refobjid, refobjsubid, classid) = ('pg_class'::regclass, attrelid, attnum, 'pg_class'::regclass)
+    ) c (candidate)
+    WHERE EXISTS (SELECT FROM pg_sequence WHERE seqrelid = candidate OFFSET 0);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.feeding_sequences IS 'the sequences that a column owns, or that its default uses';
+
+CREATE FUNCTION snowflake_catalog.sequence_position(sequence regclass) RETURNS bigint
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    last_value bigint;
+BEGIN
+    IF has_sequence_privilege(sequence, 'USAGE') AND NOT has_sequence_privilege(sequence, 'SELECT') THEN
+        RETURN pg_sequence_last_value(sequence);
+    END IF;
+    EXECUTE format('SELECT last_value FROM %s', sequence) INTO last_value;
+    RETURN last_value;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.sequence_position IS 'the last value that a sequence may have handed out';
+
+-- Citus will not send a change of identity to the workers.  But its shards have no
+-- identity, and it can rebuild the workers' definitions from the coordinator's.
+CREATE FUNCTION snowflake_catalog.on_every_node(relation regclass, statements text[]) RETURNS text[]
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT snowflake_catalog.is_distributed(relation) THEN
+        RETURN statements;
+    ELSIF NOT current_setting('is_superuser')::boolean THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('must be superuser to convert an identity column of %s', relation),
+            DETAIL = 'Citus must send the table''s definition to its workers again.';
+    END IF;
+    RETURN ARRAY[format('DO %L', format(
+        'BEGIN SET LOCAL citus.enable_ddl_propagation = off; %s; SET LOCAL citus.enable_ddl_propagation = on; '
+        || 'PERFORM pg_catalog.start_metadata_sync_to_all_nodes(); END', array_to_string(statements, '; ')))];
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.on_every_node IS 'statements that change an identity, made to work under Citus';
+
+CREATE FUNCTION snowflake_catalog.plan_sequence_release(
+    relation regclass, column_name name, OUT statements text[], OUT undo text[])
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    alter_column CONSTANT text := format('ALTER TABLE %s ALTER COLUMN %I', relation, column_name);
+    owned record;
+    state record;
+    dependents text;
+BEGIN
+    FOR owned IN
+        SELECT s.*, s.seqrelid::regclass AS sequence, d.deptype, a.attidentity
+        FROM pg_attribute a
+        JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)
+        JOIN pg_sequence s ON d.classid = 'pg_class'::regclass AND s.seqrelid = d.objid
+        WHERE a.attrelid = relation AND a.attname = column_name
+    LOOP
+        IF owned.deptype = 'a' THEN
+            -- Citus allows no change to such a sequence, which then simply stays with its column.
+            CONTINUE WHEN snowflake_catalog.is_distributed(relation);
+            statements := statements || format('ALTER SEQUENCE %s OWNED BY NONE', owned.sequence);
+            undo := undo || format('ALTER SEQUENCE %s OWNED BY %s.%I', owned.sequence, relation, column_name);
+            CONTINUE;
+        END IF;
+
+        -- An identity's sequence cannot be kept, so the undo rebuilds it.
+        SELECT string_agg(pg_describe_object(classid, objid, objsubid), ', ') INTO dependents
+        FROM pg_depend WHERE (refclassid, refobjid, deptype) = ('pg_class'::regclass, owned.sequence, 'n');
+        IF dependents IS NOT NULL THEN
+            RAISE dependent_objects_still_exist USING
+                MESSAGE = format('cannot drop the identity of column "%s" of table %s', column_name, relation),
+                DETAIL = format('These depend on its sequence: %s.', dependents);
+        END IF;
+        EXECUTE format('SELECT last_value, is_called FROM %s', owned.sequence) INTO state;
+        statements := statements || snowflake_catalog.on_every_node(relation, ARRAY[alter_column || ' DROP IDENTITY']);
+        undo := undo || snowflake_catalog.on_every_node(relation, ARRAY[
+            format('%s ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s START %s INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s %s)',
+                alter_column, CASE owned.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, owned.sequence,
+                owned.seqstart, owned.seqincrement, owned.seqmin, owned.seqmax, owned.seqcache,
+                CASE WHEN owned.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)])
+            || format('SELECT pg_catalog.setval(%L, %s, %s)', owned.sequence, state.last_value, state.is_called::text);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.plan_sequence_release IS 'the statements that part a column from its sequence';

@@ -1,0 +1,137 @@
+--
+-- Dropping views and making them again, since a view pins the types that it reads.
+--
+
+-- In an order in which they can be created.
+CREATE FUNCTION snowflake_catalog.dependent_views(relations regclass[], column_names name[]) RETURNS regclass[]
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    WITH RECURSIVE reads AS MATERIALIZED (
+        SELECT ev_class AS view, refobjid AS source, refobjsubid AS source_column
+        FROM pg_rewrite r JOIN pg_depend d ON (d.classid, d.objid) = (r.tableoid, r.oid)
+        WHERE rulename = '_RETURN' AND refclassid = 'pg_class'::regclass AND refobjid <> ev_class
+    ), views (view, depth) AS (
+        SELECT view, 1 FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member, pg_attribute, reads
+        WHERE (attrelid, attname) = (member, c) AND (source, source_column) = (attrelid, attnum)
+        UNION
+        -- CREATE OR REPLACE VIEW can make a cycle, which the limit ends.
+        SELECT reads.view, depth + 1 FROM views JOIN reads ON source = views.view WHERE depth < 100
+    )
+    SELECT ARRAY(SELECT view::regclass FROM views GROUP BY view ORDER BY max(depth), view::regclass::text);
+END;
+COMMENT ON FUNCTION snowflake_catalog.dependent_views IS 'the views and materialized views that read these columns, at any remove';
+
+CREATE FUNCTION snowflake_catalog.view_obstacles(view regclass, views regclass[]) RETURNS SETOF text
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = view);
+    description CONSTANT text := pg_describe_object('pg_class'::regclass, view, 0);
+BEGIN
+    -- All that depends on the view or its row type, but for what we make again.
+    RETURN QUERY
+    SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend d
+    WHERE (refclassid, refobjid) IN (('pg_class'::regclass, view), ('pg_type'::regclass, original.reltype),
+                                     ('pg_type'::regclass, (SELECT typarray FROM pg_type WHERE oid = original.reltype)))
+      AND deptype <> 'i' AND NOT CASE classid
+          WHEN 'pg_rewrite'::regclass THEN (SELECT rulename = '_RETURN' AND ev_class = ANY (views::oid[])
+                                                   AND refclassid = 'pg_class'::regclass FROM pg_rewrite WHERE oid = objid)
+          WHEN 'pg_attrdef'::regclass THEN (SELECT adrelid = view FROM pg_attrdef WHERE oid = objid)
+          WHEN 'pg_class'::regclass THEN EXISTS (SELECT FROM pg_index WHERE (indexrelid, indrelid) = (objid, view))
+          ELSE false END;
+
+    RETURN QUERY
+    SELECT format('%s (%s)', description, reason) FROM (VALUES
+        (NOT pg_has_role(original.relowner, 'USAGE'), 'it is not yours'),
+        (NOT has_schema_privilege(original.relnamespace, 'CREATE') OR NOT (current_setting('is_superuser')::boolean
+         OR has_schema_privilege(original.relowner, original.relnamespace, 'CREATE')), 'you and its owner need CREATE on its schema'),
+        (original.relpersistence = 't', 'it is temporary'),
+        (EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = ('pg_class'::regclass, view) AND deptype IN ('e', 'x')),
+         'it belongs to an extension'),
+        (EXISTS (SELECT FROM pg_seclabel WHERE (classoid, objoid) = ('pg_class'::regclass, view)), 'it has a security label'),
+        (EXISTS (SELECT FROM (SELECT original.relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = view) a (acl),
+                             aclexplode(acl) WHERE grantor <> original.relowner), 'someone other than its owner has granted privileges on it')
+    ) r (applies, reason) WHERE applies;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.view_obstacles IS 'what would be lost, or refused, if a view were dropped and made again';
+
+CREATE FUNCTION snowflake_catalog.role_name(role oid) RETURNS text
+    STABLE LANGUAGE sql
+    RETURN CASE role WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(role)) END;
+COMMENT ON FUNCTION snowflake_catalog.role_name IS 'a grantee, as GRANT spells it';
+
+CREATE FUNCTION snowflake_catalog.plan_privileges(view regclass) RETURNS SETOF text
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = view);
+
+    -- ALTER DEFAULT PRIVILEGES may give the new view what the old one lacked.
+    favoured CONSTANT oid[] := ARRAY(SELECT grantee FROM pg_default_acl, aclexplode(defaclacl)
+                                     WHERE defaclobjtype = 'r' AND defaclnamespace IN (0, original.relnamespace));
+    acl aclitem[];
+BEGIN
+    IF original.relacl IS NOT NULL OR favoured <> '{}' THEN
+        acl := coalesce(original.relacl, acldefault('r', original.relowner));
+        RETURN QUERY SELECT format('REVOKE ALL ON %s FROM %s', view, string_agg(DISTINCT snowflake_catalog.role_name(role), ', '))
+        FROM unnest(favoured || original.relowner) role;
+    END IF;
+    RETURN QUERY
+    SELECT format('GRANT %s ON %s TO %s%s', string_agg(concat(privilege_type, ' (' || quote_ident(attname) || ')'), ', '), view,
+                  snowflake_catalog.role_name(grantee), CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+    FROM (SELECT NULL::name, acl UNION ALL SELECT attname, attacl FROM pg_attribute WHERE attrelid = view) a (attname, items),
+         aclexplode(items) WITH ORDINALITY
+    GROUP BY attname, grantee, is_grantable ORDER BY attname NULLS FIRST, min(ordinality);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.plan_privileges IS 'the statements that give a new view the privileges of this one';
+
+CREATE FUNCTION snowflake_catalog.plan_view(view regclass) RETURNS SETOF text
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = view);
+    materialized CONSTANT boolean := original.relkind = 'm';
+    target CONSTANT text := CASE WHEN materialized THEN 'MATERIALIZED ' ELSE '' END || 'VIEW ' || view::text;
+    options CONSTANT text[] := original.reloptions
+        || ARRAY(SELECT 'toast.' || unnest(reloptions) FROM pg_class WHERE oid = original.reltoastrelid);
+BEGIN
+    RETURN NEXT concat(
+        'CREATE ', target, (SELECT ' USING ' || quote_ident(amname) FROM pg_am WHERE oid = original.relam),
+        ' WITH (' || nullif(array_to_string(options, ', '), '') || ')',
+        (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace WHERE oid = original.reltablespace),
+        ' AS', rtrim(pg_get_viewdef(view), ';'), CASE WHEN materialized THEN ' WITH NO DATA' END);
+    RETURN NEXT format('ALTER %s OWNER TO %s', target, snowflake_catalog.role_name(original.relowner));
+    RETURN QUERY SELECT snowflake_catalog.plan_privileges(view);
+
+    -- Some builds add column options of their own, which users cannot set.
+    RETURN QUERY
+    SELECT format('ALTER %s ALTER COLUMN %I SET %s', target, attname, setting)
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, unnest(ARRAY[
+        'DEFAULT ' || snowflake_catalog.column_default(view, attname),
+        'STATISTICS ' || nullif(attstattarget, -1),
+        'STORAGE ' || CASE nullif(attstorage, typstorage) WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' END,
+        'COMPRESSION ' || CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END,
+        '(' || (SELECT string_agg(option, ', ') FROM unnest(attoptions) option WHERE option LIKE 'n\_distinct%') || ')']) setting
+    WHERE attrelid = view AND attnum > 0 AND setting IS NOT NULL ORDER BY attnum;
+
+    RETURN QUERY
+    SELECT statement FROM pg_index JOIN pg_class i ON i.oid = indexrelid LEFT JOIN pg_tablespace t ON t.oid = reltablespace, unnest(ARRAY[
+        pg_get_indexdef(indexrelid),
+        format('ALTER INDEX %s SET TABLESPACE ', indexrelid::regclass) || quote_ident(spcname),
+        CASE WHEN indisclustered THEN format('ALTER %s CLUSTER ON %I', target, relname) END,
+        format('COMMENT ON INDEX %s IS ', indexrelid::regclass) || quote_literal(obj_description(indexrelid, 'pg_class'))
+    ]) WITH ORDINALITY s (statement, step)
+    WHERE indrelid = view AND statement IS NOT NULL ORDER BY relname, step;
+
+    RETURN QUERY
+    SELECT format('COMMENT ON %s IS %L', coalesce('COLUMN ' || view::text || '.' || quote_ident(attname), target), description)
+    FROM pg_description LEFT JOIN pg_attribute ON (attrelid, attnum) = (objoid, objsubid)
+    WHERE (classoid, objoid) = ('pg_class'::regclass, view) ORDER BY objsubid;
+
+    -- After the change of owner, because the query runs with the owner's rights.
+    IF materialized AND original.relispopulated THEN
+        RETURN NEXT 'REFRESH ' || target;
+        RETURN NEXT 'ANALYZE ' || view::text;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.plan_view IS 'the statements that make a view or materialized view again';
