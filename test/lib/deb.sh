@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# Building the Debian packages, and testing one without installing it.
+
+need_deb_tools() {
+	command -v dpkg >/dev/null || die "this target needs Debian, Ubuntu or another system with dpkg"
+	need :build-essential :debhelper :postgresql-server-dev-all
+}
+
+copy_source() {
+	mkdir "${scratch:?}/tree"
+	tar -c --exclude=.git --exclude='*.deb' --exclude=test/logs . | tar -x --no-same-owner -C "$scratch/tree"
+}
+
+# Builds for every PostgreSQL whose headers are installed, or for PG_VERSIONS.
+# The build writes into its tree and the parent of that, so it runs on a copy.
+target_deb() {
+	local package
+
+	need_deb_tools
+	copy_source
+	say "Building the Debian packages"
+	(
+		cd "$scratch/tree" || exit
+		export PG_SUPPORTED_VERSIONS=${PG_VERSIONS:-installed} DEB_BUILD_OPTIONS="noautodbgsym ${DEB_BUILD_OPTIONS:-}"
+
+		# Without this, the clean step would ask whichever pg_config the caller chose.
+		PG_CONFIG=/usr/bin/pg_config dpkg-buildpackage --build=binary --no-sign
+	)
+	for package in "$scratch"/*.deb; do
+		install -m 644 "$package" .
+		say "Wrote ${package##*/}"
+	done
+}
+
+# Unlike stage, this leaves the copy of the server without the extension.
+# shellcheck disable=SC2034 # in_scratch reads the variables.
+stage_without_extension() {
+	staged_pg_config=$1
+	staged_root=$scratch/server
+	staged_bindir=$staged_root$("$1" --bindir)
+	staged_cflags=
+	copy_postgresql "$1" "$staged_root"
+	copy_source
+}
+
+# The test runs "make deb" itself, as a user who cannot install the tools.
+target_test_deb() {
+	need_deb_tools
+	need_test_tools
+	need lintian:lintian
+	[[ $("$PG_CONFIG" --bindir) == /usr/lib/postgresql/* ]] || die "PG_CONFIG must name a server from a Debian package"
+	stage_without_extension "$(command -v "$PG_CONFIG")"
+	run_tap test/deb/package.pl
+}
