@@ -19,10 +19,21 @@ TOPICS = prologue retired schema layout layout_operators mint read composed \
 	$(ADOPTING) epilogue
 ADOPTING = columns partition_bounds partitions column_problems backdate \
 	rehearse views widen cutover sequences warnings lock conversion_plan convert
+
+# The plain edition has its own versions of what is in C, and shares the rest.
+PLAIN = $(addprefix src/plain/,prologue state layout read mint defaults) \
+	$(addprefix src/sql/,composed text_formats $(ADOPTING)) \
+	$(addprefix src/plain/,privileges epilogue)
+
 DATA = $(call sources,sql/$(EXTENSION)--*.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
 
-REGRESS = setup mint read layout operate foreign_layouts base62 columns misread convert convert_refusals convert_schema convert_warnings backdate partitions retention repeats decode search copy grants objects
+# The first of these lists runs on the plain edition too.
+REGRESS_SHARED = setup mint read base62 columns convert convert_refusals \
+	convert_schema convert_warnings backdate partitions retention
+REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread repeats \
+	decode search copy grants objects
+EXTRA_CLEAN = $(EXTENSION)_plain.sql
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
 PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean
@@ -30,9 +41,10 @@ PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean
 PG_CONFIG ?= pg_config
 
 # These find or install PostgreSQL themselves, so they must work without it.
-SCRIPTED = demo test test-all test-compat test-clients test-ha test-citus model soak bench fuzz lint
+SCRIPTED = demo test test-all test-compat test-clients test-ha test-citus test-tle test-deb \
+	model soak bench fuzz lint deb
 
-ifneq ($(filter-out $(SCRIPTED) dist,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out $(SCRIPTED) dist plain,$(or $(MAKECMDGOALS),all)),)
 include $(SOURCE)/src/library.mk
 
 $(OBJS): | object-directories
@@ -60,10 +72,15 @@ $(DATA_built): src/sql/assemble.awk $(TOPICS:%=src/sql/%.sql)
 	awk -v from='$(FROM)' -f $^ >$@
 endif
 
-.PHONY: $(SCRIPTED) $(PLANNER_TARGETS) dist object-directories
+.PHONY: $(SCRIPTED) $(PLANNER_TARGETS) dist plain object-directories
 
 $(SCRIPTED):
 	@PG_CONFIG='$(PG_CONFIG)' $(SOURCE)/test/run $@
+
+plain: $(EXTENSION)_plain.sql
+
+$(EXTENSION)_plain.sql: src/sql/assemble.awk $(PLAIN:%=%.sql)
+	awk -v plain=1 -f $^ >$@
 
 dist:
 	git -C $(SOURCE) archive --format=zip --prefix=$(EXTENSION)-$(EXTVERSION).0/ \

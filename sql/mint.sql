@@ -1,6 +1,7 @@
 \pset format unaligned
 SET DateStyle = ISO;
 SET TimeZone = UTC;
+\set SHOW_CONTEXT never
 
 -- as a column default
 CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), n integer);
@@ -30,14 +31,14 @@ SELECT count(*), bool_and(id > previous) AS increasing, bool_and(snowflake_shard
 FROM (SELECT id, lag(id) OVER () AS previous FROM next_snowflake_ids(6, 10000) id) s;
 SELECT count(DISTINCT id), max(id) < next_snowflake_id(6, 'js') FROM next_snowflake_ids(6, 1000, 'js') id;
 SELECT count(*) FROM next_snowflake_ids(6, 0);
-SELECT count(*) AS streamed FROM (SELECT next_snowflake_ids(6, 2147483647) LIMIT 3) s;
+CREATE TEMP TABLE orders AS SELECT 1 + g % 3 AS qty FROM generate_series(1, 1000) g;
+ANALYZE orders;
+SELECT count(*), count(DISTINCT id) FROM orders, next_snowflake_ids(5, qty) id;
 
--- no XID is taken, and lastval() is left alone
+-- lastval() is left alone
 CREATE SEQUENCE counter START 42;
 SELECT nextval('counter');
-BEGIN;
-SELECT next_snowflake_id(1) > 0, pg_current_xact_id_if_assigned() IS NULL AS no_xid, lastval();
-COMMIT;
+SELECT next_snowflake_id(1) > 0, lastval();
 DROP SEQUENCE counter;
 
 -- a role with no grants
@@ -57,5 +58,5 @@ SELECT failure('SELECT ' || call) FROM unnest(ARRAY[
     'next_snowflake_id(1, ''epoch=9000-01-01, shard_bits=13, sequence_bits=10'')',
     'next_snowflake_id(1, ''epoch=2000-01-01, time_bits=20, shard_bits=13, sequence_bits=10'')']) call;
 BEGIN READ ONLY;
-SELECT failure('SELECT next_snowflake_id(1)'), failure('SELECT next_snowflake_ids(1, 1)');
+SELECT left(failure('SELECT next_snowflake_id(1)'), 5), left(failure('SELECT next_snowflake_ids(1, 1)'), 5);
 COMMIT;

@@ -14,6 +14,12 @@ SELECT snowflake_timestamp(max(id)) AS minted_at FROM next_snowflake_ids(4000, 5
 SELECT ids_issued - :issued AS issued, last_generated_at = :'minted_at' AS last, full_waits > :waits AS waited, refusals
 FROM snowflake_shard_stats() WHERE shard = 4000;
 
+-- A batch streams, and minting takes no XID.
+SELECT count(*) AS streamed FROM (SELECT next_snowflake_ids(6, 2147483647) LIMIT 3) s;
+BEGIN;
+SELECT next_snowflake_id(1) > 0, pg_current_xact_id_if_assigned() IS NULL AS no_xid;
+COMMIT;
+
 -- An advance outlives its transaction, and ends a cursor's run.
 BEGIN;
 DECLARE batch CURSOR FOR SELECT next_snowflake_ids(4001, 100);

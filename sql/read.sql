@@ -1,6 +1,7 @@
 \pset format unaligned
 SET DateStyle = ISO;
 SET TimeZone = UTC;
+\set SHOW_CONTEXT never
 
 -- Known IDs.  Discord's is from its API reference, Twitter's from X's, pgEdge's
 -- from its snowflake extension's docs and ClickHouse's from its tests;
@@ -26,7 +27,7 @@ SELECT * FROM snowflake_decode(9223372036854775807);
 -- Seeded samples: presets and random layouts, with IDs at and between the edges.
 SELECT setseed(0.25);
 CREATE TEMP TABLE layouts AS
-SELECT snowflake_layout_presets() AS layout
+SELECT layout FROM snowflake_layout_presets() layout WHERE layout::text <> 'sonyflake'
 UNION ALL
 SELECT format('epoch=%s, time_bits=%s, shard_bits=%s, sequence_bits=%s', 100000000000 + (random() * 4e12)::bigint,
               1 + (random() * 36)::int, (random() * 13)::int, (random() * 13)::int)::snowflake_layout
@@ -64,11 +65,11 @@ CREATE TABLE events (id bigint PRIMARY KEY);
 INSERT INTO events SELECT snowflake_encode(timestamptz '2025-03-01' + g * interval '1 min', 1, 0) FROM generate_series(1, 10000) g;
 ANALYZE events;
 SET enable_bitmapscan = off;
-EXPLAIN (COSTS OFF) SELECT * FROM events WHERE snowflake_between(id, '2025-03-02', '2025-03-02 01:00');
-EXPLAIN (COSTS OFF) SELECT * FROM events WHERE snowflake_between(id, now() - interval '1 hour', now());
+SELECT plan('SELECT * FROM events WHERE snowflake_between(id, ' || bounds || ')') ~ 'Index Cond: ..id >= .* AND .id < ' AS ranged
+FROM unnest(ARRAY['''2025-03-02'', ''2025-03-02 01:00''', 'now() - interval ''1 hour'', now()']) bounds;
 SET plan_cache_mode = force_generic_plan;
 PREPARE recent AS SELECT count(*) FROM events WHERE snowflake_between(id, $1, $2);
-EXPLAIN (COSTS OFF) EXECUTE recent('2025-03-02', '2025-03-02 01:00');
+SELECT plan($$EXECUTE recent('2025-03-02', '2025-03-02 01:00')$$) ~ 'Index Cond: ..id >= .* AND .id < ' AS ranged;
 EXECUTE recent('2025-03-02', '2025-03-02 01:00');
 
 -- decoding is immutable

@@ -1,7 +1,8 @@
-# Joins the files of src/sql into an extension script.
+# Joins the files of src/sql into a script.
 #
 #   awk -f assemble.awk FILE...               the script for CREATE EXTENSION
 #   awk -v from=1.0 -f assemble.awk FILE...   the update from that version
+#   awk -v plain=1 -f assemble.awk FILE...    the plain SQL edition
 #
 # An update replaces every routine and its comment.  Any other statement must
 # run only once, so it stands in a paragraph that begins "-- @since VERSION",
@@ -16,7 +17,7 @@ function ordinal(version,    parts) {
 	return parts[1] * 1000 + parts[2]
 }
 
-BEGIN { print "-- Generated from the files in src/sql.  Edit those instead." }
+BEGIN { print "-- Generated from the files in src.  Edit those instead." }
 
 FNR == 1 { print "" }
 FNR == 1 || /^$/ { applied = 0 }
@@ -24,7 +25,11 @@ FNR == 1 || /^$/ { applied = 0 }
 applied { next }
 
 /^(GRANT|REVOKE) / { privileges = privileges $0 "\n"; next }
-from != "" && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
+
+# There, minting needs a subtransaction, which no part of a parallel plan may start.
+plain { sub(/VOLATILE PARALLEL RESTRICTED/, "VOLATILE") }
+
+(from != "" || plain) && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
 { print }
 
 END { printf "\n%s", privileges }

@@ -6,11 +6,6 @@ need_deb_tools() {
 	need :build-essential :debhelper :postgresql-server-dev-all
 }
 
-copy_source() {
-	mkdir "${scratch:?}/tree"
-	tar -c --exclude=.git --exclude='*.deb' --exclude=test/logs . | tar -x --no-same-owner -C "$scratch/tree"
-}
-
 # Builds for every PostgreSQL whose headers are installed, or for PG_VERSIONS.
 # The build writes into its tree and the parent of that, so it runs on a copy.
 target_deb() {
@@ -20,7 +15,7 @@ target_deb() {
 	copy_source
 	say "Building the Debian packages"
 	(
-		cd "$scratch/tree" || exit
+		cd "${scratch:?}/tree" || exit
 		export PG_SUPPORTED_VERSIONS=${PG_VERSIONS:-installed} DEB_BUILD_OPTIONS="noautodbgsym ${DEB_BUILD_OPTIONS:-}"
 
 		# Without this, the clean step would ask whichever pg_config the caller chose.
@@ -32,23 +27,13 @@ target_deb() {
 	done
 }
 
-# Unlike stage, this leaves the copy of the server without the extension.
-# shellcheck disable=SC2034 # in_scratch reads the variables.
-stage_without_extension() {
-	staged_pg_config=$1
-	staged_root=$scratch/server
-	staged_bindir=$staged_root$("$1" --bindir)
-	staged_cflags=
-	copy_postgresql "$1" "$staged_root"
-	copy_source
-}
-
 # The test runs "make deb" itself, as a user who cannot install the tools.
 target_test_deb() {
 	need_deb_tools
 	need_test_tools
 	need lintian:lintian
 	[[ $("$PG_CONFIG" --bindir) == /usr/lib/postgresql/* ]] || die "PG_CONFIG must name a server from a Debian package"
-	stage_without_extension "$(command -v "$PG_CONFIG")"
+	stage_server "$PG_CONFIG"
+	copy_source
 	run_tap test/deb/package.pl
 }

@@ -79,25 +79,32 @@ build_flags() {
 	echo "${flags[*]} -Werror -idirafter $scratch"
 }
 
-# Builds the tree against a PostgreSQL, and installs it into a copy of that.
-stage() {
-	local pg_config root
-
-	pg_config=$(command -v "$1")
-	root=$scratch/$(major_version "$pg_config")
-	staged_bindir=$root$("$pg_config" --bindir)
-	staged_pg_config=$pg_config
-	staged_root=$root
-	staged_cflags=$(build_flags "$pg_config")
-	[[ -d $root ]] && return
-
-	say "Building for $("$pg_config" --version)"
-	copy_postgresql "$pg_config" "$root"
+copy_source() {
 	mkdir -p "$scratch/tree"
-	tar -c --exclude=.git --exclude='*.o' --exclude='*.so' --exclude=test/logs . | tar -x --no-same-owner -C "$scratch/tree"
-	make -s -C "$scratch/tree" PG_CONFIG="$pg_config" clean
-	make -s -C "$scratch/tree" -j "$(nproc)" PG_CONFIG="$pg_config" CC=gcc \
-		CFLAGS="$staged_cflags" DESTDIR="$root" install
+	tar -c --exclude=.git --exclude='*.o' --exclude='*.so' --exclude='*.deb' --exclude=test/logs . |
+		tar -x --no-same-owner -C "$scratch/tree"
+}
+
+# Makes a copy of a PostgreSQL, without the extension, the one that in_scratch uses.
+stage_server() {
+	staged_pg_config=$(command -v "$1")
+	staged_root=$scratch/$(major_version "$staged_pg_config")
+	staged_bindir=$staged_root$("$staged_pg_config" --bindir)
+	staged_cflags=$(build_flags "$staged_pg_config")
+	[[ -d $staged_root ]] || copy_postgresql "$staged_pg_config" "$staged_root"
+}
+
+# The same, with the tree built against it and installed into the copy.
+stage() {
+	stage_server "$1"
+	[[ -f $staged_root/built ]] && return
+
+	say "Building for $("$staged_pg_config" --version)"
+	copy_source
+	make -s -C "$scratch/tree" PG_CONFIG="$staged_pg_config" clean
+	make -s -C "$scratch/tree" -j "$(nproc)" PG_CONFIG="$staged_pg_config" CC=gcc \
+		CFLAGS="$staged_cflags" DESTDIR="$staged_root" install plain
+	touch "$staged_root/built"
 }
 
 # Gives the scratch tree a history of its own, whatever the checkout's state.

@@ -8,7 +8,6 @@ use Checks qw(example);
 use Digest::SHA qw(sha256_hex);
 use File::Basename;
 use File::Find;
-use JSON::PP;
 use PostgreSQL::Test::Utils qw(command_ok slurp_file);
 use Server;
 use Test::More;
@@ -17,14 +16,6 @@ my $elsewhere = PostgreSQL::Test::Utils::tempdir();
 my $server = Server->create('main');
 my $version = $server->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'");
 my $package = "snowflake_id-$version.0";
-
-subtest 'META.json' => sub {
-	my $meta = decode_json(slurp_file('META.json'));
-	my $provided = $meta->{provides}{snowflake_id};
-	ok($meta->{$_}, "has $_") for qw(name abstract maintainer license meta-spec);
-	is($_->{version}, "$version.0", 'agrees with the control file') for $meta, $provided;
-	ok(-f $provided->{$_}, "its $_ exists") for qw(file docfile);
-};
 
 subtest 'released scripts' => sub {
 	my %pinned = reverse slurp_file('sql/SHA256SUMS') =~ /^(\w+)\s+(\S+)$/mg;

@@ -1,0 +1,154 @@
+--
+-- Minting.
+--
+-- One sequence holds the position of the last ID: its millisecond and sequence
+-- number, whatever its shard and layout.  A call moves that to the clock, or
+-- one further if the clock is not ahead of it.  The position only ever rises,
+-- so no ID repeats, and it is in the WAL before any row that holds the ID.
+--
+-- Reading and setting it must exclude other callers, or it could go back.  A
+-- transaction-level lock would be held until the commit, and a session-level
+-- one could be leaked by a cancel.  So the lock is taken in a block that is
+-- then rolled back on purpose, which releases it and leaves the sequence set.
+--
+-- The lock's key is the bytes of "snow" and "flak".  We do not use nextval,
+-- which would change what lastval returns.
+--
+
+CREATE FUNCTION snowflake_catalog.refuse_to_mint(shard integer, f snowflake_catalog.fields, ms bigint) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF f IS NULL AND shard IS NOT NULL THEN
+        PERFORM snowflake_catalog.refuse_range('layout', NULL, NULL, NULL);
+    ELSIF (shard BETWEEN 0 AND snowflake_catalog.field_max(f.shard_bits)) IS NOT TRUE THEN
+        PERFORM snowflake_catalog.refuse_range('shard', shard, snowflake_catalog.field_max(f.shard_bits), f);
+    ELSIF ms < f.epoch_ms THEN
+        RAISE SQLSTATE '55S01' USING
+            MESSAGE = format('the clock is before the epoch of layout "%s"', snowflake_catalog.layout_text(f)),
+            HINT = 'Correct the clock, or use a layout with an earlier epoch.';
+    ELSIF ms > f.epoch_ms + snowflake_catalog.field_max(f.time_bits) THEN
+        RAISE sequence_generator_limit_exceeded USING
+            MESSAGE = format('layout "%s" has run out of time', snowflake_catalog.layout_text(f)),
+            HINT = 'Check the clock. If it is right, new rows need a new column, with a layout that lasts longer.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.refuse_to_mint IS 'raises an error unless a shard and layout can be minted at a time';
+
+CREATE FUNCTION snowflake_catalog.mint(shard integer, f snowflake_catalog.fields) RETURNS bigint
+    SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    now_ms CONSTANT bigint := floor(date_part('epoch', clock_timestamp()) * 1000);
+    next bigint;
+BEGIN
+    IF (shard >> f.shard_bits = 0 AND (now_ms - f.epoch_ms) >> f.time_bits = 0) IS NOT TRUE THEN
+        PERFORM snowflake_catalog.refuse_to_mint(shard, f, now_ms);
+    END IF;
+
+    BEGIN
+        -- PERFORM would start the executor, which costs more than the lock.
+        IF pg_advisory_xact_lock(1936617335, 1718378859) IS NOT NULL THEN
+            next := greatest(pg_sequence_last_value('snowflake_catalog.last_position') + 1, now_ms << 12);
+            IF (next & 4095) >> f.sequence_bits <> 0 THEN
+                next := (next | 4095) + 1;
+            END IF;
+            next := setval('snowflake_catalog.last_position', next);
+        END IF;
+        RAISE SQLSTATE 'SF000';
+    EXCEPTION WHEN SQLSTATE 'SF000' THEN
+        NULL;
+    END;
+
+    -- Otherwise any role could use up years of IDs with a layout that has few in each millisecond.
+    IF next >> 12 > now_ms THEN
+        PERFORM snowflake_catalog.refuse_to_mint(shard, f, next >> 12), CASE WHEN next & 4095 = 0 THEN pg_sleep(0.001) END;
+    END IF;
+    RETURN (((((next >> 12) - f.epoch_ms) << f.shard_bits) | shard) << f.sequence_bits) | (next & 4095);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.mint IS 'a new ID';
+
+CREATE FUNCTION @extschema@.next_snowflake_id(shard integer) RETURNS bigint
+    LANGUAGE sql RETURN snowflake_catalog.mint(shard, snowflake_catalog.preset('default'));
+COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer) IS 'a new ID in the default layout';
+
+CREATE FUNCTION @extschema@.next_snowflake_id(shard integer, layout @extschema@.snowflake_layout) RETURNS bigint
+    LANGUAGE sql RETURN snowflake_catalog.mint(shard, snowflake_catalog.fields_of(layout));
+COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) IS 'a new ID';
+
+CREATE FUNCTION snowflake_catalog.mint_many(shard integer, count integer, f snowflake_catalog.fields) RETURNS SETOF bigint
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM snowflake_catalog.refuse_to_mint(shard, f, NULL);
+    IF (count >= 0) IS NOT TRUE THEN
+        PERFORM snowflake_catalog.refuse_range('count', count, 2147483647, NULL);
+    END IF;
+    FOR i IN 1 .. count LOOP
+        RETURN NEXT snowflake_catalog.mint(shard, f);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.mint_many IS 'new IDs, in increasing order';
+
+-- A plan may cache a function in FROM by its arguments, even a volatile one,
+-- and so repeat its IDs.  It does not if the scan has a volatile condition.
+-- Ours is always true, and reaches the scan when this function is inlined,
+-- for which the function must be declared STABLE.
+CREATE FUNCTION @extschema@.next_snowflake_ids(
+    shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF bigint
+    STABLE LANGUAGE sql
+BEGIN ATOMIC
+    SELECT id FROM snowflake_catalog.mint_many(shard, count, snowflake_catalog.fields_of(layout)) id WHERE id >= floor(random());
+END;
+COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) IS 'new IDs, in increasing order';
+
+CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
+    STABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    local_shard CONSTANT integer := (SELECT shard FROM snowflake_catalog.local_shard);
+BEGIN
+    IF local_shard IS NULL THEN
+        RAISE SQLSTATE '55S03' USING
+            MESSAGE = 'this database has no local shard',
+            HINT = 'As its owner, run SELECT @extschema@.snowflake_set_local_shard(1), with a number that no other database uses.';
+    END IF;
+    RETURN local_shard;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this database''s shard';
+
+CREATE FUNCTION @extschema@.snowflake_set_local_shard(shard integer) RETURNS void
+    SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (shard >= 0) IS NOT TRUE THEN
+        PERFORM snowflake_catalog.refuse_range('shard', shard, 2147483647, NULL);
+    END IF;
+    INSERT INTO snowflake_catalog.local_shard VALUES (true, $1) ON CONFLICT (only_row) DO UPDATE SET shard = $1;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_set_local_shard(integer) IS 'sets the shard that next_snowflake_id() uses';
+
+CREATE FUNCTION @extschema@.snowflake_advance(not_before timestamptz, force boolean DEFAULT false) RETURNS void
+    SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    ms CONSTANT numeric := greatest(ceil(snowflake_catalog.ms_of_time(not_before)), 1);
+BEGIN
+    IF not_before IS NULL OR force IS NULL THEN
+        PERFORM snowflake_catalog.refuse_range(CASE WHEN not_before IS NULL THEN 'not_before' ELSE 'force' END, NULL, NULL, NULL);
+    ELSIF NOT isfinite(not_before) OR ms > snowflake_catalog.field_max(50) THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'not_before must be finite';
+    ELSIF not_before > clock_timestamp() + interval '2 seconds' AND NOT force THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('advancing to %s would put IDs ahead of the clock', not_before),
+            HINT = 'Check both clocks. Then wait, or pass force => true.';
+    END IF;
+
+    PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
+    PERFORM setval('snowflake_catalog.last_position',
+                   greatest(pg_sequence_last_value('snowflake_catalog.last_position'), (ms::bigint << 12) - 1));
+    RAISE SQLSTATE 'SF000';
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+    NULL;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_advance(timestamptz, boolean) IS 'keeps every later ID at or after a time';
