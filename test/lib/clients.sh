@@ -1,24 +1,52 @@
 # shellcheck shell=bash
 # The drivers, ORMs and other extensions that test/clients needs, and its linters.
 
+# Debian's Django has no db_default, and its Node.js is too old for the ORMs.
+readonly CONDA_CLIENTS=(alembic=1.18 django=6.0 nodejs=24 psycopg=3 sqlalchemy=2.0)
+readonly JAVA_CLIENTS=(javac:default-jdk-headless :libeclipselink-java :libpostgresql-jdbc-java)
+readonly CLIENT_JARS=/usr/share/java/postgresql.jar:/usr/share/java/eclipselink.jar:/usr/share/java/eclipselink-jpa-2.1-spec.jar
+
+# Leaves in CLIENT_BINDIR the directory of conda-forge's node and python.
+need_conda_clients() {
+	local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/snowflake_id/clients
+
+	# The tests do not run as root, and must be able to read these files.
+	((EUID != 0)) || prefix=/var/cache/snowflake_id/clients
+
+	# The list is written last, so an interrupted or outdated install is made again.
+	if [[ $(cat "$prefix/installed" 2>/dev/null) != "${CONDA_CLIENTS[*]}" ]]; then
+		command -v micromamba >/dev/null || die "please install micromamba, which fetches ${CONDA_CLIENTS[*]}"
+		announce_install "${CONDA_CLIENTS[*]} from conda-forge into $prefix"
+		rm -rf "$prefix"
+		micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "${CONDA_CLIENTS[@]}" >&2
+		echo "${CONDA_CLIENTS[*]}" >"$prefix/installed"
+	fi
+	export CLIENT_BINDIR=$prefix/bin
+}
+
 target_test_clients() {
 	local version
 
 	need_test_tools
 	version=$(major_version "$PG_CONFIG")
-	need pgbouncer:pgbouncer ruby:ruby node:nodejs npm:npm :prometheus-postgres-exporter \
-		:python3-psycopg :python3-psycopg2 :python3-django :python3-sqlalchemy :ruby-activerecord :ruby-pg \
-		":postgresql-$version-cron" ":postgresql-$version-partman"
+	need pgbouncer:pgbouncer ruby:ruby :ruby-activerecord :ruby-pg "${JAVA_CLIENTS[@]}" \
+		php:php-cli :php-pgsql :php-doctrine-orm :php-symfony-cache \
+		:prometheus-postgres-exporter ":postgresql-$version-cron" ":postgresql-$version-partman"
+	need_conda_clients
 	stage "$PG_CONFIG"
-	npm --prefix "${scratch:?}/tree/test/clients" ci --silent --no-audit --no-fund
-	suite test/clients
+	PATH=$CLIENT_BINDIR:$PATH npm --prefix "${scratch:?}/tree/test/clients" ci --silent --omit=dev
+	CLASSPATH=$CLIENT_JARS suite test/clients
 }
 
 lint_clients() {
-	need flake8:flake8 rubocop:rubocop node:nodejs npm:npm
-	flake8 --max-line-length 100 test/clients/*.py
-	rubocop --format quiet --cache false --config test/clients/.rubocop.yml test/clients/*.rb
+	need flake8:flake8 rubocop:rubocop node:nodejs npm:npm phpcs:php-codesniffer "${JAVA_CLIENTS[@]}"
+	flake8 --max-line-length 100 --extend-exclude node_modules test/clients
+	rubocop --format quiet --cache false --config test/clients/.rubocop.yml test/clients/*/*.rb
+	phpcs -q --standard=PSR12 test/clients/php
+
+	# Debian's jars name optional ones that are not installed, which "path" would report.
+	javac -Xlint:all,-path -Werror -proc:none -classpath "$CLIENT_JARS" -d "$scratch/classes" test/clients/java/*.java
 	cp -R test/clients "$scratch/"
-	npm --prefix "$scratch/clients" ci --silent --no-audit --no-fund
+	npm --prefix "$scratch/clients" ci --silent
 	npm --prefix "$scratch/clients" run --silent lint
 }

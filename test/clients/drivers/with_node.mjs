@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import pg from 'pg';
 
-const client = new pg.Client({ database: 'node' });
+const client = new pg.Client();
 await client.connect();
 
 await client.query('CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), body text)');
@@ -19,5 +19,16 @@ async function distinct(query) {
 assert(await distinct('SELECT json_agg(id) FROM posts') < 2001); // rounded, so IDs collapse
 assert(await distinct('SELECT json_agg(id::text) FROM posts') === 2001);
 assert(await distinct("SELECT json_agg(id) FROM next_snowflake_ids(5, 2001, 'js') id") === 2001);
+
+await import('./exact_json.mjs');
+assert(await distinct('SELECT json_agg(id) FROM posts') === 2001);
+
+// The parser changes only the integers that a number would round.
+for (const type of ['json', 'jsonb']) {
+  const json = '[42, 0.5, 9007199254740991, 9007199254740992, -9007199254740993, "9007199254740993", {"a": [null]}]';
+  const { rows: [{ parsed }] } = await client.query(`SELECT $1::${type} AS parsed`, [json]);
+  assert.deepEqual(parsed,
+    [42, 0.5, 9007199254740991, '9007199254740992', '-9007199254740993', '9007199254740993', { a: [null] }]);
+}
 
 await client.end();

@@ -5,7 +5,7 @@ require 'active_record'
 require 'stringio'
 require 'tmpdir'
 
-ActiveRecord::Base.establish_connection(adapter: 'postgresql', database: 'activerecord')
+ActiveRecord::Base.establish_connection(adapter: 'postgresql')
 ActiveRecord::Migration.verbose = false
 
 ActiveRecord::Schema.define do

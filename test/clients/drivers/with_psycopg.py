@@ -1,9 +1,7 @@
 """Inserts through psycopg, and prints each row's ID and body as it was told them."""
-import sys
-
 import psycopg
 
-with psycopg.connect(sys.argv[1], autocommit=True, prepare_threshold=None) as connection:
+with psycopg.connect(autocommit=True, prepare_threshold=None) as connection:
     connection.execute(
         "CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), body text)")
     rows = connection.execute(
