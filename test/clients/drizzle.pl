@@ -1,0 +1,38 @@
+#!/usr/bin/perl
+# Drizzle and drizzle-kit, with and without the manual's recipes.
+use strict;
+use warnings;
+
+use lib 'test/clients';
+
+use Client;
+use Server;
+use Test::More;
+
+my $server = Server->create('main', real_clock => 1);
+my $app = Client->new($server, 'drizzle');
+my $NO_CHANGES = qr/No changes detected/;
+my @push = qw(drizzle-kit push --verbose --config drizzle.config.mjs);
+
+$app->run('drizzle-kit', $_, qw(--config drizzle.config.mjs)) for qw(generate migrate);
+like($app->run(@push), $NO_CHANGES, 'a diff after the migration finds nothing');
+$app->reads_exactly('Drizzle', qw(node app.mjs));
+
+my $misreadings = sub { $app->misreadings(qw(node app.mjs)) };
+cmp_ok($app->edited('app.mjs', "import '../drivers/exact_json.mjs';", '', $misreadings),
+	'>', 1000, 'without the parser, nested IDs are rounded');
+
+$app->run(qw(drizzle-kit pull --config drizzle.config.mjs));
+like(
+	$app->contents('migrations/schema.ts'),
+	qr/id: bigint\(\{ mode: "number"/,
+	'pull picks numbers');
+my $photo_id = "'photos', {\n  id: bigint({ mode:";
+cmp_ok($app->edited('schema.mjs', "$photo_id 'bigint'", "$photo_id 'number'", $misreadings),
+	'>', 3000, 'and those round even the IDs that are not nested');
+
+my $second_diff = sub { $app->run(@push); $app->run(@push) };
+$app->drifts_as_documented('Drizzle', $NO_CHANGES,
+	sub { $app->edited('schema.mjs', 'next_id()', $_[0], $second_diff) });
+
+done_testing();

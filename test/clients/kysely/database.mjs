@@ -1,0 +1,4 @@
+import { Kysely, PostgresDialect } from 'kysely';
+import pg from 'pg';
+
+export const db = new Kysely({ dialect: new PostgresDialect({ pool: new pg.Pool() }) });
