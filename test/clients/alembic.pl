@@ -1,0 +1,38 @@
+#!/usr/bin/perl
+# SQLAlchemy and Alembic, with and without the manual's recipes.
+use strict;
+use warnings;
+
+use lib 'test/clients';
+
+use Client;
+use Server;
+use Test::More;
+
+my $server = Server->create('main', real_clock => 1);
+my $app = Client->new($server, 'alembic');
+my $NO_CHANGES = qr/No new upgrade operations/;
+my $diff = sub { join '', ($app->attempt(qw(alembic check)))[ 1, 2 ] };
+
+sub migrate
+{
+	$app->run(qw(alembic revision --autogenerate));
+	return $app->run(qw(alembic upgrade head));
+}
+
+$app->run(qw(alembic init migrations));
+$app->save('migrations/env.py', $app->contents('env.py'));
+migrate();
+like($diff->(), $NO_CHANGES, 'a diff after the migration finds nothing');
+$app->reads_exactly('SQLAlchemy', qw(python app.py));
+
+like(
+	$app->edited('migrations/env.py', ', include_name=include_name', '', $diff),
+	qr/remove_table.*snowflake_catalog/,
+	'without the filter, it would drop the tables of the extension');
+
+my $second_diff = sub { migrate(); $diff->() };
+$app->drifts_as_documented('Alembic', $NO_CHANGES,
+	sub { $app->edited('models.py', 'next_id()', $_[0], $second_diff) });
+
+done_testing();
