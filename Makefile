@@ -18,7 +18,7 @@ TOPICS = prologue retired schema layout layout_operators mint read composed \
 	text_formats planner tables status mark grants coordinator link member \
 	$(ADOPTING) epilogue
 ADOPTING = columns partition_bounds partitions column_problems backdate \
-	rehearse views widen cutover sequences warnings lock conversion_plan convert
+	rehearse privileges views widen cutover sequences warnings lock conversion_plan convert
 
 # The plain edition has its own versions of what is in C, and shares the rest.
 PLAIN = $(addprefix src/plain/,prologue state layout read mint defaults) \

@@ -67,7 +67,11 @@ CREATE TABLE nest (rows nested[]);
 CREATE TABLE split (id integer, kind integer) PARTITION BY LIST (kind);
 CREATE TABLE split_1 PARTITION OF split FOR VALUES IN (1) PARTITION BY RANGE ((id / 10));
 CREATE TABLE ancestor (id integer);
-CREATE TABLE heir () INHERITS (ancestor);
+CREATE TABLE other_ancestor (id integer);
+CREATE TABLE heir () INHERITS (ancestor, other_ancestor);
+CREATE TABLE whole (id integer, kind integer, PRIMARY KEY (id, kind)) PARTITION BY LIST (kind);
+CREATE TABLE part PARTITION OF whole DEFAULT;
+CREATE TABLE pointer (id integer, kind integer, FOREIGN KEY (id, kind) REFERENCES part);
 CREATE TYPE shape AS (id integer);
 CREATE TABLE typed OF shape;
 CREATE TABLE indexed (id integer);
@@ -79,8 +83,17 @@ CREATE TABLE lender (id bigint GENERATED ALWAYS AS IDENTITY);
 CREATE TABLE borrower (id bigint DEFAULT nextval('lender_id_seq'));
 SELECT regexp_replace(regexp_replace(outcome(format($$%L, 'id', 5, widen => true$$, name)), '\n    snowflake_convert_schema.*', ''),
                       'default value for ', '')
-FROM unnest('{generated, policed, triggered, nested, split, heir, typed, indexed, summarized, dated, lender}'::text[]) name;
-SELECT outcome($$'ancestor', 'id', 5, widen => true$$);
+FROM unnest('{generated, policed, triggered, nested, split, ancestor, whole, typed, indexed, summarized, dated, lender}'::text[]) name;
+
+-- Foreign keys to and from inheritance children link their parents' columns.
+CREATE TABLE document (id integer);
+CREATE TABLE invoice (UNIQUE (id)) INHERITS (document);
+CREATE TABLE payment (invoice_id integer CHECK (invoice_id < 1000));
+CREATE TABLE payment_2026 (FOREIGN KEY (invoice_id) REFERENCES invoice (id)) INHERITS (payment);
+SELECT outcome($$'document', 'id', 5, widen => true$$);
+ALTER TABLE payment DROP CONSTRAINT payment_invoice_id_check;
+SELECT outcome($$'document', 'id', 5, widen => true$$);
+SELECT pg_typeof((NULL::payment_2026).invoice_id);
 
 -- A referencing table is someone else's.
 CREATE ROLE regress_snowflake_user;

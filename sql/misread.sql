@@ -25,7 +25,7 @@ SELECT FROM small WHERE snowflake_between(id, now(), now());
 SELECT FROM shown, snowflake_decode(key);
 SELECT FROM small a JOIN small b USING (id), snowflake_decode(id);
 SELECT snowflake_timestamp(id) FROM small GROUP BY id;
-SELECT (SELECT snowflake_timestamp(key)) FROM shown;
+SELECT (SELECT snowflake_timestamp(key) FROM shown);
 WITH kept AS MATERIALIZED (TABLE shown) SELECT snowflake_timestamp(key) FROM kept;
 DELETE FROM small WHERE snowflake_timestamp(id) < now() - interval '90 days';
 SET snowflake_id.enable_rewrites = off;
@@ -35,6 +35,22 @@ RESET snowflake_id.enable_rewrites;
 -- These do not.
 SELECT snowflake_timestamp(id, 'js'), snowflake_timestamp(usual), snowflake_timestamp(bare), snowflake_timestamp(id + 1) FROM small;
 SELECT FROM small, snowflake_layout_presets() layout, snowflake_decode(id, layout);
+
+CREATE TABLE narrow (id bigint DEFAULT next_snowflake_id(1, 'js'));
+SELECT (SELECT d.shard FROM small, LATERAL (SELECT * FROM snowflake_decode(bare)) d) FROM narrow;
+
+-- Reading a default runs none of its author's functions with our rights.
+CREATE ROLE regress_snowflake_user;
+CREATE FUNCTION tell(integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS $$BEGIN RAISE WARNING 'run by %', current_user; RETURN 1; END$$;
+CREATE DOMAIN told AS integer CHECK (misread.tell(VALUE) = 1);
+SET check_function_bodies = off;
+CREATE FUNCTION wrapper() RETURNS bigint LANGUAGE sql AS $$SELECT next_snowflake_id(cardinality('{1}'::told[]))$$;
+CREATE FUNCTION layout() RETURNS snowflake_layout IMMUTABLE LANGUAGE sql RETURN 'js'::snowflake_layout;
+ALTER FUNCTION wrapper OWNER TO regress_snowflake_user;
+GRANT USAGE ON SCHEMA misread TO regress_snowflake_user;
+CREATE TABLE theirs (a bigint DEFAULT next_snowflake_id(tell(1), layout()), b bigint DEFAULT wrapper());
+SELECT * FROM snowflake_columns() WHERE relation = 'theirs'::regclass;
+DROP TABLE theirs;
 
 -- A default that is broken does not stop a query.
 CREATE FUNCTION gone() RETURNS bigint LANGUAGE sql RETURN 1;
@@ -47,3 +63,4 @@ SHOW search_path;
 
 SET client_min_messages = warning;
 DROP SCHEMA misread CASCADE;
+DROP ROLE regress_snowflake_user;

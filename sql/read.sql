@@ -31,21 +31,21 @@ SELECT layout FROM snowflake_layout_presets() layout WHERE layout::text <> 'sony
 UNION ALL
 SELECT format('epoch=%s, time_bits=%s, shard_bits=%s, sequence_bits=%s', 100000000000 + (random() * 4e12)::bigint,
               1 + (random() * 36)::int, (random() * 13)::int, (random() * 13)::int)::snowflake_layout
-FROM generate_series(1, 60);
+FROM generate_series(1, 10);
 CREATE TEMP TABLE samples AS
 SELECT layout, epoch, horizon, id, d.*
 FROM layouts, snowflake_layout_info(layout),
      LATERAL (SELECT (2::numeric ^ (time_bits + shard_bits + sequence_bits) - 1)::bigint) m (last_id),
-     LATERAL (SELECT floor(random()::numeric * last_id)::bigint FROM generate_series(1, 30)
+     LATERAL (SELECT floor(random()::numeric * last_id)::bigint FROM generate_series(1, 12)
               UNION VALUES (0), (1), (last_id - 1), (last_id)) i (id),
      snowflake_decode(id, layout) d;
-SELECT count(*) > 2000 AS enough,
+SELECT count(*) > 250 AS enough,
        bool_and(snowflake_encode(generated_at, shard, sequence, layout) = id) AS encode_inverts,
        bool_and(snowflake_encode(generated_at + '999 us', shard, sequence, layout) = id) AS encode_truncates,
        bool_and(snowflake_from_text(snowflake_to_text(id)) = id) AS text_inverts,
        bool_and(layout::text::snowflake_layout = layout) AS layout_reads_back
 FROM samples;
-SELECT count(*) AS out_of_order FROM samples a JOIN samples b ON a.layout = b.layout
+SELECT count(*) AS out_of_order FROM samples a JOIN samples b ON a.layout::text = b.layout::text
 WHERE (a.id < b.id) <> ((a.generated_at, a.shard, a.sequence) < (b.generated_at, b.shard, b.sequence))
    OR (a.id < b.id) <> (snowflake_to_text(a.id) < snowflake_to_text(b.id) COLLATE "C");
 

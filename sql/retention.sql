@@ -46,6 +46,16 @@ CREATE TABLE custom_now PARTITION OF custom FOR VALUES FROM (snowflake_lower_bou
 SELECT refusal($$SELECT snowflake_drop_partitions('custom', now())$$);
 SELECT count(*) FROM snowflake_partitions('custom', 'epoch=2026-01-01');
 
+CREATE TABLE open_ended (id bigint) PARTITION BY RANGE (id);
+CREATE TABLE open_first PARTITION OF open_ended FOR VALUES FROM (MINVALUE) TO (snowflake_lower_bound(now() + interval '1 day', 'js'));
+CREATE TABLE open_rest PARTITION OF open_ended FOR VALUES FROM (snowflake_lower_bound(now() + interval '1 day', 'js')) TO (MAXVALUE);
+SELECT * FROM verdicts('open_ended');
+
+-- With a default, a name may be any day of its partition.
+CREATE TABLE monthly (id bigint DEFAULT next_snowflake_id(1)) PARTITION BY RANGE (id);
+CREATE TABLE monthly_p20251130 PARTITION OF monthly FOR VALUES FROM (snowflake_lower_bound('2025-11-01')) TO (snowflake_lower_bound('2025-12-01'));
+SELECT partition, end_at FROM snowflake_partitions('monthly');
+
 -- A new partition is as PARTITION OF would have made it.
 CREATE TABLE owners (id bigint PRIMARY KEY);
 CREATE TABLE rich (gone integer, id bigint PRIMARY KEY DEFAULT next_snowflake_id(1), owner bigint REFERENCES owners,

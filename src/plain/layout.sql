@@ -38,48 +38,53 @@ CREATE FUNCTION snowflake_catalog.field_max(bits integer) RETURNS bigint
     RETURN ~(-1::bigint << bits);
 COMMENT ON FUNCTION snowflake_catalog.field_max IS 'the greatest number that fits in so many bits';
 
-CREATE FUNCTION snowflake_catalog.require_syntax(holds boolean, layout text, problem text) RETURNS void
+CREATE FUNCTION snowflake_catalog.refuse_layout(layout text, problem text) RETURNS void
     IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF holds IS NOT TRUE THEN
-        RAISE invalid_text_representation USING
-            MESSAGE = format('invalid input syntax for type snowflake_layout: "%s"', left(layout, 100)), DETAIL = problem,
-            HINT = 'Give a name from snowflake_layout_presets(), or settings such as ''epoch=2020-01-01, shard_bits=12, sequence_bits=10''.';
-    END IF;
+    RAISE invalid_text_representation USING
+        MESSAGE = format('invalid input syntax for type snowflake_layout: "%s"', left(layout, 100)), DETAIL = problem,
+        HINT = 'Give a name from snowflake_layout_presets(), or settings such as ''epoch=2020-01-01, shard_bits=12, sequence_bits=10''.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.require_syntax IS 'refuses a layout''s text unless a condition holds';
+COMMENT ON FUNCTION snowflake_catalog.refuse_layout IS 'raises the error for a layout''s text';
 
 CREATE FUNCTION snowflake_catalog.parse_epoch(layout text, value text) RETURNS numeric
     IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    year CONSTANT text := '^0*(19[7-9][0-9]|2[0-9]{3})';
-    month CONSTANT text := '(0[1-9]|1[0-2])';
-    day CONSTANT text := '(0[1-9]|[12][0-9]|3[01])';
-    part text[];
+    ymd text[] := string_to_array(left(value, 10), '-');
+    first_of_month date;
+    time_part text[];
 BEGIN
     IF value ~ '^[0-9]+$' THEN
-        PERFORM snowflake_catalog.require_syntax(value !~ format('%s(%s%s)?$', year, month, day), layout,
-            format('The epoch %s is ambiguous between a date and Unix milliseconds; write it as YYYY-MM-DD.', value));
-        IF value ~ format('%s%s(%s[0-9]{4}([0-9]{2})?)?$', year, month, day) OR value::numeric BETWEEN 1 AND 31535999999 THEN
+        IF value ~ '^0*(19[7-9][0-9]|2[0-9]{3})((0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01]))?$' THEN
+            PERFORM snowflake_catalog.refuse_layout(layout,
+                format('The epoch %s is ambiguous between a date and Unix milliseconds; write it as YYYY-MM-DD.', value));
+        ELSIF value::numeric BETWEEN 1 AND 31535999999
+            OR value ~ '^0*(19[7-9][0-9]|2[0-9]{3})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[0-9]{4}([0-9]{2})?$' THEN
             RAISE WARNING 'the epoch of layout "%" may be misread', left(layout, 100)
                 USING DETAIL = 'Epochs are Unix milliseconds. Add three zeros to seconds, and write a date as YYYY-MM-DD.';
         END IF;
         RETURN value::numeric;
     END IF;
 
-    part := regexp_match(value, '^([0-9]{4})-([0-9]{2})-([0-9]{2})'
-        '(?:(?:[ \t]*t|[ \t]+)([01][0-9]|2[0-3]):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]{0,3})?)(?:(?<=\.[0-9]{3})0*)?)?)?'
-        '[ \t]*(?:z|utc|([-+])(0[0-9]|1[0-5])(?::?([0-5][0-9]))?)?$');
-    PERFORM snowflake_catalog.require_syntax(part IS NOT NULL, layout,
-        'The epoch must be Unix milliseconds or ISO 8601 in whole milliseconds, such as 2020-01-31 or 2020-01-31T12:00:00+02:00.');
-    PERFORM snowflake_catalog.require_syntax(
-        CASE WHEN part[1] <> '0000' AND part[2] BETWEEN '01' AND '12' THEN part[3]::integer BETWEEN 1
-             AND extract(day FROM make_date(part[1]::integer, part[2]::integer, 1) + interval '1 month - 1 day') END,
-        layout, 'The epoch''s date does not exist; the order is year, month, day.');
-    RETURN 1000 * ((make_date(part[1]::integer, part[2]::integer, part[3]::integer) - date 'epoch') * 86400.0
-        + coalesce(part[4]::integer * 3600 + part[5]::integer * 60, 0) + coalesce(part[6]::numeric, 0)
-        - coalesce((part[7] || '1')::integer * (part[8]::integer * 3600 + coalesce(part[9]::integer, 0) * 60), 0));
+    IF value !~ ('^[0-9]{4}-[0-9]{2}-[0-9]{2}(([ \t]*t|[ \t]+)([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{0,3}0*)?)?)?'
+                 '[ \t]*(z|utc|[-+](0[0-9]|1[0-5])(:?[0-5][0-9])?)?$') THEN
+        PERFORM snowflake_catalog.refuse_layout(layout,
+            'The epoch must be Unix milliseconds or ISO 8601 in whole milliseconds, such as 2020-01-31 or 2020-01-31T12:00:00+02:00.');
+    END IF;
+    first_of_month := CASE WHEN ymd[1] <> '0000' AND ymd[2] BETWEEN '01' AND '12'
+                           THEN make_date(ymd[1]::integer, ymd[2]::integer, 1) END;
+    IF (extract(day FROM first_of_month + (ymd[3]::integer - 1)) = ymd[3]::integer) IS NOT TRUE THEN
+        PERFORM snowflake_catalog.refuse_layout(layout, 'The epoch''s date does not exist; the order is year, month, day.');
+    END IF;
+
+    -- The time of day, then the offset's sign, hours and minutes.
+    IF length(value) > 10 THEN
+        time_part := regexp_match(substr(value, 11), '^[ \tt]*([0-9:.]*)[^-+]*([-+]?)([0-9]{0,2}):?([0-9]*)');
+    END IF;
+    RETURN 1000 * ((first_of_month - date 'epoch' + ymd[3]::integer - 1) * 86400.0
+        + coalesce(extract(epoch FROM nullif(rtrim(time_part[1], '.'), '')::time), 0)
+        - coalesce((time_part[2] || '1')::integer * (('0' || time_part[3])::integer * 3600 + ('0' || time_part[4])::integer * 60), 0));
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.parse_epoch IS 'a layout''s epoch, in Unix milliseconds';
@@ -92,48 +97,65 @@ DECLARE
     base text := 'default';
     item text;
     key text;
-    settings jsonb := '{}';
+    value text;
+    keys text[];
+    problem text;
     f snowflake_catalog.fields;
     width integer;
     epoch_ms numeric;
 BEGIN
-    PERFORM snowflake_catalog.require_syntax(octet_length(layout) <= 255, layout,
-        format('The text is too long: %s bytes, where the limit is 255.', octet_length(layout)));
-    IF coalesce(items[1], '') !~ '=' THEN
+    IF coalesce(strpos(items[1], '='), 0) = 0 THEN
         base := btrim(coalesce(items[1], ''), spaces);
         items := items[2:];
     END IF;
-    FOREACH item IN ARRAY items LOOP
-        key := btrim(split_part(item, '=', 1), spaces);
-        PERFORM snowflake_catalog.require_syntax(item ~ '^[^=]*=[^=]*$', layout,
-                    format('Expected one key=value between commas, not "%s".', btrim(item, spaces))),
-                snowflake_catalog.require_syntax(key IN ('epoch', 'time_bits', 'shard_bits', 'sequence_bits', 'tick', 'low_field'), layout,
-                    format('Unknown key "%s"; the keys are epoch, time_bits, shard_bits and sequence_bits.', key)),
-                snowflake_catalog.require_syntax(NOT settings ? key, layout, format('Key "%s" is repeated.', key));
-        settings := settings || jsonb_build_object(key, btrim(split_part(item, '=', 2), spaces));
-        PERFORM snowflake_catalog.require_syntax(key NOT LIKE '%bits' OR settings ->> key ~ '^0*([1-5]?[0-9]|6[0-3])$', layout,
-            format('%s must be a whole number from 0 to 63, not "%s".', key, settings ->> key));
-    END LOOP;
-    IF base = 'sonyflake' OR settings ->> 'tick' !~ '^(1\s*ms|1000\s*us)$' OR settings ->> 'low_field' <> 'sequence' THEN
+    f := snowflake_catalog.preset(base);
+    epoch_ms := f.epoch_ms;
+    width := f.time_bits + f.shard_bits + f.sequence_bits;
+    IF base = 'sonyflake' THEN
         RAISE feature_not_supported USING MESSAGE = format('layout "%s" needs the C edition of snowflake_id', layout);
     END IF;
+    problem := CASE WHEN octet_length(layout) > 255 THEN format('The text is too long: %s bytes, where the limit is 255.', octet_length(layout))
+                    WHEN width IS NULL THEN format('There is no preset named "%s".', base) END;
 
-    f := snowflake_catalog.preset(base);
-    PERFORM snowflake_catalog.require_syntax(f IS NOT NULL, layout, format('There is no preset named "%s".', base));
-    epoch_ms := CASE WHEN settings ? 'epoch' THEN snowflake_catalog.parse_epoch(layout, settings ->> 'epoch') ELSE f.epoch_ms END;
-    width := f.time_bits + f.shard_bits + f.sequence_bits;
-    f.shard_bits := coalesce((settings ->> 'shard_bits')::integer, f.shard_bits);
-    f.sequence_bits := coalesce((settings ->> 'sequence_bits')::integer, f.sequence_bits);
-    f.time_bits := coalesce((settings ->> 'time_bits')::integer, width - f.shard_bits - f.sequence_bits);
+    FOREACH item IN ARRAY items LOOP
+        key := btrim(split_part(item, '=', 1), spaces);
+        value := btrim(split_part(item, '=', 2), spaces);
+        problem := coalesce(problem, CASE
+            WHEN item !~ '^[^=]*=[^=]*$' THEN format('Expected one key=value between commas, not "%s".', btrim(item, spaces))
+            WHEN key = ANY (keys) THEN format('Key "%s" is repeated.', key)
+            WHEN key IN ('epoch', 'tick', 'low_field') THEN NULL
+            WHEN key NOT IN ('time_bits', 'shard_bits', 'sequence_bits')
+                THEN format('Unknown key "%s"; the keys are epoch, time_bits, shard_bits and sequence_bits.', key)
+            WHEN value !~ '^0*([1-5]?[0-9]|6[0-3])$' THEN format('%s must be a whole number from 0 to 63, not "%s".', key, value) END);
+        EXIT WHEN problem IS NOT NULL;
+        keys := keys || key;
+        CASE key
+            WHEN 'epoch' THEN epoch_ms := snowflake_catalog.parse_epoch(layout, value);
+            WHEN 'time_bits' THEN f.time_bits := value::integer;
+            WHEN 'shard_bits' THEN f.shard_bits := value::integer;
+            WHEN 'sequence_bits' THEN f.sequence_bits := value::integer;
+            ELSE
+                IF key || '=' || value !~ '^(tick=(1 *ms|1000 *us)|low_field=sequence)$' THEN
+                    RAISE feature_not_supported USING MESSAGE = format('layout "%s" needs the C edition of snowflake_id', layout);
+                END IF;
+        END CASE;
+    END LOOP;
+    IF ('time_bits' = ANY (keys)) IS NOT TRUE THEN
+        f.time_bits := width - f.shard_bits - f.sequence_bits;
+    END IF;
 
-    PERFORM snowflake_catalog.require_syntax(holds, layout, problem) FROM (VALUES
-        (epoch_ms BETWEEN 0 AND 253402300799999, 'The epoch must lie in the years 1970 to 9999.'),
-        (f.shard_bits <= 31, 'shard_bits must be at most 31, for a shard to fit in type integer.'),
-        (f.sequence_bits <= 31, 'sequence_bits must be at most 31, for a sequence to fit in type integer.'),
-        (f.time_bits >= 1, 'time_bits must be at least 1.'),
-        (f.time_bits + f.shard_bits + f.sequence_bits <= 63, 'time_bits, shard_bits and sequence_bits must add up to at most 63; the 64th bit is the sign.'),
-        (epoch_ms + snowflake_catalog.field_max(f.time_bits) <= 9224318015999999,
-         'time_bits is too large for the last millisecond to fit in type timestamptz; set it to 52 or less.')) rules (holds, problem);
+    problem := coalesce(problem, CASE
+        WHEN epoch_ms NOT BETWEEN 0 AND 253402300799999 THEN 'The epoch must lie in the years 1970 to 9999.'
+        WHEN f.shard_bits > 31 THEN 'shard_bits must be at most 31, for a shard to fit in type integer.'
+        WHEN f.sequence_bits > 31 THEN 'sequence_bits must be at most 31, for a sequence to fit in type integer.'
+        WHEN f.time_bits < 1 THEN 'time_bits must be at least 1.'
+        WHEN f.time_bits + f.shard_bits + f.sequence_bits > 63
+            THEN 'time_bits, shard_bits and sequence_bits must add up to at most 63; the 64th bit is the sign.'
+        WHEN epoch_ms + snowflake_catalog.field_max(f.time_bits) > 9224318015999999
+            THEN 'time_bits is too large for the last millisecond to fit in type timestamptz; set it to 52 or less.' END);
+    IF problem IS NOT NULL THEN
+        PERFORM snowflake_catalog.refuse_layout(layout, problem);
+    END IF;
     f.epoch_ms := epoch_ms;
     RETURN f;
 END

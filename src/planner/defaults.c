@@ -16,10 +16,12 @@
 #include "catalog/pg_proc.h"
 #include "executor/functions.h"
 #include "funcapi.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/analyze.h"
 #include "tcop/tcopprot.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/resowner.h"
@@ -72,7 +74,7 @@ attempt(Node *(*work)(Node *), Node *input)
 	}
 	PG_END_TRY();
 
-	/* This also undoes any setting that the work changed. */
+	/* This also undoes any setting or user that the work changed. */
 	RollbackAndReleaseCurrentSubTransaction();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
@@ -82,44 +84,11 @@ attempt(Node *(*work)(Node *), Node *input)
 	return result;
 }
 
-static Node *
-fold(Node *expression)
+static Oid
+language_of(Oid function)
 {
-	return eval_const_expressions(NULL, expression);
-}
-
-static Const *
-constant_value(Node *argument)
-{
-	if (!IsA(argument, Const))
-		argument = attempt(fold, argument);
-	return argument != NULL && IsA(argument, Const) &&
-				   !((Const *) argument)->constisnull ?
-			   (Const *) argument :
-			   NULL;
-}
-
-static Const *
-if_same(Const *known, Const *next)
-{
-	return known != NULL && next != NULL &&
-				   known->constvalue == next->constvalue ?
-			   known :
-			   NULL;
-}
-
-static void
-note_call(Search *search, const FuncExpr *call)
-{
-	List   *arguments = function_arguments(call);
-	Minting next = {constant_value(linitial(arguments)),
-					constant_value(lsecond(arguments))};
-
-	if (search->found)
-		next = (Minting){if_same(search->minting.shard, next.shard),
-						 if_same(search->minting.layout, next.layout)};
-	search->minting = next;
-	search->found = true;
+	return GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang,
+						   ObjectIdGetDatum(function));
 }
 
 /*
@@ -144,6 +113,21 @@ set_search_path_for(HeapTuple function)
 	if (!isnull)
 		ProcessGUCArray(DatumGetArrayTypeP(settings), PGC_USERSET,
 						PGC_S_SESSION, GUC_ACTION_LOCAL);
+}
+
+/*
+ * Parsing a literal can run the constraints of a domain.  They get no more
+ * rights than the function's owner has, if the caller's include those.
+ */
+static void
+lower_rights_to(Oid owner)
+{
+	Oid user;
+	int context;
+
+	GetUserIdAndSecContext(&user, &context);
+	SetUserIdAndSecContext(has_privs_of_role(user, owner) ? owner : user,
+						   context | SECURITY_RESTRICTED_OPERATION);
 }
 
 /* The statement that gives an SQL function its result. */
@@ -172,6 +156,7 @@ parse_body(Node *call)
 		parser->p_sourcetext = TextDatumGetCString(source);
 		statements = pg_parse_query(parser->p_sourcetext);
 		set_search_path_for(function);
+		lower_rights_to(((Form_pg_proc) GETSTRUCT(function))->proowner);
 		sql_fn_parser_setup(
 			parser, prepare_sql_fn_parse_info(function, call, InvalidOid));
 		body = statements == NIL ?
@@ -184,6 +169,77 @@ parse_body(Node *call)
 	while (body != NULL && IsA(body, List))
 		body = llast((List *) body);
 	return body;
+}
+
+static Node *
+fold(Node *expression)
+{
+	return eval_const_expressions(NULL, expression);
+}
+
+static bool
+is_users_function(Oid function, void *context)
+{
+	return function >= FirstNormalObjectId &&
+		   language_of(function) != ClanguageId;
+}
+
+static bool
+calls_users_function(Node *node, void *context)
+{
+	return node != NULL &&
+		   (check_functions_in_node(node, is_users_function, NULL) ||
+			expression_tree_walker(node, calls_users_function, NULL));
+}
+
+/*
+ * We must not run a user's function, since a superuser may be the one asking.
+ * But we can read one that only returns a constant.
+ */
+static Const *
+constant_value(Node *argument)
+{
+	if (IsA(argument, FuncExpr) && ((FuncExpr *) argument)->args == NIL &&
+		language_of(((FuncExpr *) argument)->funcid) == SQLlanguageId)
+	{
+		Query *body = (Query *) attempt(parse_body, argument);
+
+		if (body == NULL || list_length(body->targetList) != 1 ||
+			exprType(
+				(Node *) linitial_node(TargetEntry, body->targetList)->expr) !=
+				exprType(argument))
+			return NULL;
+		argument = (Node *) linitial_node(TargetEntry, body->targetList)->expr;
+	}
+	if (!IsA(argument, Const) && !calls_users_function(argument, NULL))
+		argument = attempt(fold, argument);
+	return argument != NULL && IsA(argument, Const) &&
+				   !((Const *) argument)->constisnull ?
+			   (Const *) argument :
+			   NULL;
+}
+
+static Const *
+if_same(Const *known, Const *next)
+{
+	return known != NULL && next != NULL &&
+				   known->constvalue == next->constvalue ?
+			   known :
+			   NULL;
+}
+
+static void
+note_call(Search *search, const FuncExpr *call)
+{
+	List   *arguments = function_arguments(call);
+	Minting next = {constant_value(linitial(arguments)),
+					constant_value(lsecond(arguments))};
+
+	if (search->found)
+		next = (Minting){if_same(search->minting.shard, next.shard),
+						 if_same(search->minting.layout, next.layout)};
+	search->minting = next;
+	search->found = true;
 }
 
 static Node *
@@ -215,7 +271,6 @@ search_expression(Node *node, void *context)
 	Search	 *search = context;
 	FuncExpr *call;
 	HeapTuple function;
-	bool	  is_sql;
 
 	if (node == NULL)
 		return false;
@@ -230,7 +285,6 @@ search_expression(Node *node, void *context)
 		return false;
 	call->args = expand_function_arguments(call->args, false,
 										   call->funcresulttype, function);
-	is_sql = ((Form_pg_proc) GETSTRUCT(function))->prolang == SQLlanguageId;
 	ReleaseSysCache(function);
 
 	if (function_mints_one_id(call))
@@ -238,7 +292,8 @@ search_expression(Node *node, void *context)
 		note_call(search, call);
 		return false;
 	}
-	if (is_sql && search->depth < DEEPEST_WRAPPER)
+	if (language_of(call->funcid) == SQLlanguageId &&
+		search->depth < DEEPEST_WRAPPER)
 		search_wrapper(search, call);
 	return search_expression((Node *) call->args, search);
 }

@@ -138,7 +138,6 @@ misread_check(PlannerInfo *root, const FuncExpr *call)
 {
 	List	*arguments = function_arguments(call);
 	Const	*given = llast(arguments);
-	List	*levels = NIL;
 	Reading	 reading;
 	Relation table;
 	Node	*expression;
@@ -151,10 +150,11 @@ misread_check(PlannerInfo *root, const FuncExpr *call)
 	if (root->simple_rel_array != NULL || !IsA(given, Const) ||
 		given->constisnull)
 		return;
-	for (PlannerInfo *level = root; level != NULL; level = level->parent_root)
-		levels = lappend(levels, level->parse);
+
+	/* While a subquery is pulled up, parent_root skips a level, so we leave
+	 * outer references alone. */
 	reading.layout = DatumGetUInt64(given->constvalue);
-	if (!find_column(levels, linitial(arguments), &reading) ||
+	if (!find_column(list_make1(root->parse), linitial(arguments), &reading) ||
 		!is_first_sight(root, &reading))
 		return;
 

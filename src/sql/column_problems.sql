@@ -50,7 +50,7 @@ BEGIN
     FROM snowflake_catalog.partition_ranges(parent)
     WHERE upper(ids) = upper(run) AND lower(ids) >= 0 AND isfinite(snowflake_catalog.end_of(ids, layout));
     problem := CASE
-        WHEN snowflake_catalog.misnamed_partition(parent, layout, '1 day') IS NOT NULL THEN 'the partitions were made with another layout'
+        WHEN snowflake_catalog.misnamed_partition(parent, layout, leniently => true) IS NOT NULL THEN 'the partitions were made with another layout'
         WHEN run IS NULL THEN 'no partition covers the present'
         WHEN snowflake_catalog.end_of(run, layout) < statement_timestamp() + least(margin, '7 days')
             THEN format('the partitions run out at %s', snowflake_catalog.end_of(run, layout)) END;

@@ -73,6 +73,15 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_layout IS 'refuses a layout that a column''s default contradicts; true if the default confirms it';
 
+CREATE FUNCTION snowflake_catalog.column_root(relation oid, column_name name) RETURNS oid
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN coalesce((SELECT snowflake_catalog.column_root(inhparent, column_name) FROM pg_inherits JOIN pg_attribute ON attrelid = inhparent
+                     WHERE inhrelid = relation AND attname = column_name ORDER BY inhseqno LIMIT 1), relation);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.column_root IS 'the topmost table from which a column is inherited';
+
 -- A descendant's column is reported as its root's, since ALTER TABLE changes a
 -- type only there.  The two arrays run in step, here and wherever they appear.
 CREATE FUNCTION snowflake_catalog.linked_columns(relations regclass[], column_names name[])
@@ -80,14 +89,13 @@ CREATE FUNCTION snowflake_catalog.linked_columns(relations regclass[], column_na
     STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     WITH RECURSIVE edges (from_relid, from_name, to_relid, to_name, foreign_key) AS MATERIALIZED (
-        SELECT coalesce(pg_partition_root(confrelid)::oid, confrelid),
-               (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (confrelid, referenced)),
-               coalesce(pg_partition_root(conrelid)::oid, conrelid),
-               (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (conrelid, referencing)), conname
-        FROM pg_constraint, unnest(confkey, conkey) k (referenced, referencing)
+        SELECT snowflake_catalog.column_root(confrelid, from_name), from_name, snowflake_catalog.column_root(conrelid, to_name), to_name, conname
+        FROM pg_constraint, unnest(confkey, conkey) k (referenced, referencing),
+             LATERAL (SELECT (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (confrelid, referenced)),
+                             (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (conrelid, referencing))) n (from_name, to_name)
         WHERE contype = 'f' AND conparentid = 0
     ), linked (relid, attname, foreign_key) AS (
-        SELECT r::oid, c COLLATE "C", NULL::name COLLATE "C" FROM unnest(relations, column_names) k (r, c)
+        SELECT snowflake_catalog.column_root(r, c), c COLLATE "C", NULL::name COLLATE "C" FROM unnest(relations, column_names) k (r, c)
         UNION
         SELECT to_relid, to_name, e.foreign_key FROM linked l JOIN edges e ON (from_relid, from_name) = (l.relid, l.attname)
     )

@@ -96,7 +96,6 @@ BEGIN
     IF locked THEN
         PERFORM snowflake_catalog.check_unseen_rows(relation, column_name, cutover_id);
     END IF;
-    PERFORM snowflake_catalog.check_constraints_admit(relation, column_name, cutover_id);
 
     IF NOT (snowflake_catalog.column_minting(relation, column_name)).mints THEN
         warnings := warnings || ARRAY(SELECT snowflake_catalog.old_id_warnings(relation, column_name, highest_id, shard, layout));
@@ -111,7 +110,10 @@ CREATE FUNCTION snowflake_catalog.plan_conversion(
     keys regclass[], key_names name[], shard integer, layout @extschema@.snowflake_layout,
     widen boolean, carry_views boolean, dry_run boolean,
     OUT statements text[], OUT undo text[], OUT warnings text[], OUT cutover_id bigint)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off
+    -- As in a dump, constants must be printed so that they read back the same.
+    SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3
+    SET standard_conforming_strings = on SET quote_all_identifiers = off AS $$
 DECLARE
     widening record;
     key record;
@@ -149,6 +151,8 @@ BEGIN
     undo := coalesce(old_defaults || widening.undo || old_sequences, '{}');
 
     IF defaults IS NOT NULL THEN
+        PERFORM snowflake_catalog.check_constraints_admit(relid, attname, cutover_id)
+        FROM (SELECT * FROM unnest(keys, key_names) UNION SELECT relid, attname FROM snowflake_catalog.linked_columns(keys, key_names)) c (relid, attname);
         warnings := warnings || ARRAY(SELECT snowflake_catalog.narrow_receivers(keys, key_names))
             || ARRAY(SELECT snowflake_catalog.generator_users(keys, key_names))
             || ARRAY(SELECT snowflake_catalog.application_warnings(keys, key_names, widening.views));

@@ -1,28 +1,63 @@
 --
 -- Converting a column, or all the keys of a schema.
 --
+-- The two entry points have no SET clause, so that they can pass on the
+-- caller's search_path.  Their bodies are parsed here, once and for all.
+--
+
+CREATE FUNCTION snowflake_catalog.run_plan(statements text[], callers_path text, announce boolean) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
+DECLARE
+    statement text;
+    is_long boolean;
+BEGIN
+    FOR step IN 1 .. cardinality(statements) LOOP
+        statement := statements[step];
+        is_long := statement ~ '^(ALTER TABLE .* TYPE bigint$|ANALYZE |REFRESH )';
+        IF announce AND (is_long OR statement LIKE 'ALTER TABLE %') THEN
+            RAISE NOTICE 'step % of %: %', step, cardinality(statements), statement;
+        END IF;
+
+        -- The long ones run the functions in indexes and views, which may rely on the path.
+        IF is_long THEN
+            PERFORM set_config('search_path', callers_path, true);
+        END IF;
+        EXECUTE statement;
+        SET LOCAL search_path = pg_catalog, pg_temp;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.run_plan IS 'runs the statements of a conversion';
+
+CREATE FUNCTION snowflake_catalog.convert_column(
+    relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout, widen boolean, dry_run boolean,
+    callers_path text, OUT statements text[], OUT undo text[], OUT cutover_id bigint)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    warnings text[];
+    warning text;
+BEGIN
+    PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_column', num_nulls(relation, column_name, layout, widen, dry_run));
+    SELECT * INTO statements, undo, warnings, cutover_id
+    FROM snowflake_catalog.plan_conversion(ARRAY[relation], ARRAY[column_name], shard, layout, widen, false, dry_run);
+    IF NOT dry_run THEN
+        PERFORM snowflake_catalog.run_plan(statements, callers_path, announce => false);
+    END IF;
+    FOREACH warning IN ARRAY coalesce(warnings, '{}') LOOP
+        RAISE WARNING '%', warning;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.convert_column IS 'the body of snowflake_convert_column';
 
 CREATE FUNCTION @extschema@.snowflake_convert_column(
     relation regclass, column_name name, shard integer DEFAULT NULL, layout @extschema@.snowflake_layout DEFAULT 'default',
     widen boolean DEFAULT false, dry_run boolean DEFAULT false,
     OUT statements text[], OUT undo text[], OUT cutover_id bigint)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    warnings text[];
-    line text;
-BEGIN
-    PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_column',
-        num_nulls(relation, column_name, layout, widen, dry_run));
-    SELECT * INTO statements, undo, warnings, cutover_id
-    FROM snowflake_catalog.plan_conversion(ARRAY[relation], ARRAY[column_name], shard, layout, widen, false, dry_run);
-    FOREACH line IN ARRAY CASE WHEN dry_run THEN '{}' ELSE statements END LOOP
-        EXECUTE line;
-    END LOOP;
-    FOREACH line IN ARRAY coalesce(warnings, '{}') LOOP
-        RAISE WARNING '%', line;
-    END LOOP;
-END
-$$;
+    LANGUAGE sql
+BEGIN ATOMIC
+    SELECT * FROM snowflake_catalog.convert_column(relation, column_name, shard, layout, widen, dry_run, current_setting('search_path'));
+END;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_column(regclass, name, integer, @extschema@.snowflake_layout, boolean, boolean) IS 'moves a column to Snowflake IDs';
 
 -- A serial beside the primary key, such as an invoice number, is no key.
@@ -49,10 +84,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.sequence_fed_columns IS 'the columns that a sequence feeds, and which of them are integer keys';
 
-CREATE FUNCTION @extschema@.snowflake_convert_schema(
-    schema regnamespace, shard integer DEFAULT NULL, layout @extschema@.snowflake_layout DEFAULT 'default',
-    widen boolean DEFAULT false, dry_run boolean DEFAULT false, tables regclass[] DEFAULT NULL,
-    OUT statements text[], OUT undo text[], OUT warnings text[])
+CREATE FUNCTION snowflake_catalog.convert_schema(
+    schema regnamespace, shard integer, layout @extschema@.snowflake_layout, widen boolean, dry_run boolean, tables regclass[],
+    callers_path text, OUT statements text[], OUT undo text[], OUT warnings text[])
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     candidates regclass[];
@@ -78,12 +112,19 @@ BEGIN
 
     SELECT p.statements, p.undo, coalesce(passed_over || p.warnings, '{}') INTO statements, undo, warnings
     FROM snowflake_catalog.plan_conversion(keys, key_names, shard, layout, widen, true, dry_run) p;
-    FOR step IN 1 .. CASE WHEN dry_run THEN 0 ELSE cardinality(statements) END LOOP
-        IF statements[step] ~ '^(ALTER TABLE|ANALYZE|REFRESH) ' THEN
-            RAISE NOTICE 'step % of %: %', step, cardinality(statements), statements[step];
-        END IF;
-        EXECUTE statements[step];
-    END LOOP;
+    IF NOT dry_run THEN
+        PERFORM snowflake_catalog.run_plan(statements, callers_path, announce => true);
+    END IF;
 END
 $$;
+COMMENT ON FUNCTION snowflake_catalog.convert_schema IS 'the body of snowflake_convert_schema';
+
+CREATE FUNCTION @extschema@.snowflake_convert_schema(
+    schema regnamespace, shard integer DEFAULT NULL, layout @extschema@.snowflake_layout DEFAULT 'default',
+    widen boolean DEFAULT false, dry_run boolean DEFAULT false, tables regclass[] DEFAULT NULL,
+    OUT statements text[], OUT undo text[], OUT warnings text[])
+    LANGUAGE sql
+BEGIN ATOMIC
+    SELECT * FROM snowflake_catalog.convert_schema(schema, shard, layout, widen, dry_run, tables, current_setting('search_path'));
+END;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(regnamespace, integer, @extschema@.snowflake_layout, boolean, boolean, regclass[]) IS 'moves the keys of a schema to Snowflake IDs';

@@ -67,7 +67,7 @@ CREATE FUNCTION snowflake_catalog.check_unseen_rows(relation regclass, column_na
 BEGIN
     IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
         EXECUTE format('ALTER TABLE %s ADD CONSTRAINT snowflake_cutover CHECK (%I < %s)', relation, column_name, cutover_id);
-        RAISE transaction_rollback;
+        RAISE SQLSTATE 'SF000';
     END IF;
 EXCEPTION
     WHEN check_violation THEN
@@ -75,10 +75,8 @@ EXCEPTION
             MESSAGE = format('new IDs would not sort above those in column "%s" of table %s', column_name, relation),
             DETAIL = format('A row with an ID of %s or more was committed after this transaction''s snapshot.', cutover_id),
             HINT = 'Try again in a new transaction.';
-    WHEN transaction_rollback THEN
-        IF SQLSTATE <> '40000' THEN
-            RAISE;
-        END IF;
+    WHEN SQLSTATE 'SF000' THEN
+        NULL;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_unseen_rows IS 'refuses a column with a high ID that the snapshot hides';

@@ -46,13 +46,15 @@ CREATE FUNCTION snowflake_catalog.end_of(ids int8range, layout @extschema@.snowf
                 ELSE snowflake_catalog.time_in(upper(ids) - 1, layout) + snowflake_catalog.tick_of(layout) END;
 COMMENT ON FUNCTION snowflake_catalog.end_of IS 'a time later than every ID in a range';
 
-CREATE FUNCTION snowflake_catalog.misnamed_partition(parent regclass, layout @extschema@.snowflake_layout, slack interval)
+-- Someone who names partitions by hand may use a local midnight, or the last day.
+CREATE FUNCTION snowflake_catalog.misnamed_partition(parent regclass, layout @extschema@.snowflake_layout, leniently boolean)
     RETURNS regclass STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET TimeZone = UTC
 BEGIN ATOMIC
     SELECT partition FROM snowflake_catalog.partition_ranges(parent), snowflake_catalog.time_in(lower(ids), layout) start_at
-    WHERE named_start IS NOT NULL AND start_at IS NOT NULL
-      AND (named_start COLLATE "C" BETWEEN to_char(start_at - slack, 'YYYYMMDD_HH24MISS')
-                                       AND to_char(start_at + slack, 'YYYYMMDD_HH24MISS')) IS NOT TRUE
+    WHERE named_start IS NOT NULL AND start_at IS NOT NULL AND CASE
+        WHEN leniently THEN named_start COLLATE "C" < to_char(start_at - interval '1 day', 'YYYYMMDD_HH24MISS')
+                            OR named_start COLLATE "C" > to_char(snowflake_catalog.end_of(ids, layout) + interval '1 day', 'YYYYMMDD_HH24MISS')
+        ELSE named_start IS DISTINCT FROM to_char(start_at, 'YYYYMMDD_HH24MISS') END
     ORDER BY ids DESC LIMIT 1;
 END;
 COMMENT ON FUNCTION snowflake_catalog.misnamed_partition IS 'a partition that, in this layout, does not start when its name says';
@@ -65,11 +67,10 @@ DECLARE
     witness regclass;
     rival @extschema@.snowflake_layout;
 BEGIN
-    -- Someone who named partitions by hand may have used a local midnight.
-    witness := snowflake_catalog.misnamed_partition(parent, layout, CASE WHEN by_default THEN interval '1 day' ELSE '0' END);
+    witness := snowflake_catalog.misnamed_partition(parent, layout, by_default);
     IF witness IS NOT NULL THEN
         SELECT preset INTO rival FROM @extschema@.snowflake_layout_presets() preset
-        WHERE NOT by_default AND snowflake_catalog.misnamed_partition(parent, preset, '0') IS NULL LIMIT 1;
+        WHERE NOT by_default AND snowflake_catalog.misnamed_partition(parent, preset, false) IS NULL LIMIT 1;
         RAISE invalid_parameter_value USING
             MESSAGE = format('layout "%s" disagrees with partition %s', layout, witness),
             DETAIL = 'In that layout, the partition does not start at the time in its name.',
@@ -78,13 +79,13 @@ BEGIN
         RETURN true;
     END IF;
 
-    -- Every preset's present lies in a partition from MINVALUE, if others follow it.
+    -- Every preset's present lies in a partition from MINVALUE, if bounded ones follow it.
     SELECT partition, preset INTO witness, rival
-    FROM (SELECT *, rank() OVER (ORDER BY ids DESC NULLS LAST) FROM snowflake_catalog.partition_ranges(parent)) p,
+    FROM (SELECT *, rank() OVER (ORDER BY ids DESC) FROM snowflake_catalog.partition_ranges(parent) WHERE NOT upper_inf(ids)) p,
          @extschema@.snowflake_layout_presets() preset
     WHERE CASE WHEN ids @> @extschema@.snowflake_lower_bound(clock_timestamp(), preset) AND (rank = 1 OR NOT lower_inf(ids))
                THEN snowflake_catalog.end_of(ids, layout) <= clock_timestamp()
-                    AND snowflake_catalog.misnamed_partition(parent, preset, '0') IS NULL END
+                    AND snowflake_catalog.misnamed_partition(parent, preset, false) IS NULL END
     LIMIT 1;
     IF FOUND THEN
         RAISE invalid_parameter_value USING
@@ -104,10 +105,10 @@ CREATE FUNCTION @extschema@.snowflake_partitions(parent regclass, layout @extsch
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF NOT snowflake_catalog.check_partition_layout(parent, layout) AND clock_timestamp() >=
-        (SELECT max(snowflake_catalog.end_of(r.ids, layout)) FROM snowflake_catalog.partition_ranges(parent) r)
+        (SELECT max(snowflake_catalog.end_of(r.ids, layout)) FROM snowflake_catalog.partition_ranges(parent) r WHERE NOT upper_inf(r.ids))
     THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('every partition of %s is past in layout "%s", and nothing confirms that layout', parent, layout),
+            MESSAGE = format('every bounded partition of %s is past in layout "%s", and nothing confirms that layout', parent, layout),
             HINT = 'Pass the layout that the IDs have. To confirm it, give the column a default that mints it, '
                    'or end each partition''s name with its start in UTC, as in _p20260131.';
     END IF;

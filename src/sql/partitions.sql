@@ -71,6 +71,18 @@ CREATE FUNCTION snowflake_catalog.lock_patience() RETURNS interval
     RETURN coalesce(nullif(current_setting('lock_timeout'), '0'), '10s')::interval;
 COMMENT ON FUNCTION snowflake_catalog.lock_patience IS 'how long to keep trying for locks';
 
+-- This keeps a concurrent call out, but no reader or writer, so it can wait for
+-- longer.  It must, since autovacuum gives way only after deadlock_timeout.
+CREATE FUNCTION snowflake_catalog.lock_partitioning(parent regclass) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM snowflake_catalog.partition_key(parent);
+    PERFORM set_config('lock_timeout', extract(epoch FROM snowflake_catalog.lock_patience()) || 's', true);
+    EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.lock_partitioning IS 'keeps a table''s set of partitions from changing; the caller restores lock_timeout';
+
 CREATE FUNCTION snowflake_catalog.pause_for_locks(parent regclass, deadline timestamptz) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -110,7 +122,9 @@ BEGIN
         IF start_id >= upper(ids) THEN
             RETURN 'empty';
         END IF;
-        EXECUTE format('LOCK TABLE %s', catch_all);
+
+        -- A writer that waited for the default partition alone would have chosen it already.
+        EXECUTE format('LOCK TABLE ONLY %s, %s', parent, catch_all);
     END LOOP;
     IF highest IS NOT NULL THEN
         RAISE WARNING 'rows up to ID % stay in the default partition %', highest, catch_all
@@ -152,24 +166,20 @@ CREATE FUNCTION @extschema@.snowflake_create_partitions(
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');
-    deadline timestamptz;
+    deadline CONSTANT timestamptz := clock_timestamp() + snowflake_catalog.lock_patience();
     wanted int8range[];
     existing int8multirange;
     gap int8range;
     created regclass[];
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_create_partitions', num_nulls(parent, start_at, end_at, step, layout));
-    PERFORM snowflake_catalog.partition_key(parent);
-
-    -- Keeps a concurrent call out, but not readers or writers.
-    EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
+    PERFORM snowflake_catalog.lock_partitioning(parent);
     PERFORM snowflake_catalog.check_partition_layout(parent, layout);
     wanted := ARRAY(SELECT int8range(@extschema@.snowflake_lower_bound(lower(period), layout),
                                      @extschema@.snowflake_lower_bound(upper(period), layout))
                     FROM snowflake_catalog.periods(start_at, end_at, step) period);
     SELECT coalesce(range_agg(ids), '{}') INTO existing FROM snowflake_catalog.partition_ranges(parent);
 
-    deadline := clock_timestamp() + snowflake_catalog.lock_patience();
     LOOP
         BEGIN
             SET LOCAL lock_timeout = '50ms';
@@ -232,11 +242,7 @@ DECLARE
     dropped text[];
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_drop_partitions', num_nulls(parent, older_than, layout));
-    PERFORM snowflake_catalog.partition_key(parent);
-
-    -- No writer queues behind this lock, and autovacuum yields only to a long wait.
-    PERFORM set_config('lock_timeout', extract(epoch FROM snowflake_catalog.lock_patience()) || 's', true);
-    EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
+    PERFORM snowflake_catalog.lock_partitioning(parent);
 
     -- The newest goes first, since its rows may refer to those of older ones.
     SELECT coalesce(array_agg(p.partition ORDER BY ids DESC), '{}'), max(end_at) INTO expired, newest_end

@@ -13,8 +13,10 @@ DECLARE
     copy CONSTANT text := (SELECT format('pg_temp.%I', relname) FROM pg_class WHERE oid = relation);
 BEGIN
     EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING CONSTRAINTS INCLUDING INDEXES INCLUDING STATISTICS)', copy, relation);
-    EXECUTE (SELECT format('ALTER TABLE %s %s', copy, string_agg(format('ALTER COLUMN %I TYPE bigint', c), ', '))
-             FROM unnest(column_names) c);
+    IF column_names <> '{}' THEN
+        EXECUTE (SELECT format('ALTER TABLE %s %s', copy, string_agg(format('ALTER COLUMN %I TYPE bigint', c), ', '))
+                 FROM unnest(column_names) c);
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.copy_widened IS 'makes a temporary table of the same name, with these columns widened';
@@ -48,13 +50,31 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.copy_view IS 'makes a temporary view over widened copies, and returns its columns';
 
+CREATE FUNCTION snowflake_catalog.try_copy(subject regclass, changes jsonb, OUT new_columns text, OUT failure text)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (SELECT relkind IN ('v', 'm') FROM pg_class WHERE oid = subject) THEN
+        new_columns := snowflake_catalog.copy_view(subject, changes);
+    ELSE
+        PERFORM snowflake_catalog.copy_widened(subject, ARRAY(SELECT jsonb_array_elements_text(changes -> subject::oid::text)));
+    END IF;
+    RAISE SQLSTATE 'SF000';
+EXCEPTION
+    WHEN SQLSTATE 'SF000' THEN
+        NULL;
+    WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
+        failure := SQLERRM;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.try_copy IS 'copies a table or view with these changes, and takes the copy back';
+
 CREATE FUNCTION snowflake_catalog.rehearse(relations regclass[], column_names name[], views regclass[]) RETURNS SETOF text
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$
 DECLARE
     changes jsonb;
     at_risk regclass[];
     subject regclass;
-    new_columns text;
+    trial record;
 BEGIN
     -- A plain index or key takes a bigint as it took an integer, and needs no trial.
     SELECT jsonb_object_agg(member::oid, names), array_agg(member) FILTER (WHERE
@@ -67,21 +87,15 @@ BEGIN
           GROUP BY 1) t (member, names);
 
     FOREACH subject IN ARRAY coalesce(at_risk || views, '{}') LOOP
-        BEGIN
-            IF subject = ANY (views) THEN
-                new_columns := snowflake_catalog.copy_view(subject, changes);
-                changes := changes || jsonb_build_object(subject::oid, new_columns);
-            ELSE
-                PERFORM snowflake_catalog.copy_widened(subject, ARRAY(SELECT jsonb_array_elements_text(changes -> subject::oid::text)));
-            END IF;
-            RAISE transaction_rollback;
-        EXCEPTION
-            -- The last two mean that the copies could not be made, which proves nothing.
-            WHEN transaction_rollback OR insufficient_privilege OR duplicate_table THEN
-                NULL;
-            WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
-                RETURN NEXT format('%s (%s)', pg_describe_object('pg_class'::regclass, subject, 0), SQLERRM);
-        END;
+        trial := snowflake_catalog.try_copy(subject, changes);
+        IF trial.new_columns IS NOT NULL THEN
+            changes := changes || jsonb_build_object(subject::oid, trial.new_columns);
+
+        -- A failure proves nothing if a faithful copy fails too, as without the right to make one.
+        ELSIF trial.failure IS NOT NULL THEN
+            CONTINUE WHEN (snowflake_catalog.try_copy(subject, (SELECT jsonb_object_agg(key, '[]'::jsonb) FROM jsonb_object_keys(changes) key))).failure IS NOT NULL;
+            RETURN NEXT format('%s (%s)', pg_describe_object('pg_class'::regclass, subject, 0), trial.failure);
+        END IF;
     END LOOP;
 END
 $$;

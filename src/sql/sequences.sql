@@ -97,7 +97,10 @@ BEGIN
                 alter_column, CASE owned.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, owned.sequence,
                 owned.seqstart, owned.seqincrement, owned.seqmin, owned.seqmax, owned.seqcache,
                 CASE WHEN owned.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)])
-            || format('SELECT pg_catalog.setval(%L, %s, %s)', owned.sequence, state.last_value, state.is_called::text);
+            || format('SELECT pg_catalog.setval(%L, %s, %s)', owned.sequence, state.last_value, state.is_called::text)
+            || ARRAY(SELECT snowflake_catalog.plan_privileges(owned.sequence))
+            || ARRAY(SELECT format('COMMENT ON SEQUENCE %s IS %L', owned.sequence, description)
+                     FROM obj_description(owned.sequence, 'pg_class') description WHERE description IS NOT NULL);
     END LOOP;
 END
 $$;

@@ -30,12 +30,15 @@ BEGIN
         WHERE refclassid = 'pg_type'::regclass AND objsubid <> 0 AND c.relkind IN ('r', 'p', 'm')
           AND refobjid IN (a.reltype, (SELECT typarray FROM pg_type WHERE oid = a.reltype))
         UNION ALL
+        SELECT pg_describe_object(k.tableoid, k.oid, 0) FROM pg_constraint k JOIN pg_class i ON i.oid = conindid
+        WHERE confrelid = a.attrelid AND a.attnum = ANY (confkey) AND conparentid = 0 AND i.relispartition
+        UNION ALL
         SELECT format('domain %s (its constraints would be lost)', domain)
         FROM snowflake_catalog.domain_chain(a.atttypid) domain JOIN pg_type t ON t.oid = domain
         WHERE typnotnull OR typdefaultbin IS NOT NULL OR EXISTS (SELECT FROM pg_constraint WHERE contypid = domain)
         UNION ALL
         SELECT format('table %s (%s)', a.attrelid, reason) FROM (VALUES
-            (a.attinhcount > CASE a.attrelid WHEN relation THEN 0 ELSE 1 END, 'it inherits the column from another table'),
+            (a.attinhcount > 1, 'it inherits the column from two tables'),
             (a.reloftype <> 0, 'it is a typed table'),
             (a.relkind = 'f', 'it is a foreign table')) r (applies, reason)
         WHERE applies;
@@ -58,6 +61,27 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_owner IS 'refuses a table unless it and its descendants are the caller''s';
 
+-- ALTER TABLE builds a partition's share of an index afresh, under a name of
+-- its own choosing, and forgets that it was the replica identity.
+CREATE FUNCTION snowflake_catalog.plan_partition_indexes(relation regclass) RETURNS SETOF text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT statement
+    FROM pg_partition_tree(relation) JOIN pg_class t ON t.oid = relid JOIN pg_index ON indrelid = relid
+    JOIN pg_class i ON i.oid = indexrelid, obj_description(indexrelid, 'pg_class') description, unnest(ARRAY[
+        format('DO %L', format(
+            'DECLARE i regclass := (SELECT relid FROM pg_partition_tree(%L) JOIN pg_index ON indexrelid = relid WHERE indrelid = %L::regclass); '
+            'BEGIN IF i IS DISTINCT FROM to_regclass(%L) THEN EXECUTE format(''ALTER INDEX %%s RENAME TO %%I'', i, %L); END IF; END',
+            pg_partition_root(indexrelid), relid, indexrelid::regclass, i.relname)),
+        CASE WHEN indisreplident THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', relid, i.relname) END,
+        CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', relid, i.relname) END,
+        format('COMMENT ON INDEX %s IS ', indexrelid::regclass) || quote_literal(description)]) WITH ORDINALITY s (statement, step)
+    WHERE i.relispartition AND statement IS NOT NULL
+      AND (indisreplident OR indisclustered OR description IS NOT NULL OR NOT (starts_with(i.relname, t.relname) AND i.relname ~ '(key|idx)$'))
+    ORDER BY indexrelid::regclass::text, step;
+END;
+COMMENT ON FUNCTION snowflake_catalog.plan_partition_indexes IS 'the statements that restore the names and roles of partitions'' indexes';
+
 -- One ALTER TABLE for each table, so that it is rewritten once.
 CREATE FUNCTION snowflake_catalog.plan_retyping(relations regclass[], column_names name[], types text[], views regclass[]) RETURNS text[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
@@ -69,6 +93,7 @@ BEGIN ATOMIC
     SELECT ARRAY(SELECT format('DROP %sVIEW %s', CASE relkind WHEN 'm' THEN 'MATERIALIZED ' END, view)
                  FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_class c ON c.oid = view ORDER BY place DESC)
         || ARRAY(SELECT statement FROM alterations ORDER BY relation::text)
+        || ARRAY(SELECT snowflake_catalog.plan_partition_indexes(relation) FROM (TABLE alterations ORDER BY relation) a)
         || ARRAY(SELECT 'ANALYZE ' || relation::text FROM alterations ORDER BY relation::text)
         || ARRAY(SELECT snowflake_catalog.plan_view(view) FROM unnest(views) view);
 END;
@@ -122,10 +147,12 @@ BEGIN
 
     statements := snowflake_catalog.plan_retyping(relations, column_names, NULL, views);
 
-    -- Once a new ID is stored, the old types no longer fit.
+    -- Once a new ID is stored, the old types no longer fit.  EXECUTE keeps
+    -- PL/pgSQL from taking a view's column for a variable of its own.
     undo := ARRAY[format('DO %L', format(
         'BEGIN %s; EXCEPTION WHEN numeric_value_out_of_range THEN RAISE NOTICE %L; END',
-        array_to_string(snowflake_catalog.plan_retyping(relations, column_names, types, views), '; '),
+        (SELECT string_agg(CASE WHEN s LIKE 'CREATE %' THEN format('EXECUTE %L', s) ELSE s END, '; ')
+         FROM unnest(snowflake_catalog.plan_retyping(relations, column_names, types, views)) s),
         'the columns hold large IDs, and stay bigint'))];
 END
 $$;

@@ -64,6 +64,15 @@ subtest 'creating beside a default partition' => sub {
 		3,
 		'the partitions are made');
 	is($one->sql('SELECT count(*) FROM spill'), 3, 'and the rows are kept');
+
+	$one->sql(
+		"CREATE TABLE fresh (LIKE spill INCLUDING ALL) PARTITION BY RANGE (id); CREATE TABLE fresh_rest PARTITION OF fresh DEFAULT"
+	);
+	$one->sql(
+		"BEGIN; SELECT snowflake_create_partitions('fresh', now(), now() + '1 day', '1 day')");
+	$server->await_wait($another->start('INSERT INTO fresh DEFAULT VALUES'), 'relation');
+	$one->sql('COMMIT');
+	is($another->finish, 'ok', 'a writer that waited finds the new partition');
 };
 
 subtest 'dropping' => sub {

@@ -27,7 +27,7 @@ while ($source =~ /define \s (ERRCODE_\w+) \s+ MAKE_SQLSTATE\((.*)\)/gx)
 $code{PreventCommandIfReadOnly} = '25006';
 
 my @raised = (
-	($source =~ /RAISE SQLSTATE '(\w+)'/g),
+	($source =~ /RAISE SQLSTATE '(\w+)' USING/g),
 	map { $code{$_} // $_ }
 	  $source =~ /(?<![!=]=[ ]) \b(ERRCODE_(?!TO_)\w+|PreventCommandIfReadOnly)/gx,
 	$source =~ /RAISE ([a-z_]+) USING/g);
