@@ -5,8 +5,11 @@ use warnings;
 
 use lib 'test/clients';
 
+use Checks qw(are_distinct);
 use Client;
 use IPC::Run;
+use Load;
+use Plain qw(create_plain);
 use PostgreSQL::Test::Utils qw(append_to_file);
 use Server;
 use Test::More;
@@ -38,6 +41,7 @@ subtest 'through PgBouncer in transaction mode' => sub {
 	my $file = $server->basedir . '/pgbouncer.ini';
 	append_to_file($file, <<"INI");
 [databases]
+plain = host=$host port=@{[ $server->port ]} user=$user pool_size=2
 pooled = host=$host port=@{[ $server->port ]} user=$user
 [pgbouncer]
 unix_socket_dir = $host
@@ -52,6 +56,15 @@ INI
 		sleep 0.1 if !-e "$host/.s.PGSQL.$port";
 	}
 	reads_exact_ids('pooled', 'env', "PGPORT=$port", qw(python with_psycopg.py));
+
+	create_plain($server, 'plain');
+	my $load = Load->start(
+		6,
+		sub { Session->new("host=$host port=$port dbname=plain") },
+		'SELECT next_snowflake_id(5) FROM generate_series(1, 50)');
+	sleep 1;
+	is($load->stop->errors, '', 'the plain edition serves more clients than connections');
+	are_distinct([ $load->ids ], 'with distinct IDs');
 	$pooler->kill_kill;
 };
 

@@ -1,0 +1,116 @@
+#!/usr/bin/perl
+# The plain edition: installing it, and its answers beside the C edition's.
+use strict;
+use warnings;
+
+use Checks qw(are_increasing example);
+use Plain qw(create_plain owned_database);
+use PostgreSQL::Test::Utils;
+use Server;
+use Test::More;
+
+my $server =
+  Server->create('main', conf => 'client_min_messages = error', extra => ['--encoding=UTF8']);
+my $file = slurp_file('snowflake_id_plain.sql');
+my $owner = create_plain($server, 'plain');
+
+subtest 'the shared pg_regress inputs' => sub {
+	my @suite = (slurp_file('Makefile') =~ /^REGRESS_SHARED = ((?:.*\\\n)*.*)/m)[0] =~ /\w+/g;
+	my $output = PostgreSQL::Test::Utils::tempdir();
+	local $ENV{PGOPTIONS} = '-c client_min_messages=notice';
+
+	create_plain($server, 'regression');
+	cmp_ok(scalar @suite, '>', 10, 'are found');
+	$server->command_ok(
+		[
+			$ENV{PG_REGRESS}, qw(--use-existing --bindir= --dbname=regression),
+			"--outputdir=$output", @suite
+		],
+		'give the same output');
+	diag slurp_file("$output/regression.diffs") if -s "$output/regression.diffs";
+};
+
+subtest 'seeded answers' => sub {
+	my ($native, $plain) =
+	  map { [ split /\n/, $server->script(slurp_file('test/t/answers.sql'), database => $_) ] }
+	  qw(postgres plain);
+
+	for my $outcome (qw(ok 22P02 22003 22008))
+	{
+		cmp_ok(scalar(grep { /[|]$outcome/ } @{$native}), '>', 50, "are often $outcome");
+	}
+	is_deeply($plain, $native, 'and the same in both editions');
+};
+
+subtest 'signatures' => sub {
+	my $query =
+	  "SELECT format('%s(%s) %s', proname, regexp_replace(pg_get_function_arguments(oid), '::[a-z_]+', '', 'g'),
+		pg_get_function_result(oid)) FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND proname ~ 'snowflake' AND proname !~ 'set_local'";
+	my %native = map { $_ => 1 } $server->sql($query);
+	my @plain = $owner->sql($query);
+
+	cmp_ok(scalar @plain, '>', 25, 'are listed');
+	is_deeply([ grep { !$native{$_} } @plain ], [], 'and each is the C edition\'s');
+};
+
+subtest 'running it again' => sub {
+	is($owner->attempt('SELECT next_snowflake_id()'), '55S03', 'there is no local shard at first');
+	$owner->sql($_)
+	  for example('plain', 'local'),
+	  "SELECT snowflake_advance(now() + interval '1 hour', force => true)",
+	  'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id()); CREATE INDEX ON posts (snowflake_timestamp(id))';
+	my $insert = 'INSERT INTO posts DEFAULT VALUES RETURNING id';
+	my @ids = $owner->sql($insert);
+	is( $owner->sql("BEGIN; $file; SHOW search_path"),
+		'"$user", public',
+		'as a migration, it leaves the path alone');
+	push @ids, $owner->sql("COMMIT; $insert");
+	are_increasing(\@ids, 'it keeps the state');
+	is( $owner->sql(
+			"SELECT snowflake_shard($ids[1]), snowflake_timestamp($ids[0]) > now() + interval '59 min'"
+		),
+		'1|t',
+		'and the shard');
+};
+
+subtest 'schemas' => sub {
+	my $session = owned_database($server, 'elsewhere');
+	$session->sql(
+		'CREATE SCHEMA "My ids"; CREATE SCHEMA snowflake_catalog; CREATE TABLE snowflake_catalog.theirs ()'
+	);
+	is($session->attempt(qq{SET search_path = nowhere; $file}), '3F000', 'one must exist');
+	is($session->attempt($file), '42P06', 'ours must be free');
+	$session->sql(
+		qq{DROP TABLE snowflake_catalog.theirs; SET search_path = "My ids"; $file; SET search_path = ''}
+	);
+	$session->sql('CREATE TABLE public.posts (id serial PRIMARY KEY)');
+	$session->sql(q{SELECT "My ids".snowflake_convert_schema('public', 3, 'js', widen => true)});
+	is($session->sql('SELECT shard, layout FROM "My ids".snowflake_columns()'),
+		'3|js', 'any name will do, under any path');
+	is($session->attempt("SET search_path = public; $file"), '3F000', 'it is not installed twice');
+	is($server->attempt($file), '42P06', 'nor over the C edition');
+};
+
+subtest 'other roles' => sub {
+	my $session = owned_database($server, 'generous');
+	$server->sql('CREATE ROLE app LOGIN');
+	$session->sql("ALTER DEFAULT PRIVILEGES GRANT ALL ON $_ TO app")
+	  for qw(SCHEMAS TABLES SEQUENCES FUNCTIONS);
+	$session->sql($file);
+
+	my $app = $server->session('generous', 'user=app');
+	is($app->attempt('SELECT next_snowflake_id(1)'), 'ok', 'can mint');
+	is($app->attempt($_), '42501', "but not $_")
+	  for "SELECT setval('snowflake_catalog.last_position', 1)",
+	  'ALTER SEQUENCE snowflake_catalog.last_position RESTART',
+	  'SELECT snowflake_advance(now())', 'SELECT snowflake_set_local_shard(2)',
+	  'DELETE FROM snowflake_catalog.local_shard',
+	  'CREATE TABLE snowflake_catalog.mine ()';
+	is( $app->sql(
+			"SELECT max(snowflake_timestamp(id, 'sequence_bits=0, shard_bits=20')) < clock_timestamp() + interval '5 ms'
+			FROM next_snowflake_ids(1, 300, 'sequence_bits=0, shard_bits=20') id"),
+		't',
+		'nor drive it ahead of the clock');
+};
+
+done_testing();

@@ -1,0 +1,43 @@
+#!/usr/bin/perl
+# The plain edition as a pg_tle extension, on a server that lacks our files.
+use strict;
+use warnings;
+
+use Build qw(make);
+use Checks qw(are_increasing example);
+use Plain qw(owned_database owner_url shell);
+use Server;
+use Test::More;
+
+make($ENV{TESTDIR}, 'uninstall');
+my $server = Server->create('main', bare => 1, conf => 'shared_preload_libraries = pg_tle');
+my $insert = 'INSERT INTO posts (id) VALUES (next_snowflake_id()) RETURNING id';
+my $owner = owned_database($server, 'tle');
+
+$server->sql('CREATE EXTENSION pg_tle; GRANT pgtle_admin TO owner', 'tle');
+isnt($owner->attempt('CREATE EXTENSION snowflake_id'), 'ok', 'the C edition is absent');
+$server->safe_psql('tle', example('plain', 'tle'), connstr => owner_url($server, 'tle'));
+like(
+	$server->script(
+		example('README', 'example') =~ s/CREATE EXTENSION.*//r =~ s/1000000/1000/r,
+		database => 'tle'),
+	qr/\A(?:\d+\|hello\|[^|]+\|5\|\d+\n?){3}\z/,
+	"the README's example runs");
+
+$owner->sql($_)
+  for example('plain', 'local'),
+  "SELECT snowflake_advance(now() + interval '1 hour', force => true)";
+my @ids = $owner->sql($insert);
+$server->sql('CREATE DATABASE restored OWNER owner');
+shell(
+	'pg_dump "$OLD" | psql -v ON_ERROR_STOP=1 "$NEW"',
+	OLD => $server->connstr('tle'),
+	NEW => $server->connstr('restored'));
+are_increasing([ @ids, $server->sql($insert, 'restored') ],
+	'a dump carries the state and the local shard');
+
+$owner->sql('DROP TABLE posts; DROP EXTENSION snowflake_id');
+is($owner->sql("SELECT to_regnamespace('snowflake_catalog'), to_regtype('snowflake_layout')"),
+	'|', 'dropping it leaves nothing');
+
+done_testing();
