@@ -21,7 +21,8 @@ BEGIN
 
     -- Under pg_tle these belong to an extension, whose data is dumped only on request.
     IF EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, to_regclass('snowflake_catalog.local_shard'), 'e')) THEN
-        PERFORM pg_extension_config_dump('snowflake_catalog.last_position', ''), pg_extension_config_dump('snowflake_catalog.local_shard', '');
+        PERFORM pg_extension_config_dump('snowflake_catalog.last_position', '');
+        PERFORM pg_extension_config_dump('snowflake_catalog.local_shard', '');
     END IF;
 EXCEPTION WHEN dependent_objects_still_exist THEN
     RAISE duplicate_schema USING

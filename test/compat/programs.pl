@@ -10,9 +10,18 @@ use Test::More;
 
 my @suite = split ' ', (slurp_file("$ENV{RELEASED_TREE}/Makefile") =~ /^REGRESS = (.*)/m)[0];
 
-# Lines that differ on purpose: a clearer message under the same SQLSTATE, and a
-# parameter that has gained a default.
-my $changed = qr/55S03[ ]owner[ ]""[ ]has[ ]no[ ]shard | ^-snowflake_convert_column[(]/x;
+# Lines that differ on purpose.
+my $changed = join '|', map { quotemeta } (
+	# Clearer messages and hints, under the same SQLSTATE.
+	'55S03 owner "" has no shard', 'Unknown key "node_bits"', '-HINT:  Drop the', '-No preset fits',
+
+	# A parameter that has gained a default, and layouts that are no longer refused.
+	'-snowflake_convert_column(', '-classic, time_bits=40|', '" is missing.',
+
+	# A plan now widens each table in one statement, and analyzes it.
+	q{-  undo: DO 'BEGIN ALTER TABLE}, '-ALTER TABLE "Con vert".users ALTER COLUMN id TYPE',
+	'-ALTER TABLE "Con vert".users ALTER COLUMN inviter TYPE');
+$changed .= '|^-7$';
 
 install_current();
 for my $version ('1.0', '1.1')

@@ -66,6 +66,13 @@ subtest 'loaded on demand' => sub {
 	is(release_in($old) . ' ' . release_in($new), '1.0 current', 'and they are two');
 	update_under_load($server, $old, $old_load, Load->start(2, sub { $server->session }, $insert));
 
+	$new->sql("CREATE TABLE foreign_layout AS SELECT 'sonyflake'::snowflake_layout AS layout");
+	is($old->attempt('SELECT next_snowflake_id(1, layout) FROM foreign_layout'),
+		'55S01', '1.0 cannot mint with a layout that it does not know');
+	is($old->attempt('SELECT snowflake_decode(314948827708654619, layout) FROM foreign_layout'),
+		'22003', 'nor read with it');
+	is($old->sql("SELECT snowflake_to_text(62, 'base62')"), '00000000010', 'but it has base62');
+
 	# Each must wait for the other's change of grants, and then obey it.
 	my $shard = 0;
 	for my $pair ([ $old, $new ], [ $new, $old ])

@@ -1,0 +1,58 @@
+#!/usr/bin/perl
+# How long partition maintenance holds a writer, and how long a large plan takes.
+use strict;
+use warnings;
+
+use Bench qw(entrants milliseconds race start_server);
+use List::Util qw(max);
+use Time::HiRes qw(time);
+
+my ($server, $session) = start_server();
+my ($reader, $maintainer) = map { $server->session } 1, 2;
+
+sub slowest_insert
+{
+	my ($routine) = @_;
+	my $slowest = 0;
+
+	$session->sql(
+		"SET client_min_messages = error; SET synchronous_commit = off; DROP TABLE IF EXISTS events;
+		 CREATE TABLE events (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
+		 CREATE TABLE events_rest PARTITION OF events DEFAULT;
+		 SELECT snowflake_create_partitions('events', now() - interval '30 days', now() + interval '2 days', '1 day')"
+	);
+	$reader->sql('BEGIN; TABLE events');
+	$maintainer->start("SELECT $routine");
+	for my $release (0, 1)
+	{
+		my $until = time + ($release ? 1 : 3);
+		$reader->sql('COMMIT') if $release;
+		$slowest = max($slowest, milliseconds('INSERT INTO events DEFAULT VALUES'))
+		  while time < $until;
+	}
+	$maintainer->finish eq 'ok' or die $maintainer->message, "\n";
+	return $slowest;
+}
+
+race(
+	'The slowest insert, while a routine waits 3 s for a reader and then runs',
+	['ms'],
+	entrants(
+		\&slowest_insert,
+		'no routine' => 'NULL',
+		'creating 7 partitions' =>
+		  "snowflake_create_partitions('events', now(), now() + interval '9 days', '1 day')",
+		'dropping 7 partitions' => "snowflake_drop_partitions('events', now() - interval '23 days')"
+	));
+
+$session->sql('CREATE SCHEMA many; CREATE TABLE many.t0 (id integer PRIMARY KEY)');
+$session->sql(
+	"CREATE TABLE many.t$_ (id serial PRIMARY KEY, up integer REFERENCES many.t" . ($_ - 1) . ')')
+  for 1 .. 1000;
+race(
+	'Planning the conversion of 1,000 linked tables',
+	['ms'],
+	entrants(
+		\&milliseconds,
+		'a dry run' =>
+		  "SELECT FROM snowflake_convert_schema('many', 5, widen => true, dry_run => true)"));
