@@ -18,9 +18,10 @@ $server->sql('CREATE EXTENSION pg_tle; GRANT pgtle_admin TO owner', 'tle');
 isnt($owner->attempt('CREATE EXTENSION snowflake_id'), 'ok', 'the C edition is absent');
 $server->safe_psql('tle', example('plain', 'tle'), connstr => owner_url($server, 'tle'));
 like(
-	$server->script(
+	$server->safe_psql(
+		'tle',
 		example('README', 'example') =~ s/CREATE EXTENSION.*//r =~ s/1000000/1000/r,
-		database => 'tle'),
+		connstr => owner_url($server, 'tle')),
 	qr/\A(?:\d+\|hello\|[^|]+\|5\|\d+\n?){3}\z/,
 	"the README's example runs");
 
