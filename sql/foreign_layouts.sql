@@ -24,7 +24,7 @@ CREATE TEMP TABLE layouts AS
 SELECT format('epoch=%s, time_bits=%s, shard_bits=%s, sequence_bits=%s, tick=%sus, low_field=%s',
               epoch_ms, least(1 + (random() * 41)::int, 63 - shard_bits - sequence_bits), shard_bits, sequence_bits, tick, low_field
              )::snowflake_layout AS layout, tick, low_field
-FROM (SELECT 100000000000 + (random() * 8e12)::bigint AS epoch_ms, (random() * 31)::int AS shard_bits, (random() * 31)::int AS sequence_bits, *
+FROM (SELECT 400000000000 + (random() * 8e12)::bigint AS epoch_ms, (random() * 31)::int AS shard_bits, (random() * 31)::int AS sequence_bits, *
       FROM generate_series(1, 15), unnest('{1, 10, 100, 1000, 10000, 100000, 1000000}'::int[]) tick, unnest('{shard, sequence}'::text[]) low_field) r;
 CREATE TEMP TABLE samples AS
 SELECT layouts.*, i.*, id, d.*

@@ -29,7 +29,7 @@ SELECT setseed(0.25);
 CREATE TEMP TABLE layouts AS
 SELECT layout FROM snowflake_layout_presets() layout WHERE layout::text <> 'sonyflake'
 UNION ALL
-SELECT format('epoch=%s, time_bits=%s, shard_bits=%s, sequence_bits=%s', 100000000000 + (random() * 4e12)::bigint,
+SELECT format('epoch=%s, time_bits=%s, shard_bits=%s, sequence_bits=%s', 400000000000 + (random() * 4e12)::bigint,
               1 + (random() * 36)::int, (random() * 13)::int, (random() * 13)::int)::snowflake_layout
 FROM generate_series(1, 10);
 CREATE TEMP TABLE samples AS

@@ -10,6 +10,9 @@ use Test::More;
 my ($share) = run_command([qw(pg_config --sharedir)]);
 my $source = join '', map { slurp_file($_) } glob 'src/*/*.{c,h,sql}';
 
+# A code that is only compared with is not raised.
+$source =~ s/[!=]=\s*ERRCODE_\w+//g;
+
 # From C macros, PL/pgSQL condition names and literal codes to the codes.
 my %code;
 for (split /\n/, slurp_file("$share/errcodes.txt"))
@@ -28,8 +31,7 @@ $code{PreventCommandIfReadOnly} = '25006';
 
 my @raised = (
 	($source =~ /RAISE SQLSTATE '(\w+)' USING/g),
-	map { $code{$_} // $_ }
-	  $source =~ /(?<![!=]=[ ]) \b(ERRCODE_(?!TO_)\w+|PreventCommandIfReadOnly)/gx,
+	map { $code{$_} // $_ } $source =~ /\b(ERRCODE_(?!TO_)\w+|PreventCommandIfReadOnly)/gx,
 	$source =~ /RAISE ([a-z_]+) USING/g);
 my ($table) = slurp_file('docs/reference.md') =~ /^## Errors\n(.*)/ms;
 
