@@ -34,6 +34,7 @@ SELECT count(*) FROM next_snowflake_ids(6, 0);
 CREATE TEMP TABLE orders AS SELECT 1 + g % 3 AS qty FROM generate_series(1, 1000) g;
 ANALYZE orders;
 SELECT count(*), count(DISTINCT id) FROM orders, next_snowflake_ids(5, qty) id;
+SELECT count(*), count(DISTINCT id) FROM orders, next_snowflake_ids(5, qty) WITH ORDINALITY x (id, place);
 
 -- lastval() is left alone
 CREATE SEQUENCE counter START 42;

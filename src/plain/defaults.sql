@@ -7,7 +7,7 @@
 --
 
 CREATE FUNCTION snowflake_catalog.minting_calls(source text, depth integer) RETURNS TABLE (shard integer, layout text)
-    STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+    STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 DECLARE
     literal CONSTANT text := '''[^'']*''';
     identifier CONSTANT text := '(?:\w+|"[^"]+")';

@@ -67,7 +67,7 @@ BEGIN
         RETURN value::numeric;
     END IF;
 
-    IF value !~ ('^[0-9]{4}-[0-9]{2}-[0-9]{2}(([ \t]*t|[ \t]+)([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{0,3}0*)?)?)?'
+    IF value !~ (E'^[0-9]{4}-[0-9]{2}-[0-9]{2}(([ \t]*t|[ \t]+)([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{0,3}0*)?)?)?'
                  '[ \t]*(z|utc|[-+](0[0-9]|1[0-5])(:?[0-5][0-9])?)?$') THEN
         PERFORM snowflake_catalog.refuse_layout(layout,
             'The epoch must be Unix milliseconds or ISO 8601 in whole milliseconds, such as 2020-01-31 or 2020-01-31T12:00:00+02:00.');
@@ -80,7 +80,7 @@ BEGIN
 
     -- The time of day, then the offset's sign, hours and minutes.
     IF length(value) > 10 THEN
-        time_part := regexp_match(substr(value, 11), '^[ \tt]*([0-9:.]*)[^-+]*([-+]?)([0-9]{0,2}):?([0-9]*)');
+        time_part := regexp_match(substr(value, 11), E'^[ \tt]*([0-9:.]*)[^-+]*([-+]?)([0-9]{0,2}):?([0-9]*)');
     END IF;
     RETURN 1000 * ((first_of_month - date 'epoch' + ymd[3]::integer - 1) * 86400.0
         + coalesce(extract(epoch FROM nullif(rtrim(time_part[1], '.'), '')::time), 0)
@@ -93,7 +93,7 @@ CREATE FUNCTION snowflake_catalog.parse_layout(layout text) RETURNS snowflake_ca
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     spaces CONSTANT text := E' \t\r\n';
-    items text[] := string_to_array(regexp_replace(lower(layout COLLATE "C"), ',[ \t\r\n]*$', ''), ',');
+    items text[] := string_to_array(regexp_replace(lower(layout COLLATE "C"), E',[ \t\r\n]*$', ''), ',');
     base text := 'default';
     item text;
     key text;

@@ -52,17 +52,18 @@ BEGIN
             IF (next & 4095) >> f.sequence_bits <> 0 THEN
                 next := (next | 4095) + 1;
             END IF;
+            IF next >> 12 > now_ms THEN
+                PERFORM snowflake_catalog.refuse_to_mint(shard, f, next >> 12);
+
+                -- A millisecond must cost one, or any role could use up years of IDs.
+                PERFORM pg_sleep(0.001) WHERE next & 4095 = 0;
+            END IF;
             next := setval('snowflake_catalog.last_position', next);
         END IF;
         RAISE SQLSTATE 'SF000';
     EXCEPTION WHEN SQLSTATE 'SF000' THEN
         NULL;
     END;
-
-    -- Otherwise any role could use up years of IDs with a layout that has few in each millisecond.
-    IF next >> 12 > now_ms THEN
-        PERFORM snowflake_catalog.refuse_to_mint(shard, f, next >> 12), CASE WHEN next & 4095 = 0 THEN pg_sleep(0.001) END;
-    END IF;
     RETURN (((((next >> 12) - f.epoch_ms) << f.shard_bits) | shard) << f.sequence_bits) | (next & 4095);
 END
 $$;
@@ -93,43 +94,46 @@ COMMENT ON FUNCTION snowflake_catalog.mint_many IS 'new IDs, in increasing order
 -- A plan may cache a function in FROM by its arguments, even a volatile one,
 -- and so repeat its IDs.  It does not if the scan has a volatile condition.
 -- Ours is always true, and reaches the scan when this function is inlined,
--- for which the function must be declared STABLE.
+-- for which the function must be declared STABLE.  Where it is not inlined, as
+-- under WITH ORDINALITY, its ROWS make it look too large to cache.
 CREATE FUNCTION @extschema@.next_snowflake_ids(
     shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF bigint
-    STABLE LANGUAGE sql
+    STABLE ROWS 1e9 LANGUAGE sql
 BEGIN ATOMIC
     SELECT id FROM snowflake_catalog.mint_many(shard, count, snowflake_catalog.fields_of(layout)) id WHERE id >= floor(random());
 END;
 COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) IS 'new IDs, in increasing order';
 
 CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
-    STABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    local_shard CONSTANT integer := (SELECT shard FROM snowflake_catalog.local_shard);
+    local_shard CONSTANT integer := pg_sequence_last_value('snowflake_catalog.local_shard');
 BEGIN
     IF local_shard IS NULL THEN
         RAISE SQLSTATE '55S03' USING
             MESSAGE = 'this database has no local shard',
-            HINT = 'As its owner, run SELECT @extschema@.snowflake_set_local_shard(1), with a number that no other database uses.';
+            HINT = 'As the role that installed snowflake_id, run SELECT @extschema@.snowflake_set_local_shard(1), with a number that no other database uses.';
     END IF;
     RETURN local_shard;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this database''s shard';
 
+-- This and the next are guarded by the privileges on their sequences, which a
+-- restore without privileges leaves closed.
 CREATE FUNCTION @extschema@.snowflake_set_local_shard(shard integer) RETURNS void
-    SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF (shard >= 0) IS NOT TRUE THEN
         PERFORM snowflake_catalog.refuse_range('shard', shard, 2147483647, NULL);
     END IF;
-    INSERT INTO snowflake_catalog.local_shard VALUES (true, $1) ON CONFLICT (only_row) DO UPDATE SET shard = $1;
+    PERFORM setval('snowflake_catalog.local_shard', shard);
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_set_local_shard(integer) IS 'sets the shard that next_snowflake_id() uses';
 
 CREATE FUNCTION @extschema@.snowflake_advance(not_before timestamptz, force boolean DEFAULT false) RETURNS void
-    SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     ms CONSTANT numeric := greatest(ceil(snowflake_catalog.ms_of_time(not_before)), 1);
 BEGIN

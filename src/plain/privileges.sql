@@ -1,12 +1,13 @@
 --
--- Privileges, which a second run leaves as users have set them.
+-- Privileges.  A second run leaves them as users have set them, unless a restore
+-- has left them out.
 --
 
 DO $$
 DECLARE
     statement text;
 BEGIN
-    IF NOT current_setting('snowflake_id_script.is_new')::boolean THEN
+    IF NOT current_setting('snowflake_id_script.is_new')::boolean AND has_schema_privilege('public', 'snowflake_catalog', 'USAGE') THEN
         RETURN;
     END IF;
 
@@ -16,9 +17,6 @@ BEGIN
         FROM (SELECT 'SCHEMA snowflake_catalog', nspacl FROM pg_namespace WHERE nspname = 'snowflake_catalog'
               UNION ALL
               SELECT oid::regclass::text, relacl FROM pg_class WHERE relnamespace = 'snowflake_catalog'::regnamespace
-              UNION ALL
-              SELECT 'FUNCTION ' || oid::regprocedure::text, coalesce(proacl, acldefault('f', proowner)) FROM pg_proc
-              WHERE oid IN ('@extschema@.snowflake_advance'::regproc, '@extschema@.snowflake_set_local_shard'::regproc)
              ) o (object, acl), aclexplode(acl)
         WHERE grantee <> grantor
     LOOP

@@ -7,7 +7,8 @@
 DO $install$
 DECLARE
     callers_path CONSTANT text := pg_catalog.current_setting('search_path');
+    callers_strings CONSTANT text := pg_catalog.current_setting('standard_conforming_strings');
     target CONSTANT name := pg_catalog.current_schema();
 
     -- As CREATE EXTENSION does, we put the schema's name into a script.
-    script CONSTANT text := $script$
+    script text := $script$

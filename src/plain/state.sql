@@ -17,7 +17,9 @@ BEGIN
     CREATE TYPE snowflake_catalog.fields AS (epoch_ms bigint, time_bits integer, shard_bits integer, sequence_bits integer);
     CREATE DOMAIN @extschema@.snowflake_layout AS text;
     CREATE SEQUENCE snowflake_catalog.last_position;
-    CREATE TABLE snowflake_catalog.local_shard (only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row), shard integer NOT NULL);
+
+    -- Not a table, which a publication of all tables would copy to its subscribers.
+    CREATE SEQUENCE snowflake_catalog.local_shard AS integer MINVALUE 0;
 
     -- Under pg_tle these belong to an extension, whose data is dumped only on request.
     IF EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, to_regclass('snowflake_catalog.local_shard'), 'e')) THEN
@@ -34,4 +36,4 @@ COMMENT ON SCHEMA snowflake_catalog IS 'state and internal routines of snowflake
 COMMENT ON TYPE snowflake_catalog.fields IS 'a layout, parsed';
 COMMENT ON DOMAIN @extschema@.snowflake_layout IS 'an epoch, and the widths of an ID''s time, shard and sequence';
 COMMENT ON SEQUENCE snowflake_catalog.last_position IS 'the last ID''s Unix milliseconds times 4096, plus its sequence number';
-COMMENT ON TABLE snowflake_catalog.local_shard IS 'the shard that next_snowflake_id() uses';
+COMMENT ON SEQUENCE snowflake_catalog.local_shard IS 'the shard that next_snowflake_id() uses';

@@ -29,7 +29,7 @@ applied { next }
 # There, minting needs a subtransaction, which no part of a parallel plan may start.
 plain { sub(/VOLATILE PARALLEL RESTRICTED/, "VOLATILE") }
 
-(from != "" || plain) && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
+from != "" && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
 { print }
 
 END { printf "\n%s", privileges }

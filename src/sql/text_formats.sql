@@ -8,7 +8,7 @@
 CREATE FUNCTION snowflake_catalog.is_base62(format text) RETURNS boolean
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF format COLLATE "C" !~* '^\s*base\s*(32|62)\s*$' THEN
+    IF format COLLATE "C" !~* '^[[:space:]]*base *(32|62)[[:space:]]*$' THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('unknown format "%s"', left(format, 100)), HINT = 'The formats are base32 and base62.';
     END IF;

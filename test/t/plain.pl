@@ -4,7 +4,8 @@ use strict;
 use warnings;
 
 use Checks qw(are_increasing example);
-use Plain qw(create_plain owned_database);
+use Load;
+use Plain qw(create_plain owned_database owner_url shell);
 use PostgreSQL::Test::Utils;
 use Server;
 use Test::More;
@@ -80,6 +81,12 @@ subtest 'schemas' => sub {
 	);
 	is($session->attempt(qq{SET search_path = nowhere; $file}), '3F000', 'one must exist');
 	is($session->attempt($file), '42P06', 'ours must be free');
+	is( $session->attempt(
+			"DROP TABLE snowflake_catalog.theirs; CREATE FUNCTION next_snowflake_id(shard integer) RETURNS bigint RETURN 1; $file"
+		),
+		'42723',
+		"a user's own function is not replaced");
+	$session->sql('SET standard_conforming_strings = off');
 	$session->sql(
 		qq{DROP TABLE snowflake_catalog.theirs; SET search_path = "My ids"; $file; SET search_path = ''}
 	);
@@ -104,13 +111,31 @@ subtest 'other roles' => sub {
 	  for "SELECT setval('snowflake_catalog.last_position', 1)",
 	  'ALTER SEQUENCE snowflake_catalog.last_position RESTART',
 	  'SELECT snowflake_advance(now())', 'SELECT snowflake_set_local_shard(2)',
-	  'DELETE FROM snowflake_catalog.local_shard',
+	  "SELECT setval('snowflake_catalog.local_shard', 2)",
 	  'CREATE TABLE snowflake_catalog.mine ()';
+
+	my $crowded = q{'sequence_bits=0, shard_bits=20'};
+	my $load = Load->start(
+		6,
+		sub { $server->session('generous', 'user=app') },
+		"SELECT count(next_snowflake_id(1, $crowded)) FROM generate_series(1, 200)");
+	is($load->stop->errors, '', 'can mint a layout with one ID in each millisecond');
 	is( $app->sql(
-			"SELECT max(snowflake_timestamp(id, 'sequence_bits=0, shard_bits=20')) < clock_timestamp() + interval '5 ms'
-			FROM next_snowflake_ids(1, 300, 'sequence_bits=0, shard_bits=20') id"),
+			"SELECT snowflake_timestamp(next_snowflake_id(1)) < clock_timestamp() + interval '50 ms'"
+		),
 		't',
-		'nor drive it ahead of the clock');
+		'but not drive the state ahead of the clock');
+
+	my $restored = owned_database($server, 'restored');
+	shell(
+		'pg_dump --no-acl "$OLD" | psql -v ON_ERROR_STOP=1 "$NEW"',
+		OLD => owner_url($server, 'generous'),
+		NEW => owner_url($server, 'restored'));
+	$restored->sql($file);
+	$app = $server->session('restored', 'user=app');
+	is($app->attempt('SELECT next_snowflake_id(1)'),
+		'ok', 'can mint after a restore without privileges, and a second run');
+	is($app->attempt('SELECT snowflake_advance(now())'), '42501', 'and still no more');
 };
 
 done_testing();
