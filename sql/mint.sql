@@ -36,12 +36,6 @@ ANALYZE orders;
 SELECT count(*), count(DISTINCT id) FROM orders, next_snowflake_ids(5, qty) id;
 SELECT count(*), count(DISTINCT id) FROM orders, next_snowflake_ids(5, qty) WITH ORDINALITY x (id, place);
 
--- lastval() is left alone
-CREATE SEQUENCE counter START 42;
-SELECT nextval('counter');
-SELECT next_snowflake_id(1) > 0, lastval();
-DROP SEQUENCE counter;
-
 -- a role with no grants
 CREATE ROLE regress_snowflake_user;
 SET ROLE regress_snowflake_user;

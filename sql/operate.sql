@@ -20,6 +20,12 @@ BEGIN;
 SELECT next_snowflake_id(1) > 0, pg_current_xact_id_if_assigned() IS NULL AS no_xid;
 COMMIT;
 
+-- lastval() is left alone
+CREATE SEQUENCE counter START 42;
+SELECT nextval('counter');
+SELECT next_snowflake_id(1) > 0, lastval();
+DROP SEQUENCE counter;
+
 -- An advance outlives its transaction, and ends a cursor's run.
 BEGIN;
 DECLARE batch CURSOR FOR SELECT next_snowflake_ids(4001, 100);

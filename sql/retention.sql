@@ -51,6 +51,12 @@ CREATE TABLE open_first PARTITION OF open_ended FOR VALUES FROM (MINVALUE) TO (s
 CREATE TABLE open_rest PARTITION OF open_ended FOR VALUES FROM (snowflake_lower_bound(now() + interval '1 day', 'js')) TO (MAXVALUE);
 SELECT * FROM verdicts('open_ended');
 
+-- Until the conversion, the oldest partition is the live one.
+CREATE TABLE counted (id bigserial) PARTITION BY RANGE (id);
+CREATE TABLE counted_old PARTITION OF counted FOR VALUES FROM (1) TO (1000000);
+SELECT count(*) FROM snowflake_create_partitions('counted', now(), now() + interval '1 day', '1 day');
+SELECT refusal($$SELECT snowflake_drop_partitions('counted', now() - interval '90 days')$$);
+
 -- With a default, a name may be any day of its partition.
 CREATE TABLE monthly (id bigint DEFAULT next_snowflake_id(1)) PARTITION BY RANGE (id);
 CREATE TABLE monthly_p20251130 PARTITION OF monthly FOR VALUES FROM (snowflake_lower_bound('2025-11-01')) TO (snowflake_lower_bound('2025-12-01'));

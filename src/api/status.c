@@ -109,7 +109,7 @@ find_blocker(const char *name, LOCKMODE lockmode)
 typedef struct Findings
 {
 	const char *blocked;
-	const char *damage;
+	const char *damage; /* or anything else that no wait or restart cures */
 	const char *now;
 	const char *after_restart;
 	bool		unguarded;

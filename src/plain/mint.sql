@@ -1,18 +1,19 @@
 --
 -- Minting.
 --
--- One sequence holds the position of the last ID: its millisecond and sequence
--- number, whatever its shard and layout.  A call moves that to the clock, or
--- one further if the clock is not ahead of it.  The position only ever rises,
--- so no ID repeats, and it is in the WAL before any row that holds the ID.
+-- One sequence holds the position of the last ID, whatever its shard and layout:
+-- its millisecond, and in the low 20 bits a counter.  The position only ever
+-- rises, so no ID repeats, and it is in the WAL before any row that holds the ID.
 --
--- Reading and setting it must exclude other callers, or it could go back.  A
--- transaction-level lock would be held until the commit, and a session-level
+-- Within a millisecond a call just takes nextval, with no lock.  It first looks
+-- whether the counter is below 2^16, and there are fewer than 2^18 backends, so
+-- nextval never carries into the millisecond.  That is changed only by setval,
+-- under a lock, and to a later one; so setval cannot take the position back.
+--
+-- A transaction-level lock would be held until the commit, and a session-level
 -- one could be leaked by a cancel.  So the lock is taken in a block that is
 -- then rolled back on purpose, which releases it and leaves the sequence set.
---
--- The lock's key is the bytes of "snow" and "flak".  We do not use nextval,
--- which would change what lastval returns.
+-- Its key is the bytes of "snow" and "flak".
 --
 
 CREATE FUNCTION snowflake_catalog.refuse_to_mint(shard integer, f snowflake_catalog.fields, ms bigint) RETURNS void
@@ -35,36 +36,61 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.refuse_to_mint IS 'raises an error unless a shard and layout can be minted at a time';
 
+CREATE FUNCTION snowflake_catalog.clock_ms() RETURNS bigint
+    LANGUAGE sql RETURN floor(date_part('epoch', clock_timestamp()) * 1000);
+COMMENT ON FUNCTION snowflake_catalog.clock_ms IS 'the clock, in Unix milliseconds';
+
 CREATE FUNCTION snowflake_catalog.mint(shard integer, f snowflake_catalog.fields) RETURNS bigint
     SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    now_ms CONSTANT bigint := floor(date_part('epoch', clock_timestamp()) * 1000);
+    last_counter CONSTANT integer := snowflake_catalog.field_max(least(f.sequence_bits, 16));
+    now_ms bigint := snowflake_catalog.clock_ms();
+    tolerance_ms integer := 0;
+    last bigint;
     next bigint;
 BEGIN
     IF (shard >> f.shard_bits = 0 AND (now_ms - f.epoch_ms) >> f.time_bits = 0) IS NOT TRUE THEN
         PERFORM snowflake_catalog.refuse_to_mint(shard, f, now_ms);
     END IF;
 
-    BEGIN
-        -- PERFORM would start the executor, which costs more than the lock.
-        IF pg_advisory_xact_lock(1936617335, 1718378859) IS NOT NULL THEN
-            next := greatest(pg_sequence_last_value('snowflake_catalog.last_position') + 1, now_ms << 12);
-            IF (next & 4095) >> f.sequence_bits <> 0 THEN
-                next := (next | 4095) + 1;
-            END IF;
-            IF next >> 12 > now_ms THEN
-                PERFORM snowflake_catalog.refuse_to_mint(shard, f, next >> 12);
-
-                -- A millisecond must cost one, or any role could use up years of IDs.
-                PERFORM pg_sleep(0.001) WHERE next & 4095 = 0;
-            END IF;
-            next := setval('snowflake_catalog.last_position', next);
+    LOOP
+        last := pg_sequence_last_value('snowflake_catalog.last_position');
+        IF last >> 20 >= now_ms - tolerance_ms AND last & 1048575 < last_counter THEN
+            next := nextval('snowflake_catalog.last_position');
+            EXIT WHEN next & 1048575 <= last_counter;
         END IF;
-        RAISE SQLSTATE 'SF000';
-    EXCEPTION WHEN SQLSTATE 'SF000' THEN
-        NULL;
-    END;
-    RETURN (((((next >> 12) - f.epoch_ms) << f.shard_bits) | shard) << f.sequence_bits) | (next & 4095);
+
+        BEGIN
+            next := NULL;
+            IF (CASE WHEN tolerance_ms = 0 THEN pg_try_advisory_xact_lock(1936617335, 1718378859)
+                     ELSE pg_advisory_xact_lock(1936617335, 1718378859) IS NOT NULL END) THEN
+                now_ms := snowflake_catalog.clock_ms();
+                last := coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0);
+                IF last >> 20 < now_ms THEN
+                    next := setval('snowflake_catalog.last_position', now_ms * 1048576);
+                ELSIF last & 1048575 >= last_counter THEN
+                    -- A millisecond must cost one, or any role could use up years of IDs.
+                    -- pg_sleep would sleep on for as long as the clock stepped back.
+                    FOR look IN 1 .. 20000 LOOP
+                        EXIT WHEN snowflake_catalog.clock_ms() <> now_ms;
+                    END LOOP;
+                    next := setval('snowflake_catalog.last_position', ((last >> 20) + 1) * 1048576);
+                END IF;
+            END IF;
+            RAISE SQLSTATE 'SF000';
+        EXCEPTION WHEN SQLSTATE 'SF000' THEN
+            EXIT WHEN next IS NOT NULL;
+        END;
+
+        -- Another caller is moving the position.  On a busy server a queue behind
+        -- it would never drain, so we make do with a slightly earlier time.
+        tolerance_ms := 100;
+    END LOOP;
+
+    IF ((next >> 20) - f.epoch_ms) >> f.time_bits <> 0 THEN
+        PERFORM snowflake_catalog.refuse_to_mint(shard, f, next >> 20);
+    END IF;
+    RETURN (((((next >> 20) - f.epoch_ms) << f.shard_bits) | shard) << f.sequence_bits) | (next & 1048575);
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.mint IS 'a new ID';
@@ -139,8 +165,10 @@ DECLARE
 BEGIN
     IF not_before IS NULL OR force IS NULL THEN
         PERFORM snowflake_catalog.refuse_range(CASE WHEN not_before IS NULL THEN 'not_before' ELSE 'force' END, NULL, NULL, NULL);
-    ELSIF NOT isfinite(not_before) OR ms > snowflake_catalog.field_max(50) THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'not_before must be finite';
+    ELSIF NOT isfinite(not_before) OR ms >= snowflake_catalog.field_max(43) THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'not_before must be finite, and before September 2248';
+    ELSIF NOT has_sequence_privilege('snowflake_catalog.last_position', 'UPDATE') THEN
+        RAISE insufficient_privilege USING MESSAGE = 'permission denied to advance the IDs';
     ELSIF not_before > clock_timestamp() + interval '2 seconds' AND NOT force THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('advancing to %s would put IDs ahead of the clock', not_before),
@@ -148,8 +176,9 @@ BEGIN
     END IF;
 
     PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
-    PERFORM setval('snowflake_catalog.last_position',
-                   greatest(pg_sequence_last_value('snowflake_catalog.last_position'), (ms::bigint << 12) - 1));
+    IF coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0) >> 20 < ms THEN
+        PERFORM setval('snowflake_catalog.last_position', ms::bigint * 1048576);
+    END IF;
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
     NULL;

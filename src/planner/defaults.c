@@ -219,6 +219,7 @@ constant_value(Node *argument)
 			   NULL;
 }
 
+/* Two calls that disagree leave the value unknown. */
 static Const *
 if_same(Const *known, Const *next)
 {
@@ -242,6 +243,7 @@ note_call(Search *search, const FuncExpr *call)
 	search->found = true;
 }
 
+/* Puts a call's arguments in place of the parameters in a function's body. */
 static Node *
 substitute_arguments(Node *node, void *arguments)
 {
@@ -298,6 +300,7 @@ search_expression(Node *node, void *context)
 	return search_expression((Node *) call->args, search);
 }
 
+/* The expression may be NULL, for a column without a default. */
 bool
 default_mints(Node *expression, Minting *minting)
 {

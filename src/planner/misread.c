@@ -28,7 +28,9 @@ typedef struct Reading
 	uint64	   layout;
 } Reading;
 
-/* A query simplifies one call several times over, and should warn only once.
+/*
+ * A query simplifies one call several times over, and should warn only once.
+ * So we list the Readings checked so far, in the memory of the query.
  */
 static PlannerGlobal *current_query;
 static List			 *checked;
@@ -145,14 +147,18 @@ misread_check(PlannerInfo *root, const FuncExpr *call)
 	Layout	 read;
 	Layout	 minted;
 
-	/* Once relations are built, a call is a partition's copy of an earlier
-	 * one. */
+	/*
+	 * Once relations are built, any call is a partition's copy of one that we
+	 * have seen.
+	 */
 	if (root->simple_rel_array != NULL || !IsA(given, Const) ||
 		given->constisnull)
 		return;
 
-	/* While a subquery is pulled up, parent_root skips a level, so we leave
-	 * outer references alone. */
+	/*
+	 * We leave references to outer queries alone, because parent_root skips a
+	 * level while a subquery is pulled up.
+	 */
 	reading.layout = DatumGetUInt64(given->constvalue);
 	if (!find_column(list_make1(root->parse), linitial(arguments), &reading) ||
 		!is_first_sight(root, &reading))

@@ -26,7 +26,7 @@ applied { next }
 
 /^(GRANT|REVOKE) / { privileges = privileges $0 "\n"; next }
 
-# There, minting needs a subtransaction, which no part of a parallel plan may start.
+# In the plain edition minting needs a subtransaction, which no part of a parallel plan may start.
 plain { sub(/VOLATILE PARALLEL RESTRICTED/, "VOLATILE") }
 
 from != "" && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }

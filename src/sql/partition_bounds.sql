@@ -112,6 +112,16 @@ BEGIN
             HINT = 'Pass the layout that the IDs have. To confirm it, give the column a default that mints it, '
                    'or end each partition''s name with its start in UTC, as in _p20260131.';
     END IF;
+
+    -- A sequence's small numbers read as the epoch, though they are stored today.
+    IF EXISTS (SELECT FROM pg_attribute WHERE (attrelid, attname) = (parent, snowflake_catalog.partition_key(parent))
+               AND (attidentity <> '' OR snowflake_catalog.column_default(parent, attname) LIKE 'nextval(%'))
+       AND EXISTS (SELECT FROM snowflake_catalog.partition_ranges(parent) r WHERE snowflake_catalog.end_of(r.ids, layout) <= clock_timestamp())
+    THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('a sequence still feeds the key of %s, so its old partitions may be in use', parent),
+            HINT = 'Convert the column first.';
+    END IF;
     RETURN QUERY
         SELECT r.partition, CASE WHEN lower_inf(r.ids) THEN '-infinity' ELSE snowflake_catalog.time_in(lower(r.ids), layout) END,
                snowflake_catalog.end_of(r.ids, layout), r.ids

@@ -112,7 +112,7 @@ BEGIN
     END IF;
     query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= $1 AND %1$I < $2', snowflake_catalog.partition_key(parent), catch_all);
 
-    -- Attaching locks it anyway, but a range that is taken up needs no lock.
+    -- Look once without the lock, which a range that is taken up does not need.
     FOR locked IN 0 .. 1 LOOP
         EXECUTE query INTO highest USING lower(ids), upper(ids);
 
@@ -123,8 +123,9 @@ BEGIN
             RETURN 'empty';
         END IF;
 
-        -- A writer that waited for the default partition alone would have chosen it already.
-        EXECUTE format('LOCK TABLE ONLY %s, %s', parent, catch_all);
+        -- Attaching locks the default partition, and a writer that waited there
+        -- would already have chosen it.  So writers must wait at the parent.
+        EXECUTE format('LOCK TABLE ONLY %s', parent);
     END LOOP;
     IF highest IS NOT NULL THEN
         RAISE WARNING 'rows up to ID % stay in the default partition %', highest, catch_all

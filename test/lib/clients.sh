@@ -8,10 +8,9 @@ readonly CLIENT_JARS=/usr/share/java/postgresql.jar:/usr/share/java/eclipselink.
 
 # Leaves in CLIENT_BINDIR the directory of conda-forge's node and python.
 need_conda_clients() {
-	local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/snowflake_id/clients
+	local prefix
 
-	# The tests do not run as root, and must be able to read these files.
-	((EUID != 0)) || prefix=/var/cache/snowflake_id/clients
+	prefix=$(cache_directory)/clients
 
 	# The list is written last, so an interrupted or outdated install is made again.
 	if [[ $(cat "$prefix/installed" 2>/dev/null) != "${CONDA_CLIENTS[*]}" ]]; then

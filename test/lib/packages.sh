@@ -87,12 +87,20 @@ find_test_modules() {
 	die "PostgreSQL's TAP modules are missing: install postgresql-server-dev-<version>, or build with --enable-tap-tests"
 }
 
+# The tests do not run as root, and must be able to read what is kept here.
+cache_directory() {
+	if ((EUID == 0)); then
+		echo /var/cache/snowflake_id
+	else
+		echo "${XDG_CACHE_HOME:-$HOME/.cache}/snowflake_id"
+	fi
+}
+
 # Prints the pg_config of a major version: the system's, or conda-forge's.
 pg_config_for() {
-	local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/snowflake_id/$1
+	local prefix
 
-	# The servers will not run as root, and must be able to read their files.
-	((EUID != 0)) || prefix=/var/cache/snowflake_id/$1
+	prefix=$(cache_directory)/$1
 	if is_complete "/usr/lib/postgresql/$1/bin/pg_config"; then
 		prefix=/usr/lib/postgresql/$1
 	elif ! is_complete "$prefix/bin/pg_config"; then

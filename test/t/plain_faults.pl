@@ -10,6 +10,7 @@ use PostgreSQL::Test::Utils;
 use Server;
 use Test::More;
 use Time::HiRes qw(sleep);
+use Time::Piece;
 
 my $server = Server->create('main', bare => 1);
 my $owner = create_plain($server, 'plain');
@@ -37,6 +38,17 @@ subtest 'many connections, while the clock steps to and fro' => sub {
 	are_increasing($_, 'which increase') for $load->ids_by_client;
 };
 
+subtest 'connections that fill each millisecond, on a clock that has stopped' => sub {
+	$server->freeze_clock(gmtime->strftime('%Y-%m-%d %H:%M:%S.000'));
+	my $load = load(
+		"SELECT next_snowflake_id(5, 'time_bits=41, sequence_bits=3') FROM generate_series(1, 100)"
+	);
+	sleep 0.5;
+	is($load->stop->errors, '', 'are never refused');
+	are_distinct([ $load->ids ], 'get distinct IDs');
+	$server->shift_clock(0);
+};
+
 subtest 'cancels' => sub {
 	my $locks = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'";
 	my $busy = $server->session('plain');
@@ -56,7 +68,8 @@ subtest 'cancels' => sub {
 	$owner->sql('ROLLBACK');
 
 	$owner->sql('SELECT pg_advisory_lock(1936617335, 1718378859)');
-	$server->await_wait($busy->start('SET statement_timeout = 0; SELECT next_snowflake_id(5)'),
+	$server->await_wait(
+		$busy->start('SET statement_timeout = 0; SELECT count(*) FROM next_snowflake_ids(5, 2000)'),
 		'advisory');
 	is($server->cancel($busy), '57014', 'a wait for the lock can be cancelled');
 	$owner->sql('SELECT pg_advisory_unlock_all()');
