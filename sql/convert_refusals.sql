@@ -19,8 +19,8 @@ $$;
 -- The old generator is ahead of the table.  A short lead is waited out.
 CREATE SEQUENCE ahead_seq;
 CREATE TABLE ahead (id bigint PRIMARY KEY DEFAULT nextval('ahead_seq'));
-SELECT setval('ahead_seq', snowflake_encode(clock_timestamp() + interval '1 hour', 7, 0, 'pgedge')) > 0;
-SELECT outcome($$'ahead', 'id', 7, 'pgedge'$$);
+SELECT setval('ahead_seq', snowflake_encode(clock_timestamp() + interval '1 hour', 7, 0, 'twitter')) > 0;
+SELECT outcome($$'ahead', 'id', 7, 'twitter'$$);
 SELECT setval('ahead_seq', snowflake_encode(clock_timestamp() + interval '400 ms', 7, 0, 'pgedge')) > 0;
 SELECT cutover_id > (SELECT last_value FROM ahead_seq) FROM snowflake_convert_column('ahead', 'id', 7, 'pgedge');
 CREATE TABLE leads (id bigint PRIMARY KEY);

@@ -43,7 +43,8 @@ COMMENT ON FUNCTION snowflake_catalog.clock_ms IS 'the clock, in Unix millisecon
 CREATE FUNCTION snowflake_catalog.mint(shard integer, f snowflake_catalog.fields) RETURNS bigint
     SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    last_counter CONSTANT integer := snowflake_catalog.field_max(least(f.sequence_bits, 16));
+    -- Any role may call this with any fields, and must not lift the counter's limit.
+    last_counter CONSTANT integer := snowflake_catalog.field_max(least(greatest(f.sequence_bits, 0), 16));
     now_ms bigint := snowflake_catalog.clock_ms();
     tolerance_ms integer := 0;
     last bigint;
@@ -167,7 +168,9 @@ BEGIN
         PERFORM snowflake_catalog.refuse_range(CASE WHEN not_before IS NULL THEN 'not_before' ELSE 'force' END, NULL, NULL, NULL);
     ELSIF NOT isfinite(not_before) OR ms >= snowflake_catalog.field_max(43) THEN
         RAISE invalid_parameter_value USING MESSAGE = 'not_before must be finite, and before September 2248';
-    ELSIF NOT has_sequence_privilege('snowflake_catalog.last_position', 'UPDATE') THEN
+    ELSIF NOT has_sequence_privilege('snowflake_catalog.last_position', 'UPDATE')
+        -- Without this privilege, PostgreSQL 18 would show the sequence as never used.
+        OR NOT has_sequence_privilege('snowflake_catalog.last_position', 'SELECT') THEN
         RAISE insufficient_privilege USING MESSAGE = 'permission denied to advance the IDs';
     ELSIF not_before > clock_timestamp() + interval '2 seconds' AND NOT force THEN
         RAISE invalid_parameter_value USING

@@ -126,6 +126,17 @@ subtest 'other roles' => sub {
 		't',
 		'but not drive the state ahead of the clock');
 
+	$app->sql(
+		q{SELECT snowflake_catalog.mint(1, '(1735689600000,40,13,-33)') FROM generate_series(1, 20)}
+	);
+	is($app->sql('SELECT last_value % 1048576 FROM snowflake_catalog.last_position'),
+		0, 'nor lift the limit of the counter');
+	$session->sql(
+		'REVOKE SELECT ON snowflake_catalog.last_position FROM PUBLIC; GRANT UPDATE ON snowflake_catalog.last_position TO app'
+	);
+	is($app->attempt("SELECT snowflake_advance('2025-01-01')"),
+		'42501', 'nor advance a state that it cannot read');
+
 	my $restored = owned_database($server, 'restored');
 	shell(
 		'pg_dump --no-acl "$OLD" | psql -v ON_ERROR_STOP=1 "$NEW"',
