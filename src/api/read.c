@@ -24,13 +24,25 @@ SQL_FUNCTION(snowflake_shard_for);
 SQL_FUNCTION(snowflake_to_text);
 SQL_FUNCTION(snowflake_from_text);
 
+/* Apart, so that the caller's layout can stay in registers. */
+static pg_noinline RAISES_ERROR
+refuse_id(FunctionCallInfo fcinfo)
+{
+	Layout layout = PG_NARGS() > 1 ? PG_GETARG_LAYOUT(1) : DEFAULT_LAYOUT;
+
+	refuse_range("ID", PG_GETARG_INT64(0), layout_max_id(&layout), &layout);
+}
+
 /* Reads the arguments (id [, layout]). */
-static inline int64
+static ALWAYS_INLINE int64
 get_id(FunctionCallInfo fcinfo, Layout *layout)
 {
+	int64 id = PG_GETARG_INT64(0);
+
 	*layout = PG_NARGS() > 1 ? PG_GETARG_LAYOUT(1) : DEFAULT_LAYOUT;
-	require_range("ID", PG_GETARG_INT64(0), layout_max_id(layout), layout);
-	return PG_GETARG_INT64(0);
+	if (unlikely(id < 0 || id > layout_max_id(layout)))
+		refuse_id(fcinfo);
+	return id;
 }
 
 Datum

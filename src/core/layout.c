@@ -10,9 +10,6 @@
 /* The last millisecond that timestamptz can hold, in year 294276. */
 #define LAST_TIMESTAMP_MS INT64_C(9224318015999999)
 
-/* A read-only layout's stored form has room for an epoch up to 2248. */
-#define READ_ONLY_EPOCH_BITS 43
-
 /* Stored IDs depend on these.  Add to the list; never change an entry. */
 const LayoutPreset layout_presets[] = {
 	{"default", {DEFAULT_LAYOUT_FIELDS}},
@@ -61,19 +58,6 @@ layout_check(const Layout *layout)
 	return NULL;
 }
 
-/*
- * Turns widths that fit into widths that do not, and back: a total of 63 or
- * less becomes one of 64 or more, or else time_bits becomes 0.
- */
-static Layout
-mirror_widths(Layout layout)
-{
-	layout.time_bits = (65 - layout.time_bits) & 63;
-	layout.shard_bits = 31 - layout.shard_bits;
-	layout.sequence_bits = 31 - layout.sequence_bits;
-	return layout;
-}
-
 static uint64_t
 pack_widths(Layout layout)
 {
@@ -98,16 +82,5 @@ layout_pack(const Layout *layout)
 		return epoch | pack_widths(*layout);
 	return UINT64_C(1) << 63 | (uint64_t) layout->tick << 60 |
 		   (uint64_t) layout->shard_is_low << 59 | epoch |
-		   pack_widths(mirror_widths(*layout));
-}
-
-Layout
-layout_unpack_read_only(uint64_t packed)
-{
-	Layout layout = mirror_widths(layout_unpack_for_minting(packed));
-
-	layout.epoch_ms &= layout_field_max(READ_ONLY_EPOCH_BITS);
-	layout.tick = (Tick) (packed >> 60 & 7);
-	layout.shard_is_low = (packed >> 59 & 1) != 0;
-	return layout;
+		   pack_widths(layout_mirror_widths(*layout));
 }

@@ -14,6 +14,9 @@
 
 #define LAYOUT_ID_BITS 63
 
+/* A read-only layout's stored form has room for an epoch up to 2248. */
+#define READ_ONLY_EPOCH_BITS 43
+
 #define MS_PER_DAY INT64_C(86400000)
 
 /* Beyond any timestamp in either direction, yet safe to add and subtract. */
@@ -60,7 +63,6 @@ extern const LayoutPreset layout_presets[];
 
 extern const char *layout_check(const Layout *layout);
 extern uint64_t	   layout_pack(const Layout *layout);
-extern Layout	   layout_unpack_read_only(uint64_t packed);
 
 static inline bool
 layout_can_mint(const Layout *layout)
@@ -90,14 +92,39 @@ layout_widths_fit(const Layout *layout)
 			   LAYOUT_ID_BITS;
 }
 
+static inline int64_t
+layout_field_max(int bits)
+{
+	return (int64_t) ((UINT64_C(1) << bits) - 1);
+}
+
+/*
+ * Turns widths that fit into widths that do not, and back: a total of 63 or
+ * less becomes one of 64 or more, or else time_bits becomes 0.
+ */
+static inline Layout
+layout_mirror_widths(Layout layout)
+{
+	layout.time_bits = (65 - layout.time_bits) & 63;
+	layout.shard_bits = 31 - layout.shard_bits;
+	layout.sequence_bits = 31 - layout.sequence_bits;
+	return layout;
+}
+
+/* All inline, because reading an ID does this for every row. */
 static inline Layout
 layout_unpack(uint64_t packed)
 {
 	Layout layout = layout_unpack_for_minting(packed);
 
-	return packed >> 63 == 0 || layout_widths_fit(&layout) ?
-			   layout :
-			   layout_unpack_read_only(packed);
+	if (packed >> 63 != 0 && !layout_widths_fit(&layout))
+	{
+		layout = layout_mirror_widths(layout);
+		layout.epoch_ms &= layout_field_max(READ_ONLY_EPOCH_BITS);
+		layout.tick = (Tick) (packed >> 60 & 7);
+		layout.shard_is_low = (packed >> 59 & 1) != 0;
+	}
+	return layout;
 }
 
 static inline int64_t
@@ -107,12 +134,6 @@ layout_tick_us(const Layout *layout)
 											   10000, 100000, 1000000};
 
 	return lengths[layout->tick];
-}
-
-static inline int64_t
-layout_field_max(int bits)
-{
-	return (int64_t) ((UINT64_C(1) << bits) - 1);
 }
 
 static inline int64_t
