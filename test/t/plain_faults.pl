@@ -63,7 +63,10 @@ subtest 'cancels' => sub {
 			  map { 2 + $_ % 7 } 1 .. 100),
 		100,
 		'leave no lock');
-	$owner->sql('BEGIN; SELECT next_snowflake_id(5), snowflake_advance(now())');
+
+	# More than a millisecond's IDs, since only a move to the next one takes the lock.
+	$owner->sql(
+		'BEGIN; SELECT count(*), snowflake_advance(now()) FROM next_snowflake_ids(5, 2000)');
 	is($server->sql($locks), 0, 'nor does an open transaction hold one');
 	$owner->sql('ROLLBACK');
 
