@@ -7,25 +7,25 @@ sources = $(sort $(patsubst $(SOURCE)/%,%,$(wildcard $(addprefix $(SOURCE)/,$(1)
 
 # Not VERSION, which PGXS sets to PostgreSQL's.
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(SOURCE)/$(EXTENSION).control)
-PREVIOUS = 1.0
+PREVIOUS = 1.1
 
 MODULE_big = $(EXTENSION)
 OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/*.c))
 
-# Released scripts are kept in sql/.  This version's are assembled from these
-# topics, each of which may use those before it.
-TOPICS = prologue retired schema layout layout_operators mint read composed \
+# Released scripts are kept in sql/released.  This version's are assembled from
+# these topics, each of which may use those before it.
+TOPICS = prologue schema libraries layout layout_operators mint read composed \
 	text_formats planner tables status mark grants coordinator link member \
-	$(ADOPTING) epilogue
+	$(ADOPTING) retired epilogue
 ADOPTING = columns partition_bounds partitions column_problems backdate \
 	rehearse privileges views widen cutover sequences warnings lock conversion_plan convert
 
 # The plain edition has its own versions of what is in C, and shares the rest.
 PLAIN = $(addprefix src/plain/,prologue state layout read mint defaults) \
-	$(addprefix src/sql/,composed text_formats $(ADOPTING)) \
+	$(addprefix src/sql/,composed text_formats $(ADOPTING) retired) \
 	$(addprefix src/plain/,privileges epilogue)
 
-DATA = $(call sources,sql/$(EXTENSION)--*.sql)
+DATA = $(call sources,sql/released/*.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
 
 # The first of these lists runs on the plain edition too.
@@ -69,10 +69,13 @@ $(PLANNER_TARGETS): planner-%: object-directories
 
 $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql: FROM = $(PREVIOUS)
 $(DATA_built): src/sql/assemble.awk $(TOPICS:%=src/sql/%.sql)
-	awk -v from='$(FROM)' -f $^ >$@
+	awk -v version=$(EXTVERSION) -v from='$(FROM)' -f $^ >$@
 endif
 
 .PHONY: $(SCRIPTED) $(PLANNER_TARGETS) dist plain object-directories
+
+# A script that the assembler refused must not look up to date.
+.DELETE_ON_ERROR:
 
 $(SCRIPTED):
 	@PG_CONFIG='$(PG_CONFIG)' $(SOURCE)/test/run $@
@@ -80,7 +83,7 @@ $(SCRIPTED):
 plain: $(EXTENSION)_plain.sql
 
 $(EXTENSION)_plain.sql: src/sql/assemble.awk $(PLAIN:%=%.sql)
-	awk -v plain=1 -f $^ >$@
+	awk -v version=$(EXTVERSION) -v plain=1 -f $^ >$@
 
 dist:
 	git -C $(SOURCE) archive --format=zip --prefix=$(EXTENSION)-$(EXTVERSION).0/ \

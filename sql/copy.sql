@@ -66,8 +66,11 @@ CREATE TRIGGER on_row BEFORE INSERT ON nested FOR EACH ROW EXECUTE FUNCTION on_r
 COPY nested (n) FROM PROGRAM 'seq 1';
 TABLE nested;
 
--- SQL cannot call the twins.
-SELECT call, failure(call) <> 'no error' AS refused FROM unnest(ARRAY[
+-- SQL cannot call the twins, because it has no value of type internal.  Older
+-- minor releases refuse to read one, and newer ones to cast to the type.
+SELECT oid::regprocedure AS twin FROM pg_proc WHERE proname LIKE '%\_for\_copy' ORDER BY proname;
+SELECT call, failure(call) ~ '^(0A000 .* type internal|42846 .* to internal|42883 .*_for_copy\(.*unknown\))' AS refused
+FROM unnest(ARRAY[
     'SELECT snowflake_catalog.next_id_for_copy(5, ''js'', NULL)',
     'SELECT snowflake_catalog.next_id_for_copy(5, ''js'', NULL::internal)',
     'SELECT snowflake_catalog.local_shard_for_copy('''')',

@@ -2,9 +2,8 @@
  * module.c
  *	  The planner library's entry points: support functions and hooks.
  *
- * This is a library of its own because a connection keeps the snowflake_id.so
- * that it first loaded, even an older release's, and could find no new symbol
- * there.
+ * This is a library of its own because the released scripts name it.  It also
+ * lets a connection that holds release 1.0, which had no such code, load it.
  *
  * PostgreSQL calls a function's support function while it simplifies a query's
  * expressions.  That loads this library in time for the hooks, which run

@@ -1,35 +1,123 @@
-# Joins the files of src/sql into a script.
+# Joins files of src/sql into a script.
 #
-#   awk -f assemble.awk FILE...               the script for CREATE EXTENSION
-#   awk -v from=1.0 -f assemble.awk FILE...   the update from that version
-#   awk -v plain=1 -f assemble.awk FILE...    the plain SQL edition
+#   awk -v version=1.2 -f assemble.awk FILE...              the script for CREATE EXTENSION
+#   awk -v version=1.2 -v from=1.1 -f assemble.awk FILE...  the update from an earlier version
+#   awk -v version=1.2 -v plain=1 -f assemble.awk FILE...   the plain SQL edition
 #
-# An update replaces every routine and its comment.  Any other statement must
-# run only once, so it stands in a paragraph that begins "-- @since VERSION",
-# and an update from that version or a later one leaves the paragraph out.
-# That goes for privileges too: setting them again would undo users' changes.
+# An update replaces every routine, with its comment and its support function.
+# Any other statement must run only once.  That goes for privileges too, since
+# setting them again would undo users' changes.  Such a statement stands in a
+# paragraph that begins "-- @since VERSION", and an update from that version or
+# a later one leaves the paragraph out.  A paragraph ends at a blank line.  The
+# few statements that belong in every script begin theirs with "-- @always".
 #
-# GRANT and REVOKE, one to a line, move to the end of the script, because
-# epilogue.sql strips new objects of the privileges that they were born with.
+# GRANT and REVOKE move to the end of the script, because the epilogue strips
+# new objects of the privileges that they were born with.
+#
+# "@symbols@" becomes a list of the C symbols that the script names.
+#
+# Whatever breaks these rules is refused, and then nothing is written.
 
-function ordinal(version,    parts) {
-	split(version, parts, ".")
+function refuse(reason) {
+	printf "%s:%d: %s\n", FILENAME, FNR, reason >"/dev/stderr"
+	refused = 1
+	exit 1
+}
+
+function ordinal(number,    parts) {
+	split(number, parts, ".")
 	return parts[1] * 1000 + parts[2]
 }
 
-BEGIN { print "-- Generated from the files in src.  Edit those instead." }
+function routine_name(text) {
+	sub(/^(CREATE (FUNCTION|PROCEDURE)|DROP FUNCTION IF EXISTS) /, "", text)
+	sub(/[(;].*/, "", text)
+	return text
+}
 
-FNR == 1 { print "" }
-FNR == 1 || /^$/ { applied = 0 }
-/^-- @since / { applied = from != "" && ordinal($3) <= ordinal(from); next }
+function check_first_line() {
+	if (/^CREATE (FUNCTION|PROCEDURE) /) {
+		if (marker == "@since")
+			refuse("updates would miss this routine: end the @since paragraph before it with a blank line")
+		routine = routine_name($0)
+		created[routine] = 1
+	} else if (/^DROP FUNCTION IF EXISTS /) {
+		if (!/^DROP FUNCTION IF EXISTS [a-z0-9_.]+;$/)
+			refuse("drop one routine to a line, by its name alone")
+		if (routine_name($0) in created)
+			refuse("this drops a routine that is in use: give the new routine another name")
+	} else if (/^(GRANT|REVOKE) / && plain)
+		refuse("the plain edition sets its privileges in plain/privileges.sql")
+	else if (/^(GRANT|REVOKE) / && !/;$/)
+		refuse("a GRANT or REVOKE must be on one line")
+	else if (marker == "" && !plain && !/^(COMMENT ON |ALTER FUNCTION .* SUPPORT )/)
+		refuse("this statement would run again in every update: begin its paragraph with \"-- @since " version "\"")
+}
+
+# A statement ends with a semicolon at the end of a line, outside any body.  The
+# plain edition's prologue ends by opening the string that holds all the others.
+function follow_statement(    line) {
+	line = $0
+	if (gsub(/\$\$/, "", line) % 2 == 1)
+		in_quotes = !in_quotes
+	if (!in_quotes && /^BEGIN ATOMIC$/)
+		in_atomic = 1
+	else if (/^END;$/)
+		in_atomic = 0
+	in_statement = in_quotes || in_atomic || !/(;|\$script\$)$/
+}
+
+# Where a declaration names no symbol, PostgreSQL takes the routine's name.
+function note_symbol(    parts, symbol) {
+	symbol = routine
+	sub(/.*\./, "", symbol)
+	if (split(substr($0, index($0, "'MODULE_PATHNAME")), parts, "'") > 3)
+		symbol = parts[4]
+	symbols = symbols (symbols == "" ? "" : ",\n        ") "('" parts[2] "', '" symbol "')"
+}
+
+BEGIN { script = "-- Generated from the files in src.  Edit those instead.\n" }
+
+FNR == 1 {
+	if (in_statement)
+		refuse("the file before this one ends inside a statement")
+	script = script "\n"
+}
+
+/^[ \t]*$/ && in_statement && marker == "@since" {
+	refuse("a blank line would cut this @since statement in two")
+}
+
+FNR == 1 || /^[ \t]*$/ && !in_statement { marker = ""; applied = 0 }
+
+/^-- *@/ {
+	if (in_statement || !/^-- @(always|since [0-9]+\.[0-9]+)$/ || ordinal($3) > ordinal(version))
+		refuse("expected \"-- @always\", or \"-- @since\" and a version up to " version ", before a statement")
+	marker = $2
+	applied = marker == "@since" && from != "" && ordinal($3) <= ordinal(from)
+	next
+}
+
+{ begins = !in_statement && !/^[ \t]*(--|\\|$)/ }
+begins { check_first_line() }
+begins || in_statement { follow_statement() }
 applied { next }
 
-/^(GRANT|REVOKE) / { privileges = privileges $0 "\n"; next }
+begins && /^(GRANT|REVOKE) / { privileges = privileges $0 "\n"; next }
+
+/ AS 'MODULE_PATHNAME/ { note_symbol() }
 
 # In the plain edition minting needs a subtransaction, which no part of a parallel plan may start.
 plain { sub(/VOLATILE PARALLEL RESTRICTED/, "VOLATILE") }
 
-from != "" && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
-{ print }
+begins && from != "" && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
+{ script = script $0 "\n" }
 
-END { printf "\n%s", privileges }
+END {
+	if (in_statement && !refused)
+		refuse("the file ends inside a statement")
+	if (refused)
+		exit 1
+	sub(/@symbols@/, symbols, script)
+	printf "%s\n%s", script, privileges
+}

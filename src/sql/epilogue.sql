@@ -1,3 +1,4 @@
+-- @always
 -- ALTER DEFAULT PRIVILEGES applies to what this script creates.  A role that it
 -- gave TRIGGER on a table could run code in a SECURITY DEFINER routine.  So
 -- take back what it gave, but leave older objects with what users granted.

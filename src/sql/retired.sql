@@ -1,8 +1,9 @@
 --
--- Internal routines of earlier releases that are gone, or have changed shape.
--- A fresh installation has none of them.
+-- Internal routines that earlier releases had, and this one has not.
 --
-
-DROP FUNCTION IF EXISTS
-    snowflake_catalog.check_partitioned, snowflake_catalog.linked_columns, snowflake_catalog.plan_widening,
-    snowflake_catalog.time_of_bound;
+-- They are dropped last, when the routines that called them have been replaced.
+-- An internal routine whose arguments or result change must take a new name, and
+-- its old name goes here, as in:
+--
+--     DROP FUNCTION IF EXISTS snowflake_catalog.old_name;
+--

@@ -3,6 +3,7 @@
 use strict;
 use warnings;
 
+use Build qw(current_version);
 use Checks qw(are_distinct example);
 use Load;
 use Server;
@@ -82,7 +83,7 @@ subtest 'the update from 1.0' => sub {
 	distributed('constant', 'id bigint DEFAULT next_snowflake_id(5)');
 	$session->sql('ALTER EXTENSION snowflake_id UPDATE');
 	is($_->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'"),
-		'1.1', 'reaches ' . $_->name)
+		current_version(), 'reaches ' . $_->name)
 	  for @workers;
 };
 

@@ -3,7 +3,7 @@
 use strict;
 use warnings;
 
-use Build qw(install_current install_released);
+use Build qw(current_version install_current install_released);
 use Checks qw(are_increasing);
 use Hub;
 use Test::More;
@@ -38,7 +38,7 @@ is( join(
 		map {
 			$server{$_}->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'")
 		} qw(old new)),
-	'1.0 1.1',
+	"$ENV{RELEASE} " . current_version(),
 	'the releases differ');
 
 my %member;
@@ -79,7 +79,12 @@ subtest 'the new coordinator looks after an old member' => sub {
 	my $blocker = $hub->session;
 
 	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.assignments IN SHARE ROW EXCLUSIVE MODE');
-	is($old->attempt($join), '55P03', 'its backend does not wait for ever');
+
+	# A member of 1.0 sets no limit of its own, and passes on the coordinator's error.
+	my $own_limit = $ENV{RELEASE} ne '1.0';
+	$old->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '3')") if $own_limit;
+	is($old->attempt($join), $own_limit ? '08006' : '55P03', 'its backend does not wait for ever');
+	$old->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '60')");
 	$blocker->sql('COMMIT');
 
 	$hub->configure(synchronous_standby_names => 'absent');

@@ -1,39 +1,32 @@
 #!/usr/bin/perl
-# The pg_regress suite of release 1.0, as a program written against it.
+# The pg_regress suite of an earlier release, as a program written against it.
 use strict;
 use warnings;
 
-use Build qw(install_current);
+use Build qw(current_version install_current);
 use PostgreSQL::Test::Utils;
 use Server;
 use Test::More;
 
-my @suite = split ' ', (slurp_file("$ENV{RELEASED_TREE}/Makefile") =~ /^REGRESS = (.*)/m)[0];
+my $makefile = slurp_file("$ENV{RELEASED_TREE}/Makefile");
+my @suite = map { /\b[a-z]\w+/g } $makefile =~ /^REGRESS(?:_SHARED)? = ((?:.*\\\n)*.*)/mg;
 
-# Lines that differ on purpose.
-my $changed = join '|', map { quotemeta } (
-	# Clearer messages and hints, under the same SQLSTATE.
-	'55S03 owner "" has no shard', 'Unknown key "node_bits"', '-HINT:  Drop the', '-No preset fits',
-
-	# A parameter that has gained a default, and layouts that are no longer refused.
-	'-snowflake_convert_column(', '-classic, time_bits=40|', '" is missing.',
-
-	# A plan now widens each table in one statement, and analyzes it.
-	q{-  undo: DO 'BEGIN ALTER TABLE}, '-ALTER TABLE "Con vert".users ALTER COLUMN id TYPE',
-	'-ALTER TABLE "Con vert".users ALTER COLUMN inviter TYPE');
-$changed .= '|^-7$';
+# Each line of this file is part of a line of output that differs on purpose.
+my $changed = join '|', '(?!)', map { quotemeta } grep { !/^(?:#|$)/ } split /\n/,
+  slurp_file("test/compat/changed_since_$ENV{RELEASE}.txt");
 
 install_current();
-for my $version ('1.0', '1.1')
+for my $version ($ENV{RELEASE}, current_version())
 {
 	my $server = Server->create("version_$version", bare => 1, extra => ['--encoding=UTF8']);
 	my $output = PostgreSQL::Test::Utils::tempdir();
 
-	$server->sql("CREATE EXTENSION snowflake_id VERSION '$version'");
+	$server->sql('CREATE DATABASE contrib_regression');
+	$server->sql("CREATE EXTENSION snowflake_id VERSION '$version'", 'contrib_regression');
 	$server->run_log(
 		[
 			$ENV{PG_REGRESS}, '--use-existing',
-			'--bindir=', '--dbname=postgres',
+			'--bindir=', '--dbname=contrib_regression',
 			"--inputdir=$ENV{RELEASED_TREE}", "--outputdir=$output",
 			@suite
 		]);
@@ -41,8 +34,8 @@ for my $version ('1.0', '1.1')
 
 	# Lists of routines and settings may grow, but every line must still be there.
 	my $differences = -e "$output/regression.diffs" ? slurp_file("$output/regression.diffs") : '';
-	is(join("\n", grep { /^-(?!--|\(\d+ rows?\))/ && !/$changed/ } split /\n/, $differences),
-		'', "under the script of $version, it prints all that it did");
+	my @lost = grep { /^-(?!--|\(\d+ rows?\))/ && "$_\$" !~ /$changed/ } split /\n/, $differences;
+	is(join("\n", @lost), '', "under the script of $version, it prints all that it did");
 }
 
 done_testing();

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# A data directory and a dump that release 1.0 wrote.
+# A data directory and a dump that an earlier release wrote.
 use strict;
 use warnings;
 
@@ -16,7 +16,7 @@ my $named = 'snowflake_id.owner = east';
 install_released();
 my $old = Server->create('old', conf => $named);
 $old->sql('CREATE ROLE app');
-use_extension($old->session);
+use_extension($old->session, $ENV{RELEASE});
 my $stored = contents($old->session);
 my @stored_ids = $old->sql('SELECT id FROM events ORDER BY id');
 $old->command_ok([ qw(pg_dump -Fc -f), $dump, 'postgres' ], 'dump');

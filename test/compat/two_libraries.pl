@@ -3,7 +3,7 @@
 use strict;
 use warnings;
 
-use Build qw(install_current install_released);
+use Build qw(current_version install_current install_next install_released make);
 use Checks qw(are_distinct are_increasing);
 use Fixture qw(contents use_extension);
 use Load;
@@ -12,6 +12,8 @@ use PostgreSQL::Test::Utils qw(slurp_file);
 use Server;
 use Test::More;
 
+my $release = $ENV{RELEASE};
+my $version = "SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'";
 my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 200) RETURNING id';
 
 # Installing unlinks the file that older backends have mapped.
@@ -19,7 +21,7 @@ sub release_in
 {
 	my ($session) = @_;
 	my ($deleted) = slurp_file('/proc/' . $session->pid . '/maps') =~ m{/snowflake_id[.]so(.*)$}m;
-	return $deleted ? '1.0' : 'current';
+	return $deleted ? $release : 'current';
 }
 
 sub released_server
@@ -33,14 +35,13 @@ sub released_server
 	return $server;
 }
 
-# The update comes from a connection that holds 1.0, as a pooled one would.
+# The update comes from a connection that holds the old library, as a pooled one would.
 sub update_under_load
 {
 	my ($server, $old, @loads) = @_;
 
 	$old->sql('ALTER EXTENSION snowflake_id UPDATE');
-	is($old->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'"),
-		'1.1', 'a connection that holds 1.0 runs the update');
+	is($old->sql($version), current_version(), "a connection that holds $release runs the update");
 	my $rows = $old->sql('SELECT count(*) FROM posts');
 	$old->await("SELECT count(*) > $rows + 50000 FROM posts");
 	is($_->stop->errors, '', 'no insert fails') for @loads;
@@ -53,25 +54,33 @@ sub update_under_load
 	return;
 }
 
-subtest 'loaded on demand' => sub {
-	my $server = released_server('on_demand', '');
-	my $old = $server->session;
-	use_extension($old);
-	my $old_load = Load->start(2, sub { $server->session }, $insert);
-
-	install_current();
-	my $new = $server->session;
-	are_increasing([ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 300 ],
-		'the two libraries take turns on one shard');
-	is(release_in($old) . ' ' . release_in($new), '1.0 current', 'and they are two');
-	update_under_load($server, $old, $old_load, Load->start(2, sub { $server->session }, $insert));
+sub meets_unknown_layout
+{
+	my ($old, $new) = @_;
 
 	$new->sql("CREATE TABLE foreign_layout AS SELECT 'sonyflake'::snowflake_layout AS layout");
 	is($old->attempt('SELECT next_snowflake_id(1, layout) FROM foreign_layout'),
 		'55S01', '1.0 cannot mint with a layout that it does not know');
 	is($old->attempt('SELECT snowflake_decode(314948827708654619, layout) FROM foreign_layout'),
 		'22003', 'nor read with it');
-	is($old->sql("SELECT snowflake_to_text(62, 'base62')"), '00000000010', 'but it has base62');
+	return;
+}
+
+subtest 'loaded on demand' => sub {
+	my $server = released_server('on_demand', '');
+	my $old = $server->session;
+	use_extension($old, $release);
+	my $old_load = Load->start(2, sub { $server->session }, $insert);
+
+	install_current();
+	my $new = $server->session;
+	are_increasing([ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 300 ],
+		'the two libraries take turns on one shard');
+	is(release_in($old) . ' ' . release_in($new), "$release current", 'and they are two');
+	update_under_load($server, $old, $old_load, Load->start(2, sub { $server->session }, $insert));
+
+	is($old->sql("SELECT snowflake_to_text(62, 'base62')"), '00000000010', 'it has base62');
+	meets_unknown_layout($old, $new) if $release eq '1.0';
 
 	# Each must wait for the other's change of grants, and then obey it.
 	my $shard = 0;
@@ -89,13 +98,13 @@ subtest 'loaded on demand' => sub {
 		$changer->sql("SELECT snowflake_grant_shards('east', 0, 5, now())");
 	}
 
-	# A backend of 1.0 could misread the table while even an extension commits.
+	# A backend of 1.0 could misread the table even while the prolonging of a grant commits.
 	$new->sql(
 		'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until WHERE first_shard = 0'
 	);
 	$server->await_wait($old->start('SELECT next_snowflake_id(5)'), 'relation');
 	$new->sql('COMMIT');
-	is($old->finish, 'ok', '1.0 is kept out while a lease is extended');
+	is($old->finish, 'ok', "$release is kept out while a lease is extended");
 
 	my @ids = map { $_->mint(5, 1000) } $old, $new, $old;
 	$server->restart('immediate');
@@ -103,7 +112,7 @@ subtest 'loaded on demand' => sub {
 	are_increasing([ @ids, $server->mint(5) ], 'their shared mark outlasts a crash');
 };
 
-subtest 'a connection that has loaded 1.0 but not yet minted' => sub {
+subtest "a connection that has loaded $release but not yet minted" => sub {
 	my $server = released_server('quiet', '');
 	my $old = $server->session;
 	$old->sql('SELECT snowflake_to_text(1)');
@@ -122,16 +131,33 @@ subtest 'a connection that has loaded 1.0 but not yet minted' => sub {
 
 subtest 'preloaded' => sub {
 	my $server = released_server('preloaded', 'shared_preload_libraries = snowflake_id');
-	use_extension($server->session);
+	use_extension($server->session, $release);
 	my $load = Load->start(2, sub { $server->session }, $insert, reconnect => 10);
 
 	install_current();
 	my $session = $server->session;
-	is(release_in($session), '1.0', 'even a new connection holds 1.0');
+	is(release_in($session), $release, "even a new connection holds $release");
 	update_under_load($server, $session, $load);
 
 	create_plan_tables($session);
 	plans_are_helped(sub { $server->session });
+};
+
+subtest 'the current release is skipped' => sub {
+	my $server = released_server('skipping', '');
+	my $old = $server->session;
+	use_extension($old, $release);
+
+	my $next = install_next();
+	is($old->attempt('ALTER EXTENSION snowflake_id UPDATE'), '55000', 'the update is refused');
+	like($old->message, qr/HINT: .* reconnect, [ ] or [ ] restart/x, 'with the remedy');
+	is($old->sql($version), $release, 'and changes nothing');
+
+	my $new = $server->session;
+	is($new->sql("ALTER EXTENSION snowflake_id UPDATE; $version"), '99.0', 'a new connection runs it');
+	are_increasing([ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 100 ],
+		'one that did not reconnect still repeats no ID');
+	make($next, 'uninstall');
 };
 
 done_testing();

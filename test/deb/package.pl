@@ -3,6 +3,7 @@
 use strict;
 use warnings;
 
+use Build qw(released_versions);
 use Checks qw(example);
 use File::Basename;
 use File::Find;
@@ -91,24 +92,27 @@ subtest 'a fresh install' => sub {
 	plans_are_helped(sub { $server->session('fresh') });
 };
 
-subtest 'release 1.0 and its update' => sub {
-	example_runs('updated',
-		example('README', 'example') =~ s/EXTENSION snowflake_id\K/ VERSION '1.0'/r);
-	is(extension_version('updated'), '1.0', 'on 1.0');
-	is($server->script(example('upgrading', 'update'), database => 'updated'),
-		$version, 'the update runs');
-	is( $server->sql(
-			'INSERT INTO posts DEFAULT VALUES RETURNING id > (SELECT max(id) FROM posts)',
-			'updated'),
-		't',
-		'and minting goes on');
-};
+for my $release (released_versions())
+{
+	subtest "release $release and its update" => sub {
+		my $database = 'from_' . $release =~ tr/./_/r;
 
-# The server would run 1.0 and the update in place of a missing install script.
-subtest 'the scripts' => sub {
-	my $directory = "$ENV{STAGED_ROOT}/usr/share/postgresql/$major/extension";
-	ok(-s "$directory/snowflake_id--$_.sql", "$_ is shipped") for '1.0', $version, "1.0--$version";
-};
+		example_runs($database,
+			example('README', 'example') =~ s/EXTENSION snowflake_id\K/ VERSION '$release'/r);
+		is(extension_version($database), $release, "on $release");
+		is($server->script(example('upgrading', 'update'), database => $database),
+			$version, 'the update runs');
+		is( $server->sql(
+				'INSERT INTO posts DEFAULT VALUES RETURNING id > (SELECT max(id) FROM posts)',
+				$database),
+			't',
+			'and minting goes on');
+	};
+}
+
+# The server would run the updates in place of a missing install script.
+ok(-s "$ENV{STAGED_ROOT}/usr/share/postgresql/$major/extension/snowflake_id--$version.sql",
+	'the install script is shipped');
 
 subtest 'the manual' => sub {
 	my $directory = "$ENV{STAGED_ROOT}/usr/share/doc/$name";

@@ -4,10 +4,25 @@ package Build;
 use strict;
 use warnings;
 
+use Checks qw(example);
 use Exporter qw(import);
-use PostgreSQL::Test::Utils qw(command_ok);
+use File::Basename;
+use PostgreSQL::Test::Utils qw(append_to_file command_ok slurp_file);
 
-our @EXPORT_OK = qw(install_current install_released make);
+our @EXPORT_OK =
+  qw(current_version install_current install_next install_released make released_versions);
+
+sub current_version
+{
+	my ($version) = slurp_file('snowflake_id.control') =~ /^default_version = '(.*)'/m;
+	return $version;
+}
+
+# Oldest first.
+sub released_versions
+{
+	return map { basename($_) =~ /([\d.]+)[.]sql$/ } slurp_file('sql/released/SHA256SUMS') =~ /\S+$/mg;
+}
 
 sub make
 {
@@ -22,7 +37,7 @@ sub make
 		"make @arguments");
 }
 
-# Leaves the files of release 1.0, and no others.
+# Leaves the files of the release under test, and no others.
 sub install_released
 {
 	make($ENV{TESTDIR}, 'uninstall');
@@ -32,6 +47,38 @@ sub install_released
 sub install_current
 {
 	return make($ENV{TESTDIR}, 'install');
+}
+
+# Starts a dummy version 99.0 in a copy of the tree, by the manual's steps, and
+# installs it.  It makes one change of each kind that the manual describes, and
+# names a symbol that the current libraries are the first to export.  Returns
+# the copy.
+sub install_next
+{
+	my $tree = PostgreSQL::Test::Utils::tempdir();
+
+	local $ENV{PG_CONFIG} = $ENV{BUILD_PG_CONFIG};
+	local @ENV{qw(PREVIOUS RELEASED NEXT)} = ((released_versions())[-1], current_version(), '99.0');
+	command_ok(
+		[
+			qw(sh -ec),
+			"tar -c --exclude=tmp_check --exclude=.git . | tar -x -C $tree; cd $tree\n"
+			  . example('development', 'next-version')
+			  . q{find src/sql -name '*.sql' | xargs sed -i -e 's/is_base62/is_long_format/' \
+				-e "/SET synchronous_commit/s/snowflake_await_standbys/snowflake_wait_for_standbys/" \
+				-e "s/snowflake_await_standbys/snowflake_reply_after_standbys/"}
+		],
+		'the steps for a next version');
+	append_to_file("$tree/src/sql/retired.sql", <<'SQL');
+
+DROP FUNCTION IF EXISTS snowflake_catalog.is_base62;
+
+-- @since 99.0
+CREATE TABLE snowflake_catalog.novelty ();
+GRANT SELECT ON snowflake_catalog.novelty TO PUBLIC;
+SQL
+	make($tree, 'install');
+	return $tree;
 }
 
 1;

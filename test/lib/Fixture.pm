@@ -1,4 +1,4 @@
-# A database as users of release 1.0 have it, and ways to compare databases.
+# A database as users of a release have it, and ways to compare databases.
 package Fixture;
 
 use strict;
@@ -11,10 +11,11 @@ use PostgreSQL::Test::Utils qw(run_command);
 our @EXPORT_OK = qw(contents definitions use_extension);
 
 # Hangs data, dependent objects and privileges on the extension.  Needs a role "app".
+# It uses only what the given release had.
 sub use_extension
 {
-	my ($session) = @_;
-	return $session->sql(<<'SQL');
+	my ($session, $release) = @_;
+	$session->sql(<<'SQL');
 CREATE TABLE posts (
 	id bigint PRIMARY KEY DEFAULT next_snowflake_id(5),
 	small bigint DEFAULT next_snowflake_id(snowflake_local_shard(), 'js'),
@@ -41,6 +42,17 @@ SELECT snowflake_catalog.assign_shards(gen_random_uuid(), 'north', 4, '1 hour');
 COMMIT;
 INSERT INTO posts SELECT FROM generate_series(1, 500);
 INSERT INTO events SELECT FROM generate_series(1, 500);
+SQL
+	return if $release eq '1.0';
+	return $session->sql(<<'SQL');
+ALTER TABLE posts ADD foreign_layout snowflake_layout DEFAULT 'sonyflake',
+	ADD code text GENERATED ALWAYS AS (snowflake_to_text(id, 'base62')) STORED;
+CREATE INDEX ON posts (layout);
+CREATE VIEW checked AS SELECT * FROM snowflake_columns();
+CREATE VIEW retired AS SELECT snowflake_drop_partitions('events', '2025-01-01');
+REVOKE EXECUTE ON FUNCTION snowflake_convert_schema FROM PUBLIC;
+ALTER TABLE events ADD other bigint DEFAULT next_snowflake_id();
+INSERT INTO posts (id) VALUES (snowflake_backdated_id('posts', 'id', '2025-06-01', 99));
 SQL
 }
 

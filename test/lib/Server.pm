@@ -53,6 +53,9 @@ sub standby
 
 	$self->backup($name);
 	$standby->init_from_backup($self, $name, has_streaming => 1);
+
+	# That copy drops the files' modes, and the server refuses a key that others can read.
+	chmod 0600, glob $standby->data_dir . '/*.key';
 	$standby->append_conf('postgresql.conf', $options{conf} // '');
 	$standby->append_conf('postgresql.auto.conf', "synchronous_standby_names = ''");
 	$standby->shift_clock($options{clock} // 0) if !$options{real_clock};

@@ -18,8 +18,8 @@ my $version = $server->sql("SELECT extversion FROM pg_extension WHERE extname = 
 my $package = "snowflake_id-$version.0";
 
 subtest 'released scripts' => sub {
-	my %pinned = reverse slurp_file('sql/SHA256SUMS') =~ /^(\w+)\s+(\S+)$/mg;
-	my %found = map { basename($_) => sha256_hex(slurp_file($_)) } glob 'sql/snowflake_id--*.sql';
+	my %pinned = reverse slurp_file('sql/released/SHA256SUMS') =~ /^(\w+)\s+(\S+)$/mg;
+	my %found = map { basename($_) => sha256_hex(slurp_file($_)) } glob 'sql/released/*.sql';
 	is_deeply(\%found, \%pinned, 'are as they were released');
 };
 

@@ -50,8 +50,10 @@ subtest 'signatures' => sub {
 	my %native = map { $_ => 1 } $server->sql($query);
 	my @plain = $owner->sql($query);
 
-	cmp_ok(scalar @plain, '>', 25, 'are listed');
-	is_deeply([ grep { !$native{$_} } @plain ], [], 'and each is the C edition\'s');
+	is_deeply([ grep { !delete $native{$_} } @plain ], [], 'each is the C edition\'s');
+	is( join(' ', sort map { /^snowflake_(\w+)/ ? $1 : $_ } keys %native),
+		'admit evict forget_grants grant_shards join leave release_shards repair_mark repair_triggers reset_mark shard_stats status',
+		'and it lacks only what the manual says it does');
 };
 
 subtest 'running it again' => sub {

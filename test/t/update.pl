@@ -1,8 +1,9 @@
 #!/usr/bin/perl
-# ALTER EXTENSION UPDATE from the released script, under the current library.
+# ALTER EXTENSION UPDATE from each released version, under the current library.
 use strict;
 use warnings;
 
+use Build qw(current_version released_versions);
 use Checks qw(are_distinct example);
 use Fixture qw(contents definitions use_extension);
 use Load;
@@ -10,30 +11,36 @@ use PostgreSQL::Test::Utils;
 use Server;
 use Test::More;
 
-my $server = Server->create('main', bare => 1, conf => 'snowflake_id.owner = east');
+my $server = Server->create('main', bare => 1, conf => "snowflake_id.owner = east\nclient_min_messages = warning");
 my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
-my $released = "CREATE EXTENSION snowflake_id VERSION '1.0'";
 my $update = 'ALTER EXTENSION snowflake_id UPDATE';
 
 sub database
 {
 	my ($name, @statements) = @_;
+	$server->sql("DROP DATABASE IF EXISTS $name WITH (FORCE)");
 	$server->sql("CREATE DATABASE $name OWNER app");
 	my $session = $server->session($name);
 	$session->sql($_) for @statements;
 	return $session;
 }
 
-$server->sql('CREATE ROLE app LOGIN; CREATE ROLE guest');
+sub create
+{
+	my ($release) = @_;
+	return "CREATE EXTENSION snowflake_id VERSION '$release'";
+}
 
-subtest 'updated, fresh and restored databases are the same' => sub {
-	use_extension(database('fresh', 'CREATE EXTENSION snowflake_id'));
-	my $updated = database('updated', $released);
-	use_extension($updated);
+sub is_as_fresh
+{
+	my ($release) = @_;
+	use_extension(database('fresh', 'CREATE EXTENSION snowflake_id'), $release);
+	my $updated = database('updated', create($release));
+	use_extension($updated, $release);
 	my $before = contents($updated);
 
 	is($server->script(example('upgrading', 'update'), database => 'updated'),
-		'1.1', 'the update runs');
+		current_version(), 'the update runs');
 	is_deeply(contents($updated), $before, 'and changes no row');
 	is($updated->sql('SELECT can_mint FROM health'), 't', 'a view on the status works');
 
@@ -46,9 +53,12 @@ subtest 'updated, fresh and restored databases are the same' => sub {
 	ok((grep { /^GRANT ALL ON FUNCTION public.snowflake_advance.* TO app;/ } @{$fresh}),
 		'the comparison sees a user\'s grant');
 	is_deeply(definitions($server, $_), $fresh, "$_ is as fresh") for qw(updated restored);
-};
+	return;
+}
 
-subtest 'an owner updates, in an odd schema, beside default privileges' => sub {
+sub owner_updates
+{
+	my ($release) = @_;
 	my @defaults = map { "ALTER DEFAULT PRIVILEGES GRANT ALL ON $_ TO guest, pg_database_owner" }
 	  qw(SCHEMAS TABLES ROUTINES);
 	my $schema = q{SCHEMA "My ids"};
@@ -56,7 +66,7 @@ subtest 'an owner updates, in an odd schema, beside default privileges' => sub {
 	database($_, "CREATE $schema", @defaults) for qw(odd_fresh odd_updated);
 	$server->session('odd_fresh', 'user=app')->sql("CREATE EXTENSION snowflake_id $schema");
 	$server->session('odd_updated', 'user=app options=-csearch_path=')
-	  ->sql("$released $schema; $update");
+	  ->sql(create($release) . " $schema; $update");
 	is_deeply(
 		definitions($server, 'odd_updated'),
 		definitions($server, 'odd_fresh'),
@@ -66,11 +76,14 @@ subtest 'an owner updates, in an odd schema, beside default privileges' => sub {
 			'odd_updated'),
 		0,
 		'and no routine took the default privileges');
-};
+	return;
+}
 
-subtest 'under load' => sub {
-	my $session = database('busy', $released);
-	use_extension($session);
+sub updates_under_load
+{
+	my ($release) = @_;
+	my $session = database('busy', create($release));
+	use_extension($session, $release);
 	my $load = Load->start(
 		3,
 		sub { $server->session('busy') },
@@ -80,6 +93,16 @@ subtest 'under load' => sub {
 	$session->await("SELECT count(*) > $rows + 1000 FROM posts");
 	is($load->stop->errors, '', 'no insert fails');
 	are_distinct([ $load->ids ], 'no repeat');
-};
+	return;
+}
+
+$server->sql('CREATE ROLE app LOGIN; CREATE ROLE guest');
+for my $release (released_versions())
+{
+	subtest "$release: updated, fresh and restored databases are the same", \&is_as_fresh, $release;
+	subtest "$release: an owner updates, in an odd schema, beside default privileges",
+	  \&owner_updates, $release;
+	subtest "$release: under load", \&updates_under_load, $release;
+}
 
 done_testing();
