@@ -13,17 +13,18 @@ MODULE_big = $(EXTENSION)
 OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/*.c))
 
 # Released scripts are kept in sql/released.  This version's are assembled from
-# these topics, each of which may use those before it.
-TOPICS = prologue schema libraries layout layout_operators mint read composed \
-	text_formats planner tables status mark grants coordinator link member \
-	$(ADOPTING) retired epilogue
-ADOPTING = columns partition_bounds partitions column_problems backdate \
-	rehearse privileges views widen cutover sequences warnings lock conversion_plan convert
-
-# The plain edition has its own versions of what is in C, and shares the rest.
-PLAIN = $(addprefix src/plain/,prologue state layout read mint defaults) \
-	$(addprefix src/sql/,composed text_formats $(ADOPTING) retired) \
-	$(addprefix src/plain/,privileges epilogue)
+# these files of src/sql, each of which may use those before it.
+NATIVE = script/native_prologue native/schema script/libraries common/arguments \
+	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
+	$(addprefix shards/,grants coordinator connection member) \
+	$(COMMON) native/planner script/native_epilogue
+PLAIN = script/plain_prologue plain/state common/arguments \
+	$(addprefix plain/,layout read mint defaults) \
+	$(COMMON) plain/privileges script/plain_epilogue
+COMMON = $(addprefix common/,shorthands layouts text_formats columns roles \
+	$(addprefix partitions/,bounds lock create drop) column_problems backdate \
+	$(addprefix convert/,$(CONVERT)) retired)
+CONVERT = rehearse carry_privileges views widen cutover sequences warnings lock plan convert
 
 DATA = $(call sources,sql/released/*.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
@@ -68,7 +69,7 @@ $(PLANNER_TARGETS): planner-%: object-directories
 		SOURCE=$(abspath $(SOURCE)) VPATH=$(abspath $(SOURCE))/src/planner PG_CONFIG='$(PG_CONFIG_PATH)'
 
 $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql: FROM = $(PREVIOUS)
-$(DATA_built): src/sql/assemble.awk $(TOPICS:%=src/sql/%.sql)
+$(DATA_built): src/sql/script/assemble.awk $(NATIVE:%=src/sql/%.sql)
 	awk -v version=$(EXTVERSION) -v from='$(FROM)' -f $^ >$@
 endif
 
@@ -82,7 +83,7 @@ $(SCRIPTED):
 
 plain: $(EXTENSION)_plain.sql
 
-$(EXTENSION)_plain.sql: src/sql/assemble.awk $(PLAIN:%=%.sql)
+$(EXTENSION)_plain.sql: src/sql/script/assemble.awk $(PLAIN:%=src/sql/%.sql)
 	awk -v version=$(EXTVERSION) -v plain=1 -f $^ >$@
 
 dist:

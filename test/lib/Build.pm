@@ -69,7 +69,7 @@ sub install_next
 				-e "s/snowflake_await_standbys/snowflake_reply_after_standbys/"}
 		],
 		'the steps for a next version');
-	append_to_file("$tree/src/sql/retired.sql", <<'SQL');
+	append_to_file("$tree/src/sql/common/retired.sql", <<'SQL');
 
 DROP FUNCTION IF EXISTS snowflake_catalog.is_base62;
 

@@ -13,7 +13,7 @@ sub assemble
 {
 	my ($source, @variables) = @_;
 	my ($script, $complaint);
-	my $ok = run [ 'awk', (map { ('-v', $_) } 'version=1.2', @variables), '-f', 'src/sql/assemble.awk' ],
+	my $ok = run [ 'awk', (map { ('-v', $_) } 'version=1.2', @variables), '-f', 'src/sql/script/assemble.awk' ],
 	  \$source, \$script, \$complaint;
 	return ($script, $ok ? '' : $complaint);
 }

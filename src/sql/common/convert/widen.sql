@@ -47,20 +47,6 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.column_obstacles IS 'what keeps a column''s type from changing, these views aside';
 
-CREATE FUNCTION snowflake_catalog.check_owner(relation regclass) RETURNS void
-    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    member regclass;
-BEGIN
-    FOR member IN SELECT snowflake_catalog.family(relation) LOOP
-        IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = member), 'USAGE') THEN
-            RAISE insufficient_privilege USING MESSAGE = format('must be owner of table %s', member);
-        END IF;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.check_owner IS 'refuses a table unless it and its descendants are the caller''s';
-
 -- ALTER TABLE builds a partition's share of an index afresh, under a name of
 -- its own choosing, and forgets that it was the replica identity.
 CREATE FUNCTION snowflake_catalog.plan_partition_indexes(relation regclass) RETURNS SETOF text

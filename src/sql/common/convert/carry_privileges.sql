@@ -2,11 +2,6 @@
 -- Carrying privileges over to an object that is dropped and made again.
 --
 
-CREATE FUNCTION snowflake_catalog.role_name(role oid) RETURNS text
-    STABLE LANGUAGE sql
-    RETURN CASE role WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(role)) END;
-COMMENT ON FUNCTION snowflake_catalog.role_name IS 'a grantee, as GRANT spells it';
-
 CREATE FUNCTION snowflake_catalog.plan_privileges(relation regclass) RETURNS SETOF text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

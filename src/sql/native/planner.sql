@@ -31,11 +31,6 @@ ALTER FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_layout)
 ALTER FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
 ALTER FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
 
-CREATE FUNCTION snowflake_catalog.minting_of(
-    expression pg_node_tree, OUT mints boolean, OUT shard integer, OUT layout @extschema@.snowflake_layout)
-    STABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_minting_of';
-COMMENT ON FUNCTION snowflake_catalog.minting_of IS 'whether a default mints, and its shard and layout unless they are computed';
-
 -- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the
 -- planner from copying a call when it inlines a function that is passed one.
 CREATE FUNCTION snowflake_catalog.next_id_for_copy(shard integer, layout @extschema@.snowflake_layout, internal) RETURNS bigint
