@@ -1,3 +1,7 @@
+--
+-- Checking the arguments of a routine.
+--
+
 CREATE FUNCTION snowflake_catalog.refuse_nulls(routine text, null_count integer) RETURNS void
     IMMUTABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -60,4 +60,6 @@ BEGIN
     RETURN first_id + sequence;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_backdated_id(regclass, name, timestamptz, integer, @extschema@.snowflake_layout) IS 'an unused ID with a past time';
+COMMENT ON FUNCTION @extschema@.snowflake_backdated_id(
+    regclass, name, timestamptz, integer, @extschema@.snowflake_layout)
+    IS 'an unused ID with a past time';

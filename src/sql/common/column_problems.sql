@@ -56,7 +56,8 @@ BEGIN
             THEN format('the partitions run out at %s', snowflake_catalog.end_of(run, layout)) END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.partition_outlook IS 'when the partitions on a column end, and whether that is soon';
+COMMENT ON FUNCTION snowflake_catalog.partition_outlook
+    IS 'when the partitions on a column end, and whether that is soon';
 
 CREATE FUNCTION @extschema@.snowflake_columns()
     RETURNS TABLE (relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout,

@@ -71,7 +71,8 @@ BEGIN
     RETURN minted IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_layout IS 'refuses a layout that a column''s default contradicts; true if the default confirms it';
+COMMENT ON FUNCTION snowflake_catalog.check_layout
+    IS 'refuses a layout that a column''s default contradicts; true if the default confirms it';
 
 CREATE FUNCTION snowflake_catalog.column_root(relation oid, column_name name) RETURNS oid
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

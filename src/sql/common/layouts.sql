@@ -1,3 +1,7 @@
+--
+-- Facts about a layout, worked out from the functions that read IDs.
+--
+
 CREATE FUNCTION snowflake_catalog.tick_of(layout @extschema@.snowflake_layout) RETURNS interval
     IMMUTABLE STRICT LANGUAGE sql
 BEGIN ATOMIC

@@ -1,3 +1,7 @@
+--
+-- Roles and ownership.
+--
+
 CREATE FUNCTION snowflake_catalog.role_name(role oid) RETURNS text
     STABLE LANGUAGE sql
     RETURN CASE role WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(role)) END;

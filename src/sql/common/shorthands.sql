@@ -1,5 +1,5 @@
 --
--- Functions that are written in terms of others, and so serve both editions.
+-- Shorthands for calls of other functions, which the planner inlines.
 --
 
 -- In SQL, so that the planner inlines it and sees the two calls.
@@ -14,4 +14,5 @@ CREATE FUNCTION @extschema@.snowflake_between(
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN id >= @extschema@.snowflake_lower_bound(CASE WHEN end_at IS NOT NULL THEN start_at END, layout)
        AND id < @extschema@.snowflake_lower_bound(CASE WHEN start_at IS NOT NULL THEN end_at END, layout);
-COMMENT ON FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout) IS 'whether an ID''s time is in [start_at, end_at); planned as a range on the ID';
+COMMENT ON FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout)
+    IS 'whether an ID''s time is in [start_at, end_at); planned as a range on the ID';

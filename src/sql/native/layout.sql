@@ -38,7 +38,8 @@ CREATE FUNCTION @extschema@.snowflake_layout_info(
     OUT time_bits integer, OUT shard_bits integer, OUT sequence_bits integer,
     OUT shard_count bigint, OUT ids_per_millisecond bigint)
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.snowflake_layout_info(@extschema@.snowflake_layout) IS 'a layout''s life, widths and capacity';
+COMMENT ON FUNCTION @extschema@.snowflake_layout_info(@extschema@.snowflake_layout)
+    IS 'a layout''s life, widths and capacity';
 
 CREATE FUNCTION @extschema@.snowflake_layout_presets() RETURNS SETOF @extschema@.snowflake_layout
     STABLE PARALLEL SAFE ROWS 10 LANGUAGE c AS 'MODULE_PATHNAME';

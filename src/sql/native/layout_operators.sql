@@ -82,7 +82,8 @@ CREATE OPERATOR @extschema@.>= (
     FUNCTION = snowflake_catalog.layout_ge, RESTRICT = scalargesel, JOIN = scalargejoinsel,
     COMMUTATOR = OPERATOR(@extschema@.<=), NEGATOR = OPERATOR(@extschema@.<)
 );
-COMMENT ON OPERATOR @extschema@.>= (@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS 'greater than or equal';
+COMMENT ON OPERATOR @extschema@.>= (@extschema@.snowflake_layout, @extschema@.snowflake_layout)
+    IS 'greater than or equal';
 
 -- @since 1.1
 -- = and <> were released without these properties.  ALTER OPERATOR cannot set

@@ -11,7 +11,8 @@ GRANT EXECUTE ON FUNCTION @extschema@.snowflake_advance(timestamptz, boolean) TO
 
 CREATE FUNCTION @extschema@.snowflake_reset_mark() RETURNS tstzrange
     LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.snowflake_reset_mark() IS 'lowers the mark to the clock; returns the times at which IDs could now repeat';
+COMMENT ON FUNCTION @extschema@.snowflake_reset_mark()
+    IS 'lowers the mark to the clock; returns the times at which IDs could now repeat';
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_reset_mark() FROM PUBLIC;
 
@@ -79,7 +80,8 @@ BEGIN
     ALTER TABLE snowflake_catalog.mark SET LOGGED;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_repair_mark(timestamptz) IS 'rebuilds a missing or damaged mark, at or after a time';
+COMMENT ON FUNCTION @extschema@.snowflake_repair_mark(timestamptz)
+    IS 'rebuilds a missing or damaged mark, at or after a time';
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_repair_mark(timestamptz) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_repair_mark(timestamptz) TO pg_database_owner;

@@ -13,8 +13,10 @@ COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake
 CREATE FUNCTION @extschema@.next_snowflake_ids(
     shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF bigint
     VOLATILE PARALLEL RESTRICTED LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) IS 'new IDs, in increasing order';
+COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
+    IS 'new IDs, in increasing order';
 
 CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
     VOLATILE PARALLEL RESTRICTED LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this server''s shard: from its grants, its Citus node or snowflake_id.shard';
+COMMENT ON FUNCTION @extschema@.snowflake_local_shard()
+    IS 'this server''s shard: from its grants, its Citus node or snowflake_id.shard';

@@ -22,16 +22,19 @@ COMMENT ON FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_la
 
 CREATE FUNCTION @extschema@.snowflake_sequence(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout) IS 'the sequence number in an ID';
+COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout)
+    IS 'the sequence number in an ID';
 
 CREATE FUNCTION @extschema@.snowflake_encode(
     generated_at timestamptz, shard integer, sequence integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout) IS 'the ID with these fields; reserves nothing';
+COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout)
+    IS 'the ID with these fields; reserves nothing';
 
 CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
-COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout) IS 'the least ID whose time is at or after this one';
+COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
+    IS 'the least ID whose time is at or after this one';
 
 CREATE FUNCTION @extschema@.snowflake_shard_for(key bigint, shard_count integer) RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';

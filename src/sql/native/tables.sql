@@ -75,7 +75,8 @@ BEGIN
     ALTER TABLE snowflake_catalog.grants ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER end_permits_on_truncate;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_repair_triggers() IS 'makes the triggers that guard the mark and the grants fire always';
+COMMENT ON FUNCTION @extschema@.snowflake_repair_triggers()
+    IS 'makes the triggers that guard the mark and the grants fire always';
 -- @since 1.1
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_repair_triggers() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_repair_triggers() TO pg_database_owner;

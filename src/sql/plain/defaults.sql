@@ -49,7 +49,8 @@ BEGIN
                                          THEN coalesce(pg_get_function_sqlbody(p.oid), prosrc) END, depth + 1) c;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.minting_calls IS 'the constant arguments of each call of next_snowflake_id in a text';
+COMMENT ON FUNCTION snowflake_catalog.minting_calls
+    IS 'the constant arguments of each call of next_snowflake_id in a text';
 
 CREATE FUNCTION snowflake_catalog.minting_of(
     expression pg_node_tree, OUT mints boolean, OUT shard integer, OUT layout @extschema@.snowflake_layout)
@@ -69,4 +70,5 @@ EXCEPTION WHEN invalid_text_representation OR feature_not_supported THEN
     layout := NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.minting_of IS 'whether a default mints, and its shard and layout unless they are computed';
+COMMENT ON FUNCTION snowflake_catalog.minting_of
+    IS 'whether a default mints, and its shard and layout unless they are computed';

@@ -209,4 +209,5 @@ BEGIN ATOMIC
            f.time_bits, f.shard_bits, f.sequence_bits, 1::bigint << f.shard_bits, 1::bigint << f.sequence_bits
     FROM snowflake_catalog.fields_of(layout) f;
 END;
-COMMENT ON FUNCTION @extschema@.snowflake_layout_info(@extschema@.snowflake_layout) IS 'a layout''s life, widths and capacity';
+COMMENT ON FUNCTION @extschema@.snowflake_layout_info(@extschema@.snowflake_layout)
+    IS 'a layout''s life, widths and capacity';

@@ -34,7 +34,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.refuse_to_mint IS 'raises an error unless a shard and layout can be minted at a time';
+COMMENT ON FUNCTION snowflake_catalog.refuse_to_mint
+    IS 'raises an error unless a shard and layout can be minted at a time';
 
 CREATE FUNCTION snowflake_catalog.clock_ms() RETURNS bigint
     LANGUAGE sql RETURN floor(date_part('epoch', clock_timestamp()) * 1000);
@@ -129,7 +130,8 @@ CREATE FUNCTION @extschema@.next_snowflake_ids(
 BEGIN ATOMIC
     SELECT id FROM snowflake_catalog.mint_many(shard, count, snowflake_catalog.fields_of(layout)) id WHERE id >= floor(random());
 END;
-COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) IS 'new IDs, in increasing order';
+COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
+    IS 'new IDs, in increasing order';
 
 CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -56,7 +56,8 @@ COMMENT ON FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_la
 CREATE FUNCTION @extschema@.snowflake_sequence(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
     RETURN (@extschema@.snowflake_decode(id, layout)).sequence;
-COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout) IS 'the sequence number in an ID';
+COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout)
+    IS 'the sequence number in an ID';
 
 CREATE FUNCTION @extschema@.snowflake_encode(
     generated_at timestamptz, shard integer, sequence integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
@@ -79,7 +80,8 @@ BEGIN
     RETURN (((ticks::bigint << f.shard_bits) | shard) << f.sequence_bits) | sequence;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout) IS 'the ID with these fields; reserves nothing';
+COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout)
+    IS 'the ID with these fields; reserves nothing';
 
 CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -94,7 +96,8 @@ BEGIN
     RETURN ticks::bigint << (f.shard_bits + f.sequence_bits);
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout) IS 'the least ID whose time is at or after this one';
+COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
+    IS 'the least ID whose time is at or after this one';
 
 -- bigint's own operator refuses to wrap round.
 CREATE FUNCTION snowflake_catalog.wrapping_product(a bigint, b numeric) RETURNS bigint

@@ -35,5 +35,6 @@ $$;
 COMMENT ON SCHEMA snowflake_catalog IS 'state and internal routines of snowflake_id';
 COMMENT ON TYPE snowflake_catalog.fields IS 'a layout, parsed';
 COMMENT ON DOMAIN @extschema@.snowflake_layout IS 'an epoch, and the widths of an ID''s time, shard and sequence';
-COMMENT ON SEQUENCE snowflake_catalog.last_position IS 'the last ID''s Unix milliseconds times 2^20, plus its sequence number';
+COMMENT ON SEQUENCE snowflake_catalog.last_position
+    IS 'the last ID''s Unix milliseconds times 2^20, plus its sequence number';
 COMMENT ON SEQUENCE snowflake_catalog.local_shard IS 'the shard that next_snowflake_id() uses';

@@ -42,7 +42,8 @@ BEGIN
         GROUP BY host ORDER BY host);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.connection_targets IS 'what to pass to dblink_connect for each host of a coordinator';
+COMMENT ON FUNCTION snowflake_catalog.connection_targets
+    IS 'what to pass to dblink_connect for each host of a coordinator';
 
 CREATE FUNCTION snowflake_catalog.connect(dblink regnamespace, link text, coordinator name, seconds integer) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -132,7 +133,8 @@ BEGIN
     RETURN reply;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.ask IS 'runs one query on a coordinator, within a time limit; it must return some text';
+COMMENT ON FUNCTION snowflake_catalog.ask
+    IS 'runs one query on a coordinator, within a time limit; it must return some text';
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION snowflake_catalog.ask FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION snowflake_catalog.ask TO pg_database_owner;

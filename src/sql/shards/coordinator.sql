@@ -54,7 +54,8 @@ BEGIN
     DO UPDATE SET first_shard = excluded.first_shard, last_shard = excluded.last_shard;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_admit(regrole, @extschema@.snowflake_layout, integer) IS 'on a coordinator: lets a role join, for shards from first_shard to the layout''s last';
+COMMENT ON FUNCTION @extschema@.snowflake_admit(regrole, @extschema@.snowflake_layout, integer)
+    IS 'on a coordinator: lets a role join, for shards from first_shard to the layout''s last';
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_admit(regrole, @extschema@.snowflake_layout, integer) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_admit(regrole, @extschema@.snowflake_layout, integer) TO pg_database_owner;
@@ -83,14 +84,16 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_evict(text, timestamptz) IS 'on a coordinator: frees the shards of an owner that will never mint again';
+COMMENT ON FUNCTION @extschema@.snowflake_evict(text, timestamptz)
+    IS 'on a coordinator: frees the shards of an owner that will never mint again';
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_evict(text, timestamptz) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_evict(text, timestamptz) TO pg_database_owner;
 
 CREATE FUNCTION snowflake_catalog.reply_after_standbys(at_commit boolean) RETURNS void
     LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_await_standbys';
-COMMENT ON FUNCTION snowflake_catalog.reply_after_standbys IS 'disconnects in place of reporting a commit that the standbys lack';
+COMMENT ON FUNCTION snowflake_catalog.reply_after_standbys
+    IS 'disconnects in place of reporting a commit that the standbys lack';
 -- @since 1.1
 REVOKE EXECUTE ON FUNCTION snowflake_catalog.reply_after_standbys FROM PUBLIC;
 
@@ -243,4 +246,5 @@ BEGIN
     ON CONFLICT ON CONSTRAINT assignments_pkey DO UPDATE SET ended = true;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.return_shards IS 'for admitted members: gives an assignment back, and makes its token stale';
+COMMENT ON FUNCTION snowflake_catalog.return_shards
+    IS 'for admitted members: gives an assignment back, and makes its token stale';

@@ -80,7 +80,8 @@ BEGIN
     INSERT INTO snowflake_catalog.grants VALUES (owner, first_shard, last_shard, valid_from, valid_until);
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_grant_shards(text, integer, integer, timestamptz, timestamptz) IS 'records a grant of shards';
+COMMENT ON FUNCTION @extschema@.snowflake_grant_shards(text, integer, integer, timestamptz, timestamptz)
+    IS 'records a grant of shards';
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_grant_shards(text, integer, integer, timestamptz, timestamptz) FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_grant_shards(text, integer, integer, timestamptz, timestamptz) TO pg_database_owner;
@@ -153,7 +154,8 @@ BEGIN
     PERFORM snowflake_catalog.await_standbys();
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.snowflake_release_shards(integer, integer, timestamptz) IS 'ends this owner''s grant of shards; returns when the next owner may start';
+COMMENT ON PROCEDURE @extschema@.snowflake_release_shards(integer, integer, timestamptz)
+    IS 'ends this owner''s grant of shards; returns when the next owner may start';
 -- @since 1.0
 REVOKE EXECUTE ON PROCEDURE @extschema@.snowflake_release_shards(integer, integer, timestamptz) FROM PUBLIC;
 GRANT EXECUTE ON PROCEDURE @extschema@.snowflake_release_shards(integer, integer, timestamptz) TO pg_database_owner;
@@ -167,7 +169,8 @@ BEGIN
     DELETE FROM snowflake_catalog.grants;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_forget_grants() IS 'for a copy of a database: drops every grant, and tells no coordinator';
+COMMENT ON FUNCTION @extschema@.snowflake_forget_grants()
+    IS 'for a copy of a database: drops every grant, and tells no coordinator';
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_forget_grants() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_forget_grants() TO pg_database_owner;

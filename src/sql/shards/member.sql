@@ -14,7 +14,8 @@ CREATE TABLE snowflake_catalog.memberships (
     released_at timestamptz,
     PRIMARY KEY (owner, coordinator)
 );
-COMMENT ON TABLE snowflake_catalog.memberships IS 'on a member: the fencing token for each coordinator, which is also its grant''s id';
+COMMENT ON TABLE snowflake_catalog.memberships
+    IS 'on a member: the fencing token for each coordinator, which is also its grant''s id';
 SELECT pg_extension_config_dump('snowflake_catalog.memberships', '');
 GRANT SELECT ON snowflake_catalog.memberships TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.memberships TO pg_database_owner;
@@ -103,7 +104,8 @@ BEGIN
     RETURN NOT reply.ended;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.finish_joining IS 'asks for shards and records the grant; false if a new token is needed';
+COMMENT ON FUNCTION snowflake_catalog.finish_joining
+    IS 'asks for shards and records the grant; false if a new token is needed';
 
 CREATE PROCEDURE @extschema@.snowflake_join(coordinator name, shard_count integer, lease interval DEFAULT NULL)
     LANGUAGE plpgsql AS $$
@@ -118,7 +120,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.snowflake_join(name, integer, interval) IS 'gets or renews this owner''s shards from a coordinator';
+COMMENT ON PROCEDURE @extschema@.snowflake_join(name, integer, interval)
+    IS 'gets or renews this owner''s shards from a coordinator';
 -- @since 1.0
 REVOKE EXECUTE ON PROCEDURE @extschema@.snowflake_join(name, integer, interval) FROM PUBLIC;
 GRANT EXECUTE ON PROCEDURE @extschema@.snowflake_join(name, integer, interval) TO pg_database_owner;
@@ -154,7 +157,8 @@ BEGIN
     PERFORM snowflake_catalog.finish_leaving(coordinator);
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.snowflake_leave(name) IS 'releases this owner''s shards and gives them back to a coordinator';
+COMMENT ON PROCEDURE @extschema@.snowflake_leave(name)
+    IS 'releases this owner''s shards and gives them back to a coordinator';
 -- @since 1.0
 REVOKE EXECUTE ON PROCEDURE @extschema@.snowflake_leave(name) FROM PUBLIC;
 GRANT EXECUTE ON PROCEDURE @extschema@.snowflake_leave(name) TO pg_database_owner;

@@ -26,4 +26,5 @@ BEGIN
     GROUP BY attname, grantee, is_grantable ORDER BY attname NULLS FIRST, min(ordinality);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.plan_privileges IS 'the statements that give a new view or sequence the privileges of this one';
+COMMENT ON FUNCTION snowflake_catalog.plan_privileges
+    IS 'the statements that give a new view or sequence the privileges of this one';

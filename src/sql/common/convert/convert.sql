@@ -58,7 +58,9 @@ CREATE FUNCTION @extschema@.snowflake_convert_column(
 BEGIN ATOMIC
     SELECT * FROM snowflake_catalog.convert_column(relation, column_name, shard, layout, widen, dry_run, current_setting('search_path'));
 END;
-COMMENT ON FUNCTION @extschema@.snowflake_convert_column(regclass, name, integer, @extschema@.snowflake_layout, boolean, boolean) IS 'moves a column to Snowflake IDs';
+COMMENT ON FUNCTION @extschema@.snowflake_convert_column(
+    regclass, name, integer, @extschema@.snowflake_layout, boolean, boolean)
+    IS 'moves a column to Snowflake IDs';
 
 -- A serial beside the primary key, such as an invoice number, is no key.
 CREATE FUNCTION snowflake_catalog.sequence_fed_columns(tables regclass[])
@@ -82,7 +84,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.sequence_fed_columns IS 'the columns that a sequence feeds, and which of them are integer keys';
+COMMENT ON FUNCTION snowflake_catalog.sequence_fed_columns
+    IS 'the columns that a sequence feeds, and which of them are integer keys';
 
 CREATE FUNCTION snowflake_catalog.convert_schema(
     schema regnamespace, shard integer, layout @extschema@.snowflake_layout, widen boolean, dry_run boolean, tables regclass[],
@@ -127,4 +130,6 @@ CREATE FUNCTION @extschema@.snowflake_convert_schema(
 BEGIN ATOMIC
     SELECT * FROM snowflake_catalog.convert_schema(schema, shard, layout, widen, dry_run, tables, current_setting('search_path'));
 END;
-COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(regnamespace, integer, @extschema@.snowflake_layout, boolean, boolean, regclass[]) IS 'moves the keys of a schema to Snowflake IDs';
+COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
+    regnamespace, integer, @extschema@.snowflake_layout, boolean, boolean, regclass[])
+    IS 'moves the keys of a schema to Snowflake IDs';

@@ -27,7 +27,8 @@ BEGIN
                              FROM snowflake_catalog.feeding_sequences(relation, column_name) s));
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.highest_id IS 'the highest value that a column holds, or that its sequence has handed out';
+COMMENT ON FUNCTION snowflake_catalog.highest_id
+    IS 'the highest value that a column holds, or that its sequence has handed out';
 
 CREATE FUNCTION snowflake_catalog.first_id_above(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout) RETURNS bigint
@@ -109,4 +110,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_constraints_admit IS 'refuses a column whose constraints, or domain''s, would refuse an ID';
+COMMENT ON FUNCTION snowflake_catalog.check_constraints_admit
+    IS 'refuses a column whose constraints, or domain''s, would refuse an ID';

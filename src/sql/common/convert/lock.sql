@@ -33,7 +33,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.lock_all IS 'takes ACCESS EXCLUSIVE locks on tables and views, without a deadlock';
+COMMENT ON FUNCTION snowflake_catalog.lock_all
+    IS 'takes ACCESS EXCLUSIVE locks on tables and views, without a deadlock';
 
 -- Views come first, outermost first, as a query locks them; then tables, by OID.
 -- What is not the caller's is left for the plan to refuse by name.
@@ -52,4 +53,5 @@ BEGIN ATOMIC
     SELECT ARRAY(SELECT relation FROM affected JOIN pg_class c ON c.oid = relation
                  WHERE pg_has_role(relowner, 'USAGE') AND (relpersistence <> 't' OR place = 0) ORDER BY place DESC, relation);
 END;
-COMMENT ON FUNCTION snowflake_catalog.relations_to_lock IS 'all that converting these keys would change, in locking order';
+COMMENT ON FUNCTION snowflake_catalog.relations_to_lock
+    IS 'all that converting these keys would change, in locking order';

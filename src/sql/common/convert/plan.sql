@@ -14,7 +14,8 @@ BEGIN ATOMIC
     FROM snowflake_catalog.family(relation) relid, snowflake_catalog.column_default(relid, column_name) expression
     WHERE relid = relation OR expression IS DISTINCT FROM snowflake_catalog.column_default(relation, column_name);
 END;
-COMMENT ON FUNCTION snowflake_catalog.plan_default_undo IS 'the statements that restore a column''s default, and any that its partitions override';
+COMMENT ON FUNCTION snowflake_catalog.plan_default_undo
+    IS 'the statements that restore a column''s default, and any that its partitions override';
 
 CREATE FUNCTION snowflake_catalog.check_convertible(relation regclass, column_name name) RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -78,7 +79,8 @@ BEGIN
                 ELSE coalesce(snowflake_catalog.column_default(relation, column_name), '') ~ '\.next_snowflake_id\((\)|[^,]*\.snowflake_local_shard\(\))' END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.is_converted IS 'whether a column mints this shard already; refuses one that mints another layout';
+COMMENT ON FUNCTION snowflake_catalog.is_converted
+    IS 'whether a column mints this shard already; refuses one that mints another layout';
 
 CREATE FUNCTION snowflake_catalog.check_key(
     relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout, locked boolean,
@@ -159,4 +161,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.plan_conversion IS 'locks what converting these keys would change, checks it, and plans the statements';
+COMMENT ON FUNCTION snowflake_catalog.plan_conversion
+    IS 'locks what converting these keys would change, checks it, and plans the statements';

@@ -19,7 +19,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.copy_widened IS 'makes a temporary table of the same name, with these columns widened';
+COMMENT ON FUNCTION snowflake_catalog.copy_widened
+    IS 'makes a temporary table of the same name, with these columns widened';
 
 -- "changes" maps the OID of each widened table to an array of its widened
 -- columns, and that of each view tried so far to its new columns, as text.
@@ -48,7 +49,8 @@ BEGIN
             FROM pg_attribute WHERE attrelid = to_regclass('pg_temp.snowflake_rehearsal'));
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.copy_view IS 'makes a temporary view over widened copies, and returns its columns';
+COMMENT ON FUNCTION snowflake_catalog.copy_view
+    IS 'makes a temporary view over widened copies, and returns its columns';
 
 CREATE FUNCTION snowflake_catalog.try_copy(subject regclass, changes jsonb, OUT new_columns text, OUT failure text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -99,4 +101,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.rehearse IS 'the tables and views whose definitions would fail with these columns widened';
+COMMENT ON FUNCTION snowflake_catalog.rehearse
+    IS 'the tables and views whose definitions would fail with these columns widened';

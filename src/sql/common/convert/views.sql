@@ -19,7 +19,8 @@ BEGIN ATOMIC
     )
     SELECT ARRAY(SELECT view::regclass FROM views GROUP BY view ORDER BY max(depth), view::regclass::text);
 END;
-COMMENT ON FUNCTION snowflake_catalog.dependent_views IS 'the views and materialized views that read these columns, at any remove';
+COMMENT ON FUNCTION snowflake_catalog.dependent_views
+    IS 'the views and materialized views that read these columns, at any remove';
 
 CREATE FUNCTION snowflake_catalog.view_obstacles(view regclass, views regclass[]) RETURNS SETOF text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -53,7 +54,8 @@ BEGIN
     ) r (applies, reason) WHERE applies;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.view_obstacles IS 'what would be lost, or refused, if a view were dropped and made again';
+COMMENT ON FUNCTION snowflake_catalog.view_obstacles
+    IS 'what would be lost, or refused, if a view were dropped and made again';
 
 CREATE FUNCTION snowflake_catalog.plan_view(view regclass) RETURNS SETOF text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

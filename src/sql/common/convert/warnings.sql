@@ -62,7 +62,8 @@ BEGIN ATOMIC
     GROUP BY attrelid, attname, atttypid
     ORDER BY 1;
 END;
-COMMENT ON FUNCTION snowflake_catalog.narrow_receivers IS 'warnings of routines and unlinked columns that are too narrow for these keys';
+COMMENT ON FUNCTION snowflake_catalog.narrow_receivers
+    IS 'warnings of routines and unlinked columns that are too narrow for these keys';
 
 CREATE FUNCTION snowflake_catalog.generator_users(keys regclass[], key_names name[]) RETURNS SETOF text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
@@ -96,7 +97,8 @@ BEGIN ATOMIC
            OR position(convert_to(key_name, getdatabaseencoding()) IN tgargs) > 0 AND prosrc !~ '^tsvector')
     ORDER BY 1;
 END;
-COMMENT ON FUNCTION snowflake_catalog.generator_users IS 'warnings of what goes on using, or standing in for, the old generators';
+COMMENT ON FUNCTION snowflake_catalog.generator_users
+    IS 'warnings of what goes on using, or standing in for, the old generators';
 
 CREATE FUNCTION snowflake_catalog.old_id_warnings(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout) RETURNS SETOF text
@@ -135,4 +137,5 @@ BEGIN ATOMIC
     SELECT 'prepared statements that take or return the widened columns will fail; have clients reconnect'
     WHERE views IS NOT NULL;
 END;
-COMMENT ON FUNCTION snowflake_catalog.application_warnings IS 'warnings of what lies outside the catalog; views is null if nothing is widened';
+COMMENT ON FUNCTION snowflake_catalog.application_warnings
+    IS 'warnings of what lies outside the catalog; views is null if nothing is widened';

@@ -45,7 +45,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.column_obstacles IS 'what keeps a column''s type from changing, these views aside';
+COMMENT ON FUNCTION snowflake_catalog.column_obstacles
+    IS 'what keeps a column''s type from changing, these views aside';
 
 -- ALTER TABLE builds a partition's share of an index afresh, under a name of
 -- its own choosing, and forgets that it was the replica identity.
@@ -66,7 +67,8 @@ BEGIN ATOMIC
       AND (indisreplident OR indisclustered OR description IS NOT NULL OR NOT (starts_with(i.relname, t.relname) AND i.relname ~ '(key|idx)$'))
     ORDER BY indexrelid::regclass::text, step;
 END;
-COMMENT ON FUNCTION snowflake_catalog.plan_partition_indexes IS 'the statements that restore the names and roles of partitions'' indexes';
+COMMENT ON FUNCTION snowflake_catalog.plan_partition_indexes
+    IS 'the statements that restore the names and roles of partitions'' indexes';
 
 -- One ALTER TABLE for each table, so that it is rewritten once.
 CREATE FUNCTION snowflake_catalog.plan_retyping(relations regclass[], column_names name[], types text[], views regclass[]) RETURNS text[]
@@ -83,7 +85,8 @@ BEGIN ATOMIC
         || ARRAY(SELECT 'ANALYZE ' || relation::text FROM alterations ORDER BY relation::text)
         || ARRAY(SELECT snowflake_catalog.plan_view(view) FROM unnest(views) view);
 END;
-COMMENT ON FUNCTION snowflake_catalog.plan_retyping IS 'the statements that give columns these types, or bigint, under their views';
+COMMENT ON FUNCTION snowflake_catalog.plan_retyping
+    IS 'the statements that give columns these types, or bigint, under their views';
 
 CREATE FUNCTION snowflake_catalog.plan_widening(
     keys regclass[], key_names name[], widen boolean, carry_views boolean,

@@ -57,7 +57,8 @@ BEGIN ATOMIC
         ELSE named_start IS DISTINCT FROM to_char(start_at, 'YYYYMMDD_HH24MISS') END
     ORDER BY ids DESC LIMIT 1;
 END;
-COMMENT ON FUNCTION snowflake_catalog.misnamed_partition IS 'a partition that, in this layout, does not start when its name says';
+COMMENT ON FUNCTION snowflake_catalog.misnamed_partition
+    IS 'a partition that, in this layout, does not start when its name says';
 
 -- Returns whether the default or a name positively confirms the layout.
 CREATE FUNCTION snowflake_catalog.check_partition_layout(parent regclass, layout @extschema@.snowflake_layout) RETURNS boolean
@@ -98,7 +99,8 @@ BEGIN
     RETURN EXISTS (SELECT FROM snowflake_catalog.partition_ranges(parent) WHERE named_start IS NOT NULL AND lower(ids) > 0);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_partition_layout IS 'refuses a layout that a table''s default or partitions contradict';
+COMMENT ON FUNCTION snowflake_catalog.check_partition_layout
+    IS 'refuses a layout that a table''s default or partitions contradict';
 
 CREATE FUNCTION @extschema@.snowflake_partitions(parent regclass, layout @extschema@.snowflake_layout DEFAULT 'default')
     RETURNS TABLE (partition regclass, start_at timestamptz, end_at timestamptz, ids int8range)
@@ -128,4 +130,5 @@ BEGIN
         FROM snowflake_catalog.partition_ranges(parent) r ORDER BY r.ids;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_partitions(regclass, @extschema@.snowflake_layout) IS 'a table''s partitions, with their bounds as times';
+COMMENT ON FUNCTION @extschema@.snowflake_partitions(regclass, @extschema@.snowflake_layout)
+    IS 'a table''s partitions, with their bounds as times';

@@ -1,9 +1,5 @@
 --
--- Creating and dropping time partitions.
---
--- A request for a strong lock makes every later writer queue behind it, for as
--- long as it waits for some reader.  So both routines wait only briefly, give
--- up every lock, let the writers through, and try again.
+-- Creating time partitions.
 --
 
 -- Steps count from 2000-01-01, or from the Monday after if they are not months.
@@ -103,7 +99,8 @@ BEGIN
     RETURN int8range(start_id, upper(ids));
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.above_default_rows IS 'the part of a range that lies above the default partition''s rows in it';
+COMMENT ON FUNCTION snowflake_catalog.above_default_rows
+    IS 'the part of a range that lies above the default partition''s rows in it';
 
 -- This has the result of CREATE TABLE ... PARTITION OF, which would take an
 -- ACCESS EXCLUSIVE lock on the parent.
@@ -169,4 +166,6 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_create_partitions(regclass, timestamptz, timestamptz, interval, @extschema@.snowflake_layout) IS 'creates the missing time partitions of a table partitioned by ID';
+COMMENT ON FUNCTION @extschema@.snowflake_create_partitions(
+    regclass, timestamptz, timestamptz, interval, @extschema@.snowflake_layout)
+    IS 'creates the missing time partitions of a table partitioned by ID';

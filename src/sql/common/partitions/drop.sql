@@ -1,3 +1,7 @@
+--
+-- Dropping the partitions that are past.
+--
+
 -- Detaching checks that no row refers to the partition.  Dropping alone would
 -- refuse any foreign key to the parent, and suggest CASCADE, which drops the key.
 CREATE FUNCTION snowflake_catalog.drop_partition(parent regclass, partition regclass) RETURNS text
@@ -73,4 +77,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_drop_partitions(regclass, timestamptz, @extschema@.snowflake_layout) IS 'drops the partitions that end at or before a time';
+COMMENT ON FUNCTION @extschema@.snowflake_drop_partitions(regclass, timestamptz, @extschema@.snowflake_layout)
+    IS 'drops the partitions that end at or before a time';

@@ -1,3 +1,11 @@
+--
+-- Locking a partitioned table.
+--
+-- A request for a strong lock makes every later writer queue behind it, for as
+-- long as it waits for some reader.  So creating and dropping wait only briefly,
+-- give up every lock, let the writers through, and try again.
+--
+
 CREATE FUNCTION snowflake_catalog.lock_patience() RETURNS interval
     STABLE LANGUAGE sql
     RETURN coalesce(nullif(current_setting('lock_timeout'), '0'), '10s')::interval;
@@ -13,7 +21,8 @@ BEGIN
     EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', parent);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.lock_partitioning IS 'keeps a table''s set of partitions from changing; the caller restores lock_timeout';
+COMMENT ON FUNCTION snowflake_catalog.lock_partitioning
+    IS 'keeps a table''s set of partitions from changing; the caller restores lock_timeout';
 
 CREATE FUNCTION snowflake_catalog.pause_for_locks(parent regclass, deadline timestamptz) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
