@@ -42,6 +42,16 @@ FROM unnest(ARRAY[
     'SELECT * FROM posts, snowflake_decode((SELECT id)) d, abs((snowflake_decode(id)).shard) s',
     'SELECT shard FROM posts, snowflake_decode(next_snowflake_id(sign(id)::integer)) WHERE id > 0']) query;
 
+-- Under an outer join, a cache must not hand one row's fields to another.
+CREATE TABLE hosts AS SELECT n AS shard FROM generate_series(0, 8191) n;
+ALTER TABLE hosts ADD PRIMARY KEY (shard);
+CREATE TABLE replies AS
+SELECT snowflake_encode(timestamptz '2026-01-01' + n % 100 * interval '1 min', n % 4, 0) AS id FROM generate_series(1, 10000) n;
+ANALYZE hosts, replies;
+SELECT count(*) FILTER (WHERE generated_at <> snowflake_timestamp(r.id)) AS wrong, count(generated_at)
+FROM replies r LEFT JOIN (snowflake_decode(r.id) JOIN hosts USING (shard)) ON true;
+DROP TABLE hosts, replies;
+
 -- A rewrite neither needs a further privilege nor gets round one.
 CREATE ROLE regress_snowflake_reader;
 GRANT SELECT ON posts TO PUBLIC;

@@ -31,13 +31,22 @@ DELETE FROM small WHERE snowflake_timestamp(id) < now() - interval '90 days';
 SET snowflake_id.enable_rewrites = off;
 SELECT FROM small, snowflake_decode(id);
 RESET snowflake_id.enable_rewrites;
+SELECT snowflake_sequence(id => id) FROM small;
+CREATE FUNCTION made_at(id bigint) RETURNS timestamptz LANGUAGE sql RETURN snowflake_timestamp(id);
+SELECT made_at(id) FROM small;
+SELECT snowflake_shard(usual, 'instagram'), snowflake_timestamp(usual, 'instagram') FROM small;
 
--- These do not.
+-- These do not.  A shard and a sequence are the same under any epoch.
+SELECT snowflake_shard(usual, 'instagram'), snowflake_sequence(usual, 'instagram') FROM small;
 SELECT snowflake_timestamp(id, 'js'), snowflake_timestamp(usual), snowflake_timestamp(bare), snowflake_timestamp(id + 1) FROM small;
 SELECT FROM small, snowflake_layout_presets() layout, snowflake_decode(id, layout);
 
 CREATE TABLE narrow (id bigint DEFAULT next_snowflake_id(1, 'js'));
 SELECT (SELECT d.shard FROM small, LATERAL (SELECT * FROM snowflake_decode(bare)) d) FROM narrow;
+
+-- PostgreSQL simplifies such an EXISTS once more, as if it were part of the outer query.
+CREATE TABLE notes (id bigint DEFAULT next_snowflake_id(5), a text, b text, c text, d text, last bigint);
+SELECT EXISTS (SELECT FROM notes n WHERE n.id = o.id AND snowflake_timestamp(n.id) > snowflake_timestamp(n.last)) FROM narrow o;
 
 -- Reading a default runs none of its author's functions with our rights.
 CREATE ROLE regress_snowflake_user;

@@ -5,6 +5,9 @@ CREATE TABLE orders AS SELECT g AS n, 1 + g % 3 AS qty FROM generate_series(1, 1
 ANALYZE orders;
 CREATE FUNCTION one_id(shard integer) RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(shard);
 CREATE FUNCTION some_ids(count integer) RETURNS SETOF bigint STABLE LANGUAGE sql AS 'SELECT next_snowflake_ids(5, count)';
+CREATE TABLE target (id bigint);
+CREATE FUNCTION backdated(days integer) RETURNS bigint LANGUAGE sql
+    RETURN snowflake_backdated_id('target', 'id', timestamptz '2026-01-01' + days * interval '1 day', 1);
 CREATE OPERATOR @@@ (RIGHTARG = integer, FUNCTION = next_snowflake_id);
 CREATE FUNCTION tally(item text, OUT ids bigint, OUT repeats bigint) LANGUAGE plpgsql AS $$
 BEGIN
@@ -35,7 +38,9 @@ CREATE TEMP TABLE items AS SELECT * FROM unnest(ARRAY[
     ', LATERAL (SELECT one_id(qty) UNION ALL SELECT * FROM next_snowflake_ids(5, qty)) i (id)',
     ', LATERAL (SELECT one_id(qty) UNION SELECT one_id(qty)) i (id)',
     ', one_id(qty) id',
-    ', some_ids(qty) id']) item;
+    ', some_ids(qty) id',
+    ', LATERAL (SELECT backdated(qty)) i (id)',
+    ', snowflake_backdated_id(''target'', ''id'', timestamptz ''2026-01-01'' + qty * interval ''1 day'', 2) id']) item;
 SELECT item, (tally(item)).* FROM items;
 SET snowflake_id.enable_rewrites = off;
 SELECT sum(repeats) AS with_rewrites_off FROM items, tally(item);
@@ -51,6 +56,7 @@ FROM unnest(ARRAY[
     'SELECT one_id(5), next_snowflake_id(5) FROM orders ORDER BY 2 DESC',
     'SELECT DISTINCT ON (1) next_snowflake_id(qty), next_snowflake_id(qty) FROM orders',
     'SELECT next_snowflake_id(5), next_snowflake_id(5) FROM orders GROUP BY qty ORDER BY 1',
+    'SELECT backdated(n % 50 + 10), backdated(n % 50 + 10) FROM orders ORDER BY 1',
     'SELECT next_snowflake_ids(5, 3) + 0, next_snowflake_ids(5, 3)']) query;
 
 -- A repetition of a GROUP BY expression is no new call.
@@ -62,4 +68,5 @@ CREATE DOMAIN minted AS bigint CHECK (VALUE < next_snowflake_id(5) AND (snowflak
 CREATE FUNCTION pg_temp.cast_to_minted() RETURNS minted LANGUAGE plpgsql AS 'BEGIN RETURN 7; END';
 SELECT pg_temp.cast_to_minted();
 
-DROP TABLE orders;
+DROP FUNCTION backdated;
+DROP TABLE orders, target;

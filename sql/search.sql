@@ -17,16 +17,20 @@ CREATE VIEW both_tables AS SELECT id FROM posts UNION ALL SELECT id FROM weekly;
 CREATE VIEW grouped AS SELECT id, count(*) FROM posts GROUP BY id;
 VACUUM ANALYZE posts, weekly, outages;
 
--- What the scans of a statement did: the rows that they read, and on how many tables.
-CREATE FUNCTION scans(query text, OUT rows_read numeric, OUT tables bigint) LANGUAGE plpgsql AS $$
-DECLARE
-    plan jsonb;
+CREATE FUNCTION explained(query text, OUT plan jsonb) LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
+END
+$$;
+
+-- What the scans of a statement did: the rows that they read, and on how many tables.
+CREATE FUNCTION scans(query text, OUT rows_read numeric, OUT tables bigint) LANGUAGE plpgsql AS $$
+BEGIN
     SELECT round(sum(((scan->'Actual Rows')::numeric + coalesce((scan->'Rows Removed by Filter')::numeric, 0))
                      * (scan->'Actual Loops')::numeric)), count(*)
     INTO rows_read, tables
-    FROM jsonb_path_query(plan, 'strict $.** ? (@."Relation Name" <> "outages" && @."Node Type" <> "ModifyTable")') scan;
+    FROM jsonb_path_query(explained(query),
+        'strict $.** ? (@."Relation Name" <> "outages" && @."Relation Name" <> "moments" && @."Node Type" <> "ModifyTable")') scan;
 END
 $$;
 
@@ -73,6 +77,56 @@ SELECT query, (scans(query)).* FROM unnest(ARRAY[
     $$DELETE FROM weekly WHERE snowflake_timestamp(id) > '2026-04-12 23:00'$$]) query;
 ROLLBACK;
 RESET plan_cache_mode;
+
+-- So do these, or one more row of each partition to see where to begin.
+CREATE VIEW feed AS SELECT *, snowflake_timestamp(id) AS created_at FROM posts;
+CREATE VIEW weekly_feed AS SELECT *, snowflake_timestamp(id) AS created_at FROM weekly;
+CREATE VIEW both_feeds AS SELECT id, created_at FROM feed UNION ALL TABLE weekly_feed;
+CREATE TABLE moments AS SELECT timestamptz '2026-03-02' + n * interval '1 day' AS began FROM generate_series(1, 20) n;
+ANALYZE moments;
+SELECT condition, (scans('SELECT * FROM feed ' || condition)).rows_read AS plain,
+       (scans('SELECT * FROM weekly_feed ' || condition)).rows_read AS partitioned,
+       (scans('SELECT * FROM both_feeds ' || condition)).rows_read AS united
+FROM unnest(ARRAY[
+    $$ORDER BY created_at LIMIT 20$$,
+    $$ORDER BY created_at DESC, id DESC LIMIT 20$$,
+    $$ORDER BY created_at DESC FETCH FIRST 20 ROWS WITH TIES$$,
+    $$WHERE (created_at, id) < ('2026-03-01', 0) ORDER BY created_at DESC, id DESC LIMIT 20$$,
+    $$WHERE ('2026-04-10', 0) <= (created_at, id) ORDER BY created_at, id LIMIT 20$$,
+    $$WHERE created_at IN ('2026-03-01', '2026-04-01', NULL)$$,
+    $$WHERE created_at IN (now() - (now() - '2026-03-01'), date '2026-04-01')$$,
+    $$WHERE created_at < '2026-02-02 01:00' OR created_at BETWEEN '2026-03-02' AND '2026-03-02 01:00'$$,
+    $$WHERE created_at < '2026-02-02 01:00' OR id = 0$$,
+    $$WHERE created_at BETWEEN SYMMETRIC '2026-03-02 01:00' AND '2026-03-02'$$]) condition;
+SELECT query, (scans(query)).rows_read FROM unnest(ARRAY[
+    $$SELECT min(created_at), max(created_at) FROM feed$$,
+    $$SELECT min(created_at), max(created_at) FROM weekly_feed$$,
+    $$SELECT max(generated_at) FROM dated$$,
+    $$SELECT * FROM feed WHERE created_at IN (TABLE moments)$$,
+    $$SELECT * FROM weekly_feed WHERE created_at IN (TABLE moments)$$,
+    $$SELECT * FROM posts ORDER BY (snowflake_decode(small, 'js')).generated_at DESC LIMIT 20$$]) query;
+SELECT plan($$SELECT * FROM feed ORDER BY created_at DESC, author LIMIT 20$$);
+
+-- A page can begin in the middle of a crowded millisecond, and a key can come second in an index.
+CREATE TABLE crowded AS
+SELECT snowflake_encode(timestamptz '2026-03-01' + n / 1000 * interval '1 ms', 5, n % 1000) AS id, n % 10 AS user_id
+FROM generate_series(0, 19999) n;
+CREATE INDEX ON crowded (user_id, id);
+ANALYZE crowded;
+SELECT * FROM scans($$SELECT * FROM crowded WHERE user_id = 3
+    AND (snowflake_timestamp(id), id) < ('2026-03-01 00:00:00.005', snowflake_encode('2026-03-01 00:00:00.005', 5, 500))
+    ORDER BY snowflake_timestamp(id) DESC, id DESC LIMIT 20$$);
+
+-- A nested loop visits only the partition that each outer row needs.
+SELECT jsonb_path_query_array(explained($$SELECT * FROM outages JOIN weekly_feed ON created_at = began$$),
+                              'strict $.** ? (@."Index Name" starts with "weekly")."Actual Loops"') AS loops;
+
+-- Where no index serves the bounds, the plan is the one that it would be without them.
+CREATE TABLE unindexed AS SELECT id FROM posts;
+ANALYZE unindexed;
+SELECT plan($$SELECT * FROM unindexed WHERE snowflake_timestamp(id) IN ('2026-03-01', '2026-04-01')$$);
+SELECT plan($$SELECT * FROM unindexed WHERE snowflake_timestamp(id) > now()$$);
+SELECT plan($$SELECT * FROM unindexed JOIN moments ON snowflake_timestamp(id) = began$$);
 
 -- With the rewrites off, or a limit that cannot be known first, every row is read.
 SET snowflake_id.enable_rewrites = off;
@@ -152,10 +206,13 @@ SELECT query, estimate(query) BETWEEN 1900 AND 2150 AS near FROM unnest(ARRAY[
     $$SELECT * FROM dated WHERE generated_at BETWEEN '2026-03-02' AND '2026-03-09'$$,
     $$SELECT * FROM weekly, outages WHERE snowflake_timestamp(id) BETWEEN '2026-03-04' AND '2026-03-11'$$,
     $$SELECT * FROM indexed WHERE snowflake_timestamp(id) < '2026-02-09'$$]) query;
-\set join '$$SELECT * FROM outages JOIN posts ON snowflake_timestamp(id) BETWEEN began AND ended$$'
-SELECT estimate(:join) AS with_bounds \gset
+CREATE TEMP TABLE joins AS SELECT query, estimate(query) AS with_bounds FROM unnest(ARRAY[
+    $$SELECT * FROM outages JOIN posts ON snowflake_timestamp(id) BETWEEN began AND ended$$,
+    $$SELECT * FROM moments JOIN feed ON created_at = began$$,
+    $$SELECT * FROM moments LEFT JOIN weekly_feed ON created_at = began AND created_at >= began$$,
+    $$SELECT * FROM indexed WHERE snowflake_timestamp(id) IN (TABLE moments)$$]) query;
 SET snowflake_id.enable_rewrites = off;
-SELECT estimate(:join) = :with_bounds AS join_estimate_unchanged;
+SELECT bool_and(estimate(query) = with_bounds) AS join_estimates_unchanged FROM joins;
 RESET snowflake_id.enable_rewrites;
 
 -- An ID that the layout cannot hold is never taken for a match.
@@ -225,4 +282,4 @@ SELECT count(*), count(*) FILTER (WHERE plain ~ '\d') > 700 AS many_find_rows,
 FROM answers;
 
 SET client_min_messages = warning;
-DROP TABLE posts, weekly, outages, indexed, by_time CASCADE;
+DROP TABLE posts, weekly, outages, indexed, by_time, moments, crowded, unindexed CASCADE;

@@ -37,14 +37,15 @@ extern PGDLLEXPORT void _PG_init(void);
 	PG_FUNCTION_INFO_V1(name)
 
 #define make_range_compat(...) make_range(__VA_ARGS__)
-
-/* Before 16, a Var is the same above an outer join as below it. */
-#define placeholder_is_nullable(placeholder) false
+#define make_restrictinfo_at(root, clause, security_level) \
+	make_restrictinfo(root, clause, true, false, false, security_level, NULL, \
+					  NULL, NULL)
 #else
 #define SQL_FUNCTION(name) PG_FUNCTION_INFO_V1(name)
 #define make_range_compat(...) make_range(__VA_ARGS__, NULL)
-#define placeholder_is_nullable(placeholder) \
-	((placeholder)->phnullingrels != NULL)
+#define make_restrictinfo_at(root, clause, security_level) \
+	make_restrictinfo(root, clause, true, false, false, false, \
+					  security_level, NULL, NULL, NULL)
 #define pg_proc_aclcheck(...) object_aclcheck(ProcedureRelationId, __VA_ARGS__)
 #endif
 
@@ -57,6 +58,26 @@ extern PGDLLEXPORT void _PG_init(void);
 /* Minor releases before November 2024 lack the flag. */
 #ifndef GUC_ALLOW_IN_PARALLEL
 #define GUC_ALLOW_IN_PARALLEL 0
+#endif
+
+/*
+ * The speed-ups rest on details of the planner that any major version may
+ * change.  Raise this only after the checks in planner/README.
+ */
+#define PLANNER_IS_TESTED (PG_VERSION_NUM < 190000)
+
+#define MEMOIZE_SEES_PLACEHOLDERS (PG_VERSION_NUM >= 180000)
+
+/* A class's members, among them those for a partition, which 18 keeps apart.
+ */
+#if PG_VERSION_NUM < 180000
+#define eclass_members_for(class, rel) ((class)->ec_members)
+#else
+#define eclass_members_for(class, rel) \
+	(!IS_OTHER_REL(rel) ? (class)->ec_members : \
+	 (int) (rel)->relid < (class)->ec_childmembers_size ? \
+						  (class)->ec_childmembers[(rel)->relid] : \
+						  NIL)
 #endif
 
 /* The hook that runs as the planner builds each relation of a query. */

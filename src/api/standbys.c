@@ -51,7 +51,8 @@ snowflake_wait_for_standbys(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-/* Keeps the client from hearing of this transaction's commit before they do. */
+/* Keeps the client from hearing of this transaction's commit before they do.
+ */
 Datum
 snowflake_reply_after_standbys(PG_FUNCTION_ARGS)
 {

@@ -207,11 +207,41 @@ split_settings(char *text, const char *values[NUM_KEYS], char *problem)
 }
 
 /*
+ * Whoever copies a number from another generator's manual probably means its
+ * widths too.  The default ones would read its IDs as wrong times.
+ */
+static void
+doubt_widths(const char *const values[NUM_KEYS], const Layout *layout,
+			 char *problem)
+{
+	const char *likely = NULL;
+
+	if (values[KEY_EPOCH] == NULL || !is_number(values[KEY_EPOCH]) ||
+		values[KEY_TIME_BITS] != NULL || values[KEY_SHARD_BITS] != NULL ||
+		values[KEY_SEQUENCE_BITS] != NULL)
+		return;
+	for (const LayoutPreset *preset = layout_presets; preset->name; preset++)
+	{
+		if (preset->layout.epoch_ms != layout->epoch_ms)
+			continue;
+		if (preset->layout.shard_bits == layout->shard_bits)
+			return;
+		if (likely == NULL)
+			likely = preset->name;
+	}
+	if (likely != NULL)
+		snprintf(
+			problem, LAYOUT_BUFFER_SIZE,
+			"That is the epoch of the preset \"%s\", but the widths stay the default ones. Name the preset, or give the widths.",
+			likely);
+}
+
+/*
  * Overrides parts of a layout.  The time gets what the other fields leave of
  * the layout's width, so that "js, shard_bits=6" still fits in 53 bits.
  */
 static bool
-apply_settings(char *text, Layout *layout, char *problem)
+apply_settings(char *text, bool has_preset, Layout *layout, char *problem)
 {
 	const char *values[NUM_KEYS] = {NULL};
 	int width = layout->time_bits + layout->shard_bits + layout->sequence_bits;
@@ -230,6 +260,8 @@ apply_settings(char *text, Layout *layout, char *problem)
 		!parse_low_field(values[KEY_LOW_FIELD], layout, problem))
 		return false;
 
+	if (!has_preset)
+		doubt_widths(values, layout, problem);
 	cause = layout_check(layout);
 	return cause == NULL || COMPLAIN(problem, "%s", cause);
 }
@@ -279,7 +311,7 @@ layout_parse(const char *text, Layout *layout,
 		if (!parse_preset(trim(lower), layout, problem))
 			return false;
 	}
-	return apply_settings(trim(settings), layout, problem);
+	return apply_settings(trim(settings), settings != lower, layout, problem);
 }
 
 /*

@@ -1,76 +1,172 @@
 /*
  * bounds.c
- *	  SQL functions that turn the limit of a time search into an ID.
+ *	  Turning the limit of a time search into an ID.
  *
  * The bounds are inclusive, and null if the layout has no such ID, because
- * bigint has no value beyond the last ID of a 63-bit layout.  The functions
- * never raise an error, and are declared LEAKPROOF so that row-level security
- * lets them into an index scan.
+ * bigint has no value beyond the last ID of a 63-bit layout.
+ *
+ * A constant limit is turned at once.  For any other, the plan calls one of
+ *the SQL functions here.  They never raise an error, and are declared
+ *LEAKPROOF so that row-level security lets them into an index scan.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+
 #include "compat.h"
 #include "datums.h"
+#include "planner/bounds.h"
+#include "planner/statement.h"
 
 SQL_FUNCTION(snowflake_first_id_from);
 SQL_FUNCTION(snowflake_first_id_after);
 SQL_FUNCTION(snowflake_last_id_until);
 SQL_FUNCTION(snowflake_last_id_before);
 
+static const char *const function_names[] = {
+	[FIRST_ID_FROM] = "first_id_from",
+	[FIRST_ID_AFTER] = "first_id_after",
+	[LAST_ID_UNTIL] = "last_id_until",
+	[LAST_ID_BEFORE] = "last_id_before"};
+
+typedef struct Call
+{
+	Bound bound;
+	Node *time;
+	Node *layout;
+	Node *expression;
+} Call;
+
 /* The least ID of this tick or a later one. */
-static Datum
-first_id(FunctionCallInfo fcinfo, const Layout *layout, int64 ticks)
+static NullableDatum
+first_id(const Layout *layout, int64 ticks)
 {
 	if (ticks > layout_max_ticks(layout))
-		PG_RETURN_NULL();
-	PG_RETURN_INT64(layout_encode(layout, ticks, 0, 0));
+		return (NullableDatum){.isnull = true};
+	return (NullableDatum){
+		.value = Int64GetDatum(layout_encode(layout, ticks, 0, 0))};
 }
 
 /* The greatest ID of this tick or an earlier one. */
-static Datum
-last_id(FunctionCallInfo fcinfo, const Layout *layout, int64 ticks)
+static NullableDatum
+last_id(const Layout *layout, int64 ticks)
 {
 	if (ticks < 0)
-		PG_RETURN_NULL();
-	PG_RETURN_INT64(layout_encode(layout, Min(ticks, layout_max_ticks(layout)),
-								  layout_max_shard(layout),
-								  layout_max_sequence(layout)));
+		return (NullableDatum){.isnull = true};
+	return (NullableDatum){
+		.value = Int64GetDatum(layout_encode(
+			layout, Min(ticks, layout_max_ticks(layout)),
+			layout_max_shard(layout), layout_max_sequence(layout)))};
+}
+
+static NullableDatum
+compute(Bound bound, Datum time_datum, Datum layout_datum)
+{
+	TimestampTz time = DatumGetTimestampTz(time_datum);
+	Layout		layout = DatumGetLayout(layout_datum);
+
+	switch (bound)
+	{
+		case FIRST_ID_FROM:
+			return first_id(&layout, timestamp_ceil_ticks(&layout, time));
+		case FIRST_ID_AFTER:
+			return first_id(&layout, timestamp_floor_ticks(&layout, time) + 1);
+		case LAST_ID_UNTIL:
+			return last_id(&layout, timestamp_floor_ticks(&layout, time));
+		case LAST_ID_BEFORE:
+			return last_id(&layout, timestamp_ceil_ticks(&layout, time) - 1);
+	}
+	pg_unreachable();
+}
+
+static Datum
+return_bound(FunctionCallInfo fcinfo, Bound bound)
+{
+	NullableDatum id = compute(bound, PG_GETARG_DATUM(0), PG_GETARG_DATUM(1));
+
+	fcinfo->isnull = id.isnull;
+	return id.value;
 }
 
 Datum
 snowflake_first_id_from(PG_FUNCTION_ARGS)
 {
-	Layout layout = PG_GETARG_LAYOUT(1);
-
-	return first_id(fcinfo, &layout,
-					timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)));
+	return return_bound(fcinfo, FIRST_ID_FROM);
 }
 
 Datum
 snowflake_first_id_after(PG_FUNCTION_ARGS)
 {
-	Layout layout = PG_GETARG_LAYOUT(1);
-
-	return first_id(fcinfo, &layout,
-					timestamp_floor_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)) +
-						1);
+	return return_bound(fcinfo, FIRST_ID_AFTER);
 }
 
 Datum
 snowflake_last_id_until(PG_FUNCTION_ARGS)
 {
-	Layout layout = PG_GETARG_LAYOUT(1);
-
-	return last_id(fcinfo, &layout,
-				   timestamp_floor_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)));
+	return return_bound(fcinfo, LAST_ID_UNTIL);
 }
 
 Datum
 snowflake_last_id_before(PG_FUNCTION_ARGS)
 {
-	Layout layout = PG_GETARG_LAYOUT(1);
+	return return_bound(fcinfo, LAST_ID_BEFORE);
+}
 
-	return last_id(fcinfo, &layout,
-				   timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0)) -
-					   1);
+static Node *
+constant_bound(Bound bound, const Const *time, const Const *layout)
+{
+	NullableDatum id = {.isnull = true};
+
+	if (!time->constisnull && !layout->constisnull)
+		id = compute(bound, time->constvalue, layout->constvalue);
+	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64), id.value,
+							  id.isnull, FLOAT8PASSBYVAL);
+}
+
+/* Simplifying also copies, so that the result shares no node with the query.
+ */
+static Node *
+call_of_bound(PlannerInfo *root, Bound bound, Node *time, Node *layout)
+{
+	if (getBaseType(exprType(time)) != TIMESTAMPTZOID)
+		time = (Node *) function_call_internal(root, "comparable_time",
+											   list_make1(time));
+	if (time == NULL)
+		return NULL;
+	return eval_const_expressions(
+		root, (Node *) function_call_internal(root, function_names[bound],
+											  list_make2(time, layout)));
+}
+
+/*
+ * An expression for the bound of a date or timestamp.  Returns NULL if this
+ * role may not call the functions that it would need.
+ */
+Node *
+bound_expression(PlannerInfo *root, Bound bound, Node *time, Node *layout)
+{
+	Statement *statement = statement_find(root);
+	ListCell  *cell;
+	Call	  *call;
+
+	if (IsA(time, Const) && exprType(time) == TIMESTAMPTZOID &&
+		IsA(layout, Const))
+		return constant_bound(bound, (Const *) time, (Const *) layout);
+
+	foreach (cell, statement->bound_calls)
+	{
+		call = lfirst(cell);
+		if (call->bound == bound && equal(call->time, time) &&
+			equal(call->layout, layout))
+			return copyObject(call->expression);
+	}
+	call = palloc(sizeof(Call));
+	*call = (Call){bound, copyObject(time), copyObject(layout),
+				   call_of_bound(root, bound, time, layout)};
+	statement->bound_calls = lappend(statement->bound_calls, call);
+	return copyObject(call->expression);
 }

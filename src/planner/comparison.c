@@ -1,108 +1,379 @@
 /*
  * comparison.c
- *	  Conditions on the time in an ID, and the range of IDs that they imply.
+ *	  Conditions on the time in an ID, and those on the ID that they imply.
+ *
+ * The time never falls as the ID rises, so "snowflake_timestamp(id) >= x"
+ * implies "id >= first_id_from(x)".  We call the second a bound.  Where the
+ * condition is null, a bound may be false instead, and the reverse.  So bounds
+ * are derived only under AND and OR, where that makes no difference.
  */
 #include "postgres.h"
 
 #include "access/nbtree.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "utils/array.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "compat.h"
+#include "planner/bounds.h"
 #include "planner/comparison.h"
 #include "planner/functions.h"
 
 /*
- * The planner wraps an expression in a PlaceHolderVar when an outer join might
- * have to null it, as with "LEFT JOIN snowflake_decode(id) ON true".  Unless
- * one still can, the wrapper has the same value as what is inside.
+ * Each time in a list becomes a range that is planned apart.  PostgreSQL's own
+ * proofs about lists stop at the same length.
  */
-static Node *
-unwrapped(Node *node)
-{
-	while (IsA(node, PlaceHolderVar) &&
-		   !placeholder_is_nullable((PlaceHolderVar *) node))
-		node = (Node *) ((PlaceHolderVar *) node)->phexpr;
-	return node;
-}
+#define LONGEST_LIST 100
 
-/*
- * The call in snowflake_timestamp(...) or snowflake_decode(...).generated_at
- */
-static FuncExpr *
-call_that_reads_time(Node *operand)
+/* One condition's derivation.  Its first reading of a time is its subject. */
+typedef struct Derivation
 {
-	FunctionKind kind = FUNCTION_TIMESTAMP;
+	PlannerInfo *root;
+	Index		 relid;
+	Reading		 subject;
+	bool		 replaceable;
+} Derivation;
 
-	operand = unwrapped(operand);
-	if (IsA(operand, FieldSelect) && ((FieldSelect *) operand)->fieldnum == 1)
-	{
-		operand = (Node *) ((FieldSelect *) operand)->arg;
-		kind = FUNCTION_DECODE;
-	}
-	if (IsA(operand, FuncExpr) &&
-		function_is(kind, ((FuncExpr *) operand)->funcid))
-		return (FuncExpr *) operand;
-	return NULL;
-}
-
-static Oid
-btree_family_of(Oid type)
+/* No clauses means that nothing could be derived. */
+typedef struct Implied
 {
-	return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-}
+	List *clauses;
+	int	  closed;
+} Implied;
+
+static const Implied NOTHING = {NIL, 0};
+
+static Implied derive(Derivation *derivation, Node *clause);
 
 /* Can it be worked out once more, before any row of the relation is read? */
 static bool
-is_known_before_scan(PlannerInfo *root, Node *expression, Index relid)
+is_known_before_scan(const Derivation *derivation, Node *expression)
 {
-	return !contain_volatile_functions(expression) &&
-		   !contain_subplans(expression) &&
-		   !bms_is_member((int) relid, pull_varnos(root, expression));
+	return IsA(expression, Const) ||
+		   (!contain_volatile_functions(expression) &&
+			!contain_subplans(expression) &&
+			!bms_is_member((int) derivation->relid,
+						   pull_varnos(derivation->root, expression)));
 }
 
-/* Tries the operand on one side, 0 or 1, as the time in the ID. */
-static bool
-match_side(PlannerInfo *root, OpExpr *clause, int side, Index relid,
-		   Comparison *comparison)
+/*
+ * For "operand <operator> limit", returns the B-tree strategy by which the
+ * subject is compared, or InvalidStrategy if the operand is not the subject.
+ */
+static int
+subject_strategy(Derivation *derivation, Node *operand, Oid operator_id,
+				 Node *limit)
 {
-	FuncExpr *call = call_that_reads_time(list_nth(clause->args, side));
-	Node	 *id;
-	int		  strategy;
+	Reading reading;
+	int		strategy;
 
-	/*
-	 * The call may be dropped from the plan, and its privilege check with it.
-	 */
-	if (call == NULL || !function_is_allowed(root, call->funcid))
-		return false;
-	id = unwrapped(linitial(call->args));
-	if (IsA(id, RelabelType))
-		id = (Node *) ((RelabelType *) id)->arg;
-	if (!IsA(id, Var) || (Index) ((Var *) id)->varno != relid)
-		return false;
+	if (!reading_match(operand, derivation->relid, &reading) ||
+		!is_known_before_scan(derivation, limit) ||
+		(derivation->subject.call != NULL &&
+		 !reading_equal(&reading, &derivation->subject)))
+		return InvalidStrategy;
 
-	/*
-	 * This family compares dates and both kinds of timestamp with one another.
+	/* This family compares dates and both kinds of timestamp with each other.
 	 */
-	strategy = get_op_opfamily_strategy(clause->opno,
-										btree_family_of(TIMESTAMPTZOID));
+	strategy =
+		get_op_opfamily_strategy(operator_id, btree_family_of(TIMESTAMPTZOID));
 	if (strategy == InvalidStrategy)
-		return false;
+		return InvalidStrategy;
 
-	*comparison = (Comparison){
-		.id = (Var *) id,
-		.layout = lsecond(function_arguments(call)),
-		.strategy = side == 0 ? strategy : BTCommuteStrategyNumber(strategy),
-		.limit = list_nth(clause->args, 1 - side),
-		.call = call,
-		.side = side};
-	return is_known_before_scan(root, comparison->limit, relid) &&
-		   is_known_before_scan(root, comparison->layout, relid);
+	/* Dropping the call from the plan would drop its privilege check too. */
+	if (!function_is_allowed(derivation->root, reading.call->funcid))
+		derivation->replaceable = false;
+	derivation->subject = reading;
+	return strategy;
+}
+
+/* Builds "id >= limit_id" or "id <= limit_id". */
+static Implied
+id_beyond(const Derivation *derivation, int end, Node *limit_id)
+{
+	Oid operator_id = get_opfamily_member(
+		btree_family_of(INT8OID), INT8OID, INT8OID,
+		end == CLOSED_BELOW ? BTGreaterEqualStrategyNumber :
+							  BTLessEqualStrategyNumber);
+	Expr *clause;
+
+	if (limit_id == NULL)
+		return NOTHING;
+	clause = make_opclause(operator_id, BOOLOID, false,
+						   (Expr *) copyObject(derivation->subject.id),
+						   (Expr *) limit_id, InvalidOid, InvalidOid);
+	set_opfuncid((OpExpr *) clause);
+	return (Implied){list_make1(clause), end};
+}
+
+static Implied
+id_within(const Derivation *derivation, Bound bound, Node *time)
+{
+	return id_beyond(derivation,
+					 bound == FIRST_ID_FROM || bound == FIRST_ID_AFTER ?
+						 CLOSED_BELOW :
+						 CLOSED_ABOVE,
+					 bound_expression(derivation->root, bound, time,
+									  derivation->subject.layout));
+}
+
+static Implied
+both(Implied a, Implied b)
+{
+	if (a.clauses == NIL || b.clauses == NIL)
+		return NOTHING;
+	return (Implied){list_concat(a.clauses, b.clauses), a.closed | b.closed};
+}
+
+static Implied
+from_strategy(Derivation *derivation, int strategy, Node *time)
+{
+	switch (strategy)
+	{
+		case BTLessStrategyNumber:
+			return id_within(derivation, LAST_ID_BEFORE, time);
+		case BTLessEqualStrategyNumber:
+			return id_within(derivation, LAST_ID_UNTIL, time);
+		case BTGreaterEqualStrategyNumber:
+			return id_within(derivation, FIRST_ID_FROM, time);
+		case BTGreaterStrategyNumber:
+			return id_within(derivation, FIRST_ID_AFTER, time);
+		case BTEqualStrategyNumber:
+			/* The two bounds would evaluate the limit twice for each row. */
+			derivation->replaceable = false;
+			return both(id_within(derivation, FIRST_ID_FROM, time),
+						id_within(derivation, LAST_ID_UNTIL, time));
+		default:
+			return NOTHING;
+	}
+}
+
+/*
+ * Tries each operand as the subject.  Returns its side, 0 or 1, with the
+ * strategy as it reads with the subject on the left, or else returns -1.
+ */
+static int
+find_subject(Derivation *derivation, Oid operator_id, List *operands,
+			 int *strategy)
+{
+	for (int side = 0; side < 2; side++)
+	{
+		*strategy =
+			subject_strategy(derivation, list_nth(operands, side), operator_id,
+							 list_nth(operands, 1 - side));
+		if (*strategy == InvalidStrategy)
+			continue;
+		if (side == 1)
+			*strategy = BTCommuteStrategyNumber(*strategy);
+		return side;
+	}
+	return -1;
+}
+
+static Implied
+from_operator(Derivation *derivation, const OpExpr *clause)
+{
+	int strategy;
+	int side =
+		list_length(clause->args) == 2 ?
+			find_subject(derivation, clause->opno, clause->args, &strategy) :
+			-1;
+
+	return side < 0 ? NOTHING :
+					  from_strategy(derivation, strategy,
+									list_nth(clause->args, 1 - side));
+}
+
+/* GREATEST or LEAST of two IDs.  It passes over a null, as from_rows needs. */
+static Node *
+extreme(MinMaxOp which, Node *a, Node *b)
+{
+	MinMaxExpr *result = makeNode(MinMaxExpr);
+
+	result->minmaxtype = INT8OID;
+	result->op = which;
+	result->args = list_make2(a, b);
+	result->location = -1;
+	return a != NULL && b != NULL ? (Node *) result : NULL;
+}
+
+/*
+ * "(time, x) < (t, i)" implies "time <= t".  If x is the ID itself, the row
+ * also has an earlier time or an ID below i.  That closer bound lets a page
+ * begin in the middle of a millisecond, which can hold thousands of rows.
+ */
+static Implied
+from_rows(Derivation *derivation, const RowCompareExpr *clause)
+{
+	PlannerInfo *root = derivation->root;
+	int			 strategy;
+	int			 side = find_subject(
+				 derivation, linitial_oid(clause->opnos),
+				 list_make2(linitial(clause->largs), linitial(clause->rargs)),
+				 &strategy);
+	List *own = side == 0 ? clause->largs : clause->rargs;
+	List *limits = side == 0 ? clause->rargs : clause->largs;
+	Node *layout = derivation->subject.layout;
+	bool  less = strategy < BTEqualStrategyNumber;
+	Node *limit_id;
+
+	if (side < 0)
+		return NOTHING;
+	derivation->replaceable = false;
+	limit_id = bound_expression(root, less ? LAST_ID_UNTIL : FIRST_ID_FROM,
+								linitial(limits), layout);
+
+	if (equal(lsecond(own), derivation->subject.id) &&
+		lsecond_oid(clause->opfamilies) == btree_family_of(INT8OID) &&
+		is_known_before_scan(derivation, lsecond(limits)))
+	{
+		Node *other_times =
+			bound_expression(root, less ? LAST_ID_BEFORE : FIRST_ID_AFTER,
+							 linitial(limits), layout);
+		Node *same_time = coerce_to_target_type(
+			NULL, lsecond(limits), exprType(lsecond(limits)), INT8OID, -1,
+			COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
+		Node *either =
+			extreme(less ? IS_GREATEST : IS_LEAST, other_times, same_time);
+
+		limit_id = eval_const_expressions(
+			root, extreme(less ? IS_LEAST : IS_GREATEST, limit_id, either));
+	}
+	return id_beyond(derivation, less ? CLOSED_ABOVE : CLOSED_BELOW, limit_id);
+}
+
+/* The elements of an array that is a constant or is written out, or NIL. */
+static List *
+elements_of(Node *array)
+{
+	List		 *elements = NIL;
+	Oid			  type = get_base_element_type(exprType(array));
+	int16		  length;
+	bool		  by_value;
+	ArrayIterator iterator;
+	Datum		  value;
+	bool		  isnull;
+
+	if (IsA(array, ArrayExpr) && !((ArrayExpr *) array)->multidims)
+		return ((ArrayExpr *) array)->elements;
+	if (!IsA(array, Const) || ((Const *) array)->constisnull)
+		return NIL;
+
+	get_typlenbyval(type, &length, &by_value);
+	iterator = array_create_iterator(
+		DatumGetArrayTypeP(((Const *) array)->constvalue), 0, NULL);
+	while (list_length(elements) <= LONGEST_LIST &&
+		   array_iterate(iterator, &value, &isnull))
+		elements = lappend(elements, makeConst(type, -1, InvalidOid, length,
+											   value, isnull, by_value));
+	return elements;
+}
+
+/*
+ * The planner requires nested ANDs and ORs to be flat.  An arm that is a null
+ * constant must go as well, or no index could serve the others.
+ */
+static Implied
+any_of(const Derivation *derivation, List *arms, int closed)
+{
+	Node *either =
+		eval_const_expressions(derivation->root, (Node *) make_orclause(arms));
+
+	return (Implied){
+		make_ands_implicit(canonicalize_qual((Expr *) either, false)), closed};
+}
+
+static Implied
+from_list(Derivation *derivation, const ScalarArrayOpExpr *clause)
+{
+	List	 *times;
+	List	 *arms = NIL;
+	ListCell *cell;
+
+	if (!clause->useOr ||
+		subject_strategy(derivation, linitial(clause->args), clause->opno,
+						 lsecond(clause->args)) != BTEqualStrategyNumber)
+		return NOTHING;
+	times = elements_of(lsecond(clause->args));
+	if (times == NIL || list_length(times) > LONGEST_LIST)
+		return NOTHING;
+	foreach (cell, times)
+	{
+		Implied range =
+			from_strategy(derivation, BTEqualStrategyNumber, lfirst(cell));
+
+		if (range.clauses == NIL)
+			return NOTHING;
+		arms = lappend(arms, make_ands_explicit(range.clauses));
+	}
+	return any_of(derivation, arms, CLOSED);
+}
+
+/* PostgreSQL adds this test when it looks for a min or max in an index. */
+static Implied
+from_null_test(Derivation *derivation, const NullTest *clause)
+{
+	NullTest *test;
+
+	if (clause->nulltesttype != IS_NOT_NULL ||
+		derivation->subject.call != NULL ||
+		!reading_match((Node *) clause->arg, derivation->relid,
+					   &derivation->subject))
+		return NOTHING;
+	derivation->replaceable = false;
+	test = copyObject((NullTest *) clause);
+	test->arg = (Expr *) copyObject(derivation->subject.id);
+	return (Implied){list_make1(test), 0};
+}
+
+/* Each part that yields no bound stands for itself, and may find an index. */
+static Implied
+from_parts(Derivation *derivation, BoolExpr *clause)
+{
+	bool	  is_or = clause->boolop == OR_EXPR;
+	bool	  found = false;
+	int		  closed = is_or ? CLOSED : 0;
+	List	 *parts = NIL;
+	ListCell *cell;
+
+	foreach (cell, clause->args)
+	{
+		Implied part = derive(derivation, lfirst(cell));
+
+		found |= part.clauses != NIL;
+		closed = is_or ? closed & part.closed : closed | part.closed;
+		parts = lappend(parts, part.clauses != NIL ?
+								   make_ands_explicit(part.clauses) :
+								   lfirst(cell));
+	}
+	if (!found || contain_volatile_functions((Node *) parts) ||
+		contain_subplans((Node *) parts))
+		return NOTHING;
+	return is_or ? any_of(derivation, parts, closed) :
+				   (Implied){parts, closed};
+}
+
+static Implied
+derive(Derivation *derivation, Node *clause)
+{
+	check_stack_depth();
+	if (IsA(clause, OpExpr))
+		return from_operator(derivation, (OpExpr *) clause);
+	if (IsA(clause, RowCompareExpr))
+		return from_rows(derivation, (RowCompareExpr *) clause);
+	if (IsA(clause, ScalarArrayOpExpr))
+		return from_list(derivation, (ScalarArrayOpExpr *) clause);
+	if (IsA(clause, NullTest))
+		return from_null_test(derivation, (NullTest *) clause);
+	if (is_andclause(clause) || is_orclause(clause))
+		return from_parts(derivation, (BoolExpr *) clause);
+	return NOTHING;
 }
 
 /* Is the clause a condition on the time in a column of relation "relid"? */
@@ -110,62 +381,33 @@ bool
 comparison_match(PlannerInfo *root, Node *clause, Index relid,
 				 Comparison *comparison)
 {
-	return is_opclause(clause) &&
-		   list_length(((OpExpr *) clause)->args) == 2 &&
-		   (match_side(root, (OpExpr *) clause, 0, relid, comparison) ||
-			match_side(root, (OpExpr *) clause, 1, relid, comparison));
-}
+	Derivation derivation = {
+		.root = root, .relid = relid, .replaceable = true};
+	Implied implied = derive(&derivation, clause);
 
-/* Builds "id <strategy> function(time, layout)", or returns NULL. */
-static Node *
-make_bound(PlannerInfo *root, const Comparison *comparison, int16 strategy,
-		   const char *function)
-{
-	Oid	  operator_id = get_opfamily_member(btree_family_of(INT8OID), INT8OID,
-											INT8OID, strategy);
-	Node *time = comparison->limit;
-	FuncExpr *limit_id;
-	Expr	 *bound;
-
-	if (getBaseType(exprType(time)) != TIMESTAMPTZOID)
-		time = (Node *) function_call_internal(root, "comparable_time",
-											   list_make1(time));
-	limit_id = time == NULL ?
-				   NULL :
-				   function_call_internal(
-					   root, function, list_make2(time, comparison->layout));
-	if (limit_id == NULL)
-		return NULL;
-
-	/* Simplifying also copies, so that the bound shares no node with the
-	 * clause. */
-	bound = make_opclause(operator_id, BOOLOID, false,
-						  (Expr *) linitial(comparison->call->args),
-						  (Expr *) limit_id, InvalidOid, InvalidOid);
-	return eval_const_expressions(root, (Node *) bound);
+	*comparison = (Comparison){derivation.subject, implied.clauses,
+							   implied.closed, derivation.replaceable};
+	return implied.clauses != NIL;
 }
 
 /*
- * Conditions on the ID itself that, for any ID of the layout, all hold exactly
- * when the comparison does.  NIL if they cannot be built.
+ * The RestrictInfo in the list that holds a condition's bound, or NULL.  One
+ * at another security level does not count.  A user's may be tested only after
+ * their functions have seen the row, and so cannot stand in for a policy.
  */
-List *
-comparison_bounds(PlannerInfo *root, const Comparison *comparison)
+RestrictInfo *
+comparison_find_bound(List *restrictions, const RestrictInfo *condition,
+					  Node *bound)
 {
-	List *bounds = NIL;
+	ListCell *cell;
 
-	if (comparison_has_lower_bound(comparison))
-		bounds = lappend(
-			bounds,
-			make_bound(root, comparison, BTGreaterEqualStrategyNumber,
-					   comparison->strategy == BTGreaterStrategyNumber ?
-						   "first_id_after" :
-						   "first_id_from"));
-	if (comparison_has_upper_bound(comparison))
-		bounds = lappend(
-			bounds, make_bound(root, comparison, BTLessEqualStrategyNumber,
-							   comparison->strategy == BTLessStrategyNumber ?
-								   "last_id_before" :
-								   "last_id_until"));
-	return list_member_ptr(bounds, NULL) ? NIL : bounds;
+	foreach (cell, restrictions)
+	{
+		RestrictInfo *restriction = lfirst(cell);
+
+		if (restriction->security_level == condition->security_level &&
+			equal(restriction->clause, bound))
+			return restriction;
+	}
+	return NULL;
 }

@@ -1,41 +1,36 @@
 /*
  * comparison.h
- *	  Conditions on the time in an ID, and the range of IDs that they imply.
+ *	  Conditions on the time in an ID, and those on the ID that they imply.
  */
 #ifndef SNOWFLAKE_COMPARISON_H
 #define SNOWFLAKE_COMPARISON_H
 
-#include "access/stratnum.h"
-#include "nodes/pathnodes.h"
+#include "planner/reading.h"
 
-/* A condition "snowflake_timestamp(id, layout) <strategy> limit". */
+/* The ends at which bounds keep out numbers that are no IDs of the layout. */
+#define CLOSED_BELOW 1
+#define CLOSED_ABOVE 2
+#define CLOSED (CLOSED_BELOW | CLOSED_ABOVE)
+
 typedef struct Comparison
 {
-	Var			  *id;
-	Node		  *layout;
-	StrategyNumber strategy;
-	Node		  *limit;
+	Reading reading;
 
-	/* The call that reads the ID, and which operand, 0 or 1, holds it. */
-	FuncExpr *call;
-	int		  side;
+	/* Conditions on the ID that all hold if the one on the time does. */
+	List *bounds;
+	int	  closed;
+
+	/*
+	 * Whether the bounds can be tested in its place: they pass no other ID of
+	 * the layout, and cost no more.
+	 */
+	bool replaceable;
 } Comparison;
 
-extern bool	 comparison_match(PlannerInfo *root, Node *clause, Index relid,
-							  Comparison *comparison);
-extern List *comparison_bounds(PlannerInfo		*root,
-							   const Comparison *comparison);
-
-static inline bool
-comparison_has_lower_bound(const Comparison *comparison)
-{
-	return comparison->strategy >= BTEqualStrategyNumber;
-}
-
-static inline bool
-comparison_has_upper_bound(const Comparison *comparison)
-{
-	return comparison->strategy <= BTEqualStrategyNumber;
-}
+extern bool comparison_match(PlannerInfo *root, Node *clause, Index relid,
+							 Comparison *comparison);
+extern RestrictInfo *comparison_find_bound(List				  *restrictions,
+										   const RestrictInfo *condition,
+										   Node				  *bound);
 
 #endif /* SNOWFLAKE_COMPARISON_H */

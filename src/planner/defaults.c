@@ -272,7 +272,6 @@ search_expression(Node *node, void *context)
 {
 	Search	 *search = context;
 	FuncExpr *call;
-	HeapTuple function;
 
 	if (node == NULL)
 		return false;
@@ -280,15 +279,7 @@ search_expression(Node *node, void *context)
 		((FuncExpr *) node)->funcid < FirstNormalObjectId)
 		return expression_tree_walker(node, search_expression, search);
 
-	/* Put named arguments in order, and fill in those that were left out. */
-	call = copyObject((FuncExpr *) node);
-	function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
-	if (!HeapTupleIsValid(function))
-		return false;
-	call->args = expand_function_arguments(call->args, false,
-										   call->funcresulttype, function);
-	ReleaseSysCache(function);
-
+	call = function_with_all_arguments((FuncExpr *) node);
 	if (function_mints_one_id(call))
 	{
 		note_call(search, call);

@@ -4,17 +4,20 @@
  */
 #include "postgres.h"
 
+#include "access/transam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/planmain.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
 #include "datums.h"
@@ -37,7 +40,7 @@ function_note_support(FunctionKind kind, Oid support)
 bool
 function_is(FunctionKind kind, Oid function)
 {
-	return OidIsValid(supports[kind]) &&
+	return OidIsValid(supports[kind]) && function >= FirstNormalObjectId &&
 		   get_func_support(function) == supports[kind];
 }
 
@@ -53,6 +56,7 @@ find_internal(const char *name, Oid argument_type)
 /*
  * Is it next_snowflake_id with a shard?  This is asked of stored expressions,
  * whose calls have passed through no support function, so we look ours up.
+ * as_minted has the same one, but takes an ID and no shard.
  */
 bool
 function_mints_one_id(const FuncExpr *call)
@@ -60,6 +64,7 @@ function_mints_one_id(const FuncExpr *call)
 	Oid support = get_func_support(call->funcid);
 
 	return OidIsValid(support) && call->args != NIL && !call->funcretset &&
+		   exprType(linitial(call->args)) == INT4OID &&
 		   support == find_internal("mint_support", INTERNALOID);
 }
 
@@ -88,6 +93,22 @@ function_is_allowed(PlannerInfo *root, Oid function)
 	if (root != NULL)
 		root->glob->dependsOnRole = true;
 	return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+}
+
+/* A call with named arguments put in order, and those left out filled in. */
+FuncExpr *
+function_with_all_arguments(const FuncExpr *call)
+{
+	HeapTuple function =
+		SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
+	FuncExpr *full = copyObject((FuncExpr *) call);
+
+	if (!HeapTupleIsValid(function))
+		elog(ERROR, "cache lookup failed for function %u", call->funcid);
+	full->args = expand_function_arguments(full->args, false,
+										   full->funcresulttype, function);
+	ReleaseSysCache(function);
+	return full;
 }
 
 /* A call's first argument and its layout, the default one if it has none. */
@@ -135,4 +156,11 @@ function_call_internal(PlannerInfo *root, const char *name, List *arguments)
 {
 	return function_call(root, get_namespace_oid("snowflake_catalog", true),
 						 name, arguments);
+}
+
+/* The operators by which a type is usually sorted. */
+Oid
+btree_family_of(Oid type)
+{
+	return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
 }

@@ -22,10 +22,12 @@ extern bool		 function_is(FunctionKind kind, Oid function);
 extern bool		 function_mints_one_id(const FuncExpr *call);
 extern Oid		 function_extension_schema(void);
 extern bool		 function_is_allowed(PlannerInfo *root, Oid function);
+extern FuncExpr *function_with_all_arguments(const FuncExpr *call);
 extern List		*function_arguments(const FuncExpr *call);
 extern FuncExpr *function_call(PlannerInfo *root, Oid schema, const char *name,
 							   List *arguments);
 extern FuncExpr *function_call_internal(PlannerInfo *root, const char *name,
 										List *arguments);
+extern Oid		 btree_family_of(Oid type);
 
 #endif /* SNOWFLAKE_FUNCTIONS_H */

@@ -4,10 +4,15 @@
  *
  * An ID does not say which layout it has, so the wrong one gives a wrong time
  * and no error.  The column's default is the best evidence that there is.
+ *
+ * A support function cannot tell which table a column in its call belongs to,
+ * since it may be given the root of an outer query.  So we ignore that call,
+ * and look through the root's own query, whose columns are sure to be its own.
  */
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
@@ -18,70 +23,27 @@
 #include "core/layout_text.h"
 #include "datums.h"
 #include "planner/defaults.h"
-#include "planner/functions.h"
 #include "planner/planner.h"
+#include "planner/statement.h"
 
-typedef struct Reading
+/* A column that the statement reads, and the layout that it is read with. */
+typedef struct ReadColumn
 {
 	Oid		   relid;
 	AttrNumber column;
 	uint64	   layout;
-} Reading;
 
-/*
- * A query simplifies one call several times over, and should warn only once.
- * So we list the Readings checked so far, in the memory of the query.
- */
-static PlannerGlobal *current_query;
-static List			 *checked;
-
-static void
-forget_query(void *query)
-{
-	if (current_query == query)
-		current_query = NULL;
-}
-
-static bool
-is_first_sight(PlannerInfo *root, const Reading *reading)
-{
-	MemoryContext caller;
-	ListCell	 *cell;
-
-	if (current_query != root->glob)
-		checked = NIL;
-	foreach (cell, checked)
-	{
-		Reading *other = lfirst(cell);
-
-		if (other->relid == reading->relid &&
-			other->column == reading->column &&
-			other->layout == reading->layout)
-			return false;
-	}
-
-	caller = MemoryContextSwitchTo(root->planner_cxt);
-	if (current_query != root->glob)
-	{
-		MemoryContextCallback *callback =
-			palloc(sizeof(MemoryContextCallback));
-
-		callback->func = forget_query;
-		callback->arg = current_query = root->glob;
-		MemoryContextRegisterResetCallback(root->planner_cxt, callback);
-	}
-	checked = lappend(
-		checked, memcpy(palloc(sizeof(Reading)), reading, sizeof(Reading)));
-	MemoryContextSwitchTo(caller);
-	return true;
-}
+	/* What its default mints; NULL if that is unknown, or once we have warned.
+	 */
+	Const *minted;
+} ReadColumn;
 
 /*
  * Follows an expression through views, subqueries and joins to a table's
  * column.  "levels" holds the expression's query, and then those around it.
  */
 static bool
-find_column(List *levels, Node *expression, Reading *reading)
+find_column(List *levels, Node *expression, ReadColumn *found)
 {
 	Var			  *var;
 	RangeTblEntry *rte;
@@ -94,21 +56,20 @@ find_column(List *levels, Node *expression, Reading *reading)
 		return false;
 	var = (Var *) expression;
 	levels = list_copy_tail(levels, (int) var->varlevelsup);
-	if (levels == NIL || var->varattno < 1 || var->varno < 1 ||
-		(int) var->varno > list_length(linitial_node(Query, levels)->rtable))
+	if (levels == NIL || var->varattno < 1)
 		return false;
 
 	rte = rt_fetch(var->varno, linitial_node(Query, levels)->rtable);
 	if (rte->rtekind == RTE_RELATION)
 	{
-		reading->relid = rte->relid;
-		reading->column = var->varattno;
+		found->relid = rte->relid;
+		found->column = var->varattno;
 		return true;
 	}
 	if (var->varattno <= list_length(rte_column_expressions(rte)))
 		return find_column(
 			levels, list_nth(rte_column_expressions(rte), var->varattno - 1),
-			reading);
+			found);
 
 	if (rte->rtekind == RTE_SUBQUERY)
 		subquery = rte->subquery;
@@ -131,54 +92,120 @@ find_column(List *levels, Node *expression, Reading *reading)
 								 subquery->returningList,
 							 var->varattno);
 	return entry != NULL &&
-		   find_column(lcons(subquery, levels), (Node *) entry->expr, reading);
+		   find_column(lcons(subquery, levels), (Node *) entry->expr, found);
+}
+
+/* Looks a default up only once in a statement, however often it is read. */
+static ReadColumn *
+remembered(PlannerInfo *root, const ReadColumn *column)
+{
+	Statement  *statement = statement_find(root);
+	ReadColumn *known;
+	Relation	table;
+	Minting		minting;
+	ListCell   *cell;
+
+	foreach (cell, statement->checked_columns)
+	{
+		known = lfirst(cell);
+		if (known->relid == column->relid && known->column == column->column &&
+			known->layout == column->layout)
+			return known;
+	}
+
+	table = relation_open(column->relid, NoLock);
+	default_mints(build_column_default(table, column->column), &minting);
+	relation_close(table, NoLock);
+
+	known = palloc(sizeof(ReadColumn));
+	*known = *column;
+	known->minted = minting.layout;
+	statement->checked_columns = lappend(statement->checked_columns, known);
+	return known;
 }
 
 /* For a call whose first argument is an ID, and whose last is its layout. */
-void
-misread_check(PlannerInfo *root, const FuncExpr *call)
+static void
+check_call(PlannerInfo *root, const FuncExpr *call)
 {
-	List	*arguments = function_arguments(call);
-	Const	*given = llast(arguments);
-	Reading	 reading;
-	Relation table;
-	Node	*expression;
-	Minting	 minting;
-	Layout	 read;
-	Layout	 minted;
-
-	/*
-	 * Once relations are built, any call is a partition's copy of one that we
-	 * have seen.
-	 */
-	if (root->simple_rel_array != NULL || !IsA(given, Const) ||
-		given->constisnull)
-		return;
+	List  *arguments = function_arguments(function_with_all_arguments(call));
+	Const *given = llast(arguments);
+	ReadColumn	column;
+	ReadColumn *known;
+	Layout		read;
+	Layout		minted;
+	Layout		harmless;
 
 	/*
 	 * We leave references to outer queries alone, because parent_root skips a
 	 * level while a subquery is pulled up.
 	 */
-	reading.layout = DatumGetUInt64(given->constvalue);
-	if (!find_column(list_make1(root->parse), linitial(arguments), &reading) ||
-		!is_first_sight(root, &reading))
+	if (!IsA(given, Const) || given->constisnull ||
+		!find_column(list_make1(root->parse), linitial(arguments), &column))
+		return;
+	column.layout = DatumGetUInt64(given->constvalue);
+	known = remembered(root, &column);
+	if (known->minted == NULL)
 		return;
 
-	table = relation_open(reading.relid, NoLock);
-	expression = build_column_default(table, reading.column);
-	relation_close(table, NoLock);
-	if (!default_mints(expression, &minting) || minting.layout == NULL ||
-		DatumGetUInt64(minting.layout->constvalue) == reading.layout)
+	/* The functions that return an integer read no time, and need no epoch. */
+	read = layout_unpack(column.layout);
+	harmless = minted = DatumGetLayout(known->minted->constvalue);
+	if (call->funcresulttype == INT4OID)
+		harmless.epoch_ms = read.epoch_ms;
+	if (layout_pack(&harmless) == column.layout)
 		return;
 
-	read = layout_unpack(reading.layout);
-	minted = DatumGetLayout(minting.layout->constvalue);
+	known->minted = NULL;
 	ereport(
 		WARNING,
 		errmsg(
 			"column \"%s\" of table \"%s\" is read with layout \"%s\", but its default mints \"%s\"",
-			get_attname(reading.relid, reading.column, false),
-			get_rel_name(reading.relid), LAYOUT_TEXT(&read),
+			get_attname(column.relid, column.column, false),
+			get_rel_name(column.relid), LAYOUT_TEXT(&read),
 			LAYOUT_TEXT(&minted)),
 		errhint("Pass '%s' as the last argument.", LAYOUT_TEXT(&minted)));
+}
+
+static bool
+check_expression(Node *node, void *root)
+{
+	FuncExpr *call = (FuncExpr *) node;
+
+	/* A subquery is checked when it is planned or pulled up. */
+	if (node == NULL || IsA(node, Query))
+		return false;
+	if (IsA(node, FuncExpr) &&
+		(function_is(FUNCTION_TIMESTAMP, call->funcid) ||
+		 function_is(FUNCTION_DECODE, call->funcid) ||
+		 function_is(FUNCTION_READ, call->funcid)))
+		check_call(root, call);
+	return expression_tree_walker(node, check_expression, root);
+}
+
+/* Once SQL functions have been inlined, this finds the calls inside them. */
+void
+misread_check_as_planned(PlannerInfo *root)
+{
+	query_tree_walker(root->parse, check_expression, root,
+					  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
+}
+
+/*
+ * Simplifying does away with calls of snowflake_between and snowflake_decode.
+ * So we also look when a query's first call of each kind is simplified.  Once
+ * relations are built, any call is a copy of one that we have seen.
+ */
+void
+misread_check_as_written(PlannerInfo *root, FunctionKind kind)
+{
+	List		**checked = &statement_find(root)->checked_levels[kind];
+	MemoryContext caller;
+
+	if (root->simple_rel_array != NULL || list_member_ptr(*checked, root))
+		return;
+	caller = MemoryContextSwitchTo(root->planner_cxt);
+	*checked = lappend(*checked, root);
+	misread_check_as_planned(root);
+	MemoryContextSwitchTo(caller);
 }

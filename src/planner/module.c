@@ -8,16 +8,19 @@
  * PostgreSQL calls a function's support function while it simplifies a query's
  * expressions.  That loads this library in time for the hooks, which run
  * later, so they serve a connection's first query with no preloading.
+ *
+ * The README beside this file lists what we assume of PostgreSQL's planner.
  */
 #include "postgres.h"
 
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
+#include "parser/parsetree.h"
 
 #include "compat.h"
-#include "planner/functions.h"
 #include "planner/planner.h"
+#include "planner/statement.h"
 
 PG_MODULE_MAGIC;
 
@@ -37,8 +40,29 @@ on_relation_built(BUILD_SIMPLE_REL_PARAMETERS)
 {
 	if (earlier_build_hook != NULL)
 		earlier_build_hook(BUILD_SIMPLE_REL_ARGUMENTS);
-	if (enable_rewrites)
-		search_add_bounds(root, rel);
+	if (!enable_rewrites || rel->rtekind != RTE_RELATION ||
+		statement_find(root) == NULL)
+		return;
+	if (planner_rt_fetch(rel->relid, root)->inh)
+		prune_add_bounds(root, rel);
+	else if (rel->fdwroutine != NULL)
+		search_prepare_foreign_table(rel);
+}
+
+static void
+add_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
+{
+	List *searches;
+
+	if (rel->reloptkind == RELOPT_BASEREL && IS_PARTITIONED_REL(rel))
+		prune_add_join_bounds(root, rel);
+	if (rte->inh || rel->fdwroutine != NULL || rte->tablesample != NULL)
+		return;
+
+	searches = search_begin(root, rel);
+	order_add_paths(root, rel);
+	joins_add_paths(root, rel);
+	search_finish(root, rel, searches);
 }
 
 /* Runs once a relation has its scan paths, and before any join is tried. */
@@ -46,8 +70,15 @@ static void
 on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 			   RangeTblEntry *rte)
 {
-	if (enable_rewrites)
-		recheck_settle(root, rel, rte);
+	if (statement_find(root) != NULL)
+	{
+		if ((int) rti == bms_next_member(root->all_baserels, -1))
+			misread_check_as_planned(root);
+		if (enable_rewrites && rte->rtekind == RTE_RELATION &&
+			!IS_DUMMY_REL(rel))
+			add_paths(root, rel, rte);
+		decode_forbid_memoize(root, rel);
+	}
 	if (earlier_pathlist_hook != NULL)
 		earlier_pathlist_hook(root, rel, rti, rte);
 	repeats_forbid_memoize(root, rel, rte);
@@ -105,40 +136,42 @@ snowflake_mint_support(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(NULL);
 }
 
+/* Returns the request if it is to simplify a call in a query, or else NULL. */
+static SupportRequestSimplify *
+begin_reading(FunctionCallInfo fcinfo, FunctionKind kind)
+{
+	SupportRequestSimplify *request = begin_support(fcinfo, kind);
+
+	if (!is_in_query(request))
+		return NULL;
+	statement_note(request->root);
+	misread_check_as_written(request->root, kind);
+	return request;
+}
+
 Datum
 snowflake_decode_support(PG_FUNCTION_ARGS)
 {
-	SupportRequestSimplify *request = begin_support(fcinfo, FUNCTION_DECODE);
+	SupportRequestSimplify *request = begin_reading(fcinfo, FUNCTION_DECODE);
 
-	if (!is_in_query(request))
-		PG_RETURN_POINTER(NULL);
-	misread_check(request->root, request->fcall);
-	PG_RETURN_POINTER(enable_rewrites ?
+	PG_RETURN_POINTER(request != NULL && enable_rewrites ?
 						  decode_flatten(request->root, request->fcall) :
 						  NULL);
 }
 
-/* The call stays as it is, so that an index on it still matches. */
-static Datum
-support_reading(FunctionCallInfo fcinfo, FunctionKind kind)
-{
-	SupportRequestSimplify *request = begin_support(fcinfo, kind);
-
-	if (is_in_query(request))
-		misread_check(request->root, request->fcall);
-	PG_RETURN_POINTER(NULL);
-}
-
+/* These calls stay as they are, so that an index on one still matches. */
 Datum
 snowflake_timestamp_support(PG_FUNCTION_ARGS)
 {
-	return support_reading(fcinfo, FUNCTION_TIMESTAMP);
+	begin_reading(fcinfo, FUNCTION_TIMESTAMP);
+	PG_RETURN_POINTER(NULL);
 }
 
 Datum
 snowflake_read_support(PG_FUNCTION_ARGS)
 {
-	return support_reading(fcinfo, FUNCTION_READ);
+	begin_reading(fcinfo, FUNCTION_READ);
+	PG_RETURN_POINTER(NULL);
 }
 
 void
@@ -146,8 +179,8 @@ _PG_init(void)
 {
 	DefineCustomBoolVariable(
 		"snowflake_id.enable_rewrites",
-		"Enables the planner's speed-ups for decoding, time searches and COPY.",
+		"Enables the planner's speed-ups for decoding, searching and sorting by time, and COPY.",
 		"The guards against repeated IDs are always on.", &enable_rewrites,
-		true, PGC_USERSET, GUC_EXPLAIN | GUC_ALLOW_IN_PARALLEL, NULL, NULL,
-		NULL);
+		PLANNER_IS_TESTED, PGC_USERSET, GUC_EXPLAIN | GUC_ALLOW_IN_PARALLEL,
+		NULL, NULL, NULL);
 }

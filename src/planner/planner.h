@@ -10,6 +10,8 @@
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
 
+#include "planner/functions.h"
+
 /* repeats.c */
 extern FuncExpr *repeats_make_call_unique(PlannerInfo	 *root,
 										  const FuncExpr *call);
@@ -21,16 +23,31 @@ extern FuncExpr *copy_allow_batching(const FuncExpr *call);
 
 /* decode.c */
 extern FuncExpr *decode_flatten(PlannerInfo *root, const FuncExpr *call);
+extern void		 decode_forbid_memoize(PlannerInfo *root, RelOptInfo *rel);
 
 /* misread.c */
-extern void misread_check(PlannerInfo *root, const FuncExpr *call);
+extern void misread_check_as_written(PlannerInfo *root, FunctionKind kind);
+extern void misread_check_as_planned(PlannerInfo *root);
+
+/* prune.c */
+extern void prune_add_bounds(PlannerInfo *root, RelOptInfo *rel);
+extern void prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel);
 
 /* search.c */
-extern void search_add_bounds(PlannerInfo *root, RelOptInfo *rel);
+extern List *search_begin(PlannerInfo *root, RelOptInfo *rel);
+extern void	 search_finish(PlannerInfo *root, RelOptInfo *rel, List *searches);
+extern void	 search_prepare_foreign_table(RelOptInfo *rel);
 
-/* recheck.c */
-extern void recheck_settle(PlannerInfo *root, RelOptInfo *rel,
-						   RangeTblEntry *rte);
+/* joins.c */
+extern void joins_add_paths(PlannerInfo *root, RelOptInfo *rel);
+
+/* order.c */
+extern void order_add_paths(PlannerInfo *root, RelOptInfo *rel);
+
+/* trial.c */
+extern int	 trial_find_column(const IndexOptInfo *index, const Var *id);
+extern List *trial_index_paths(PlannerInfo *root, IndexOptInfo *index,
+							   IndexOptInfo disguise, List *join_clauses);
 
 /* The partitioned table or UNION ALL that a relation is part of, or NULL. */
 static inline RelOptInfo *
@@ -43,24 +60,15 @@ parent_of(PlannerInfo *root, const RelOptInfo *rel)
 }
 
 /*
- * The RestrictInfo in the list that holds a condition's bound, or NULL.  One
- * at a higher security level does not count: it may be tested only after a
- * user's function has seen the row, and so cannot stand in for a policy.
+ * Keeps a Memoize node from caching the relation's rows.  The planner forgoes
+ * that if the relation's output list is volatile, and this is the flag in
+ * which it caches its verdict on that list.
  */
-static inline RestrictInfo *
-find_bound(List *restrictions, const RestrictInfo *condition, Node *bound)
+static inline void
+forbid_memoize(PlannerInfo *root, RelOptInfo *rel)
 {
-	ListCell *cell;
-
-	foreach (cell, restrictions)
-	{
-		RestrictInfo *restriction = lfirst(cell);
-
-		if (restriction->security_level <= condition->security_level &&
-			equal(restriction->clause, bound))
-			return restriction;
-	}
-	return NULL;
+	for (; rel != NULL; rel = parent_of(root, rel))
+		rel->reltarget->has_volatile_expr = VOLATILITY_VOLATILE;
 }
 
 #endif /* SNOWFLAKE_PLANNER_H */

@@ -85,9 +85,8 @@ query_mints(PlannerInfo *root)
 
 /*
  * A Memoize node caches a lateral relation's rows by its parameters.  The
- * planner forgoes that if the relation's output list is volatile, but does not
- * look inside a function scan or a subquery.  So we look, and set the flag in
- * which it caches its verdict on that list.
+ * planner forgoes that if they are volatile, but does not look inside a
+ * function scan or a subquery.  So we look.
  */
 void
 repeats_forbid_memoize(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
@@ -99,9 +98,7 @@ repeats_forbid_memoize(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 
 	expressions =
 		list_make3(rte->functions, rte->values_lists, rte->tablefunc);
-	if (!expression_mints((Node *) expressions, root) &&
-		!query_mints(rel->subroot))
-		return;
-	for (; rel != NULL; rel = parent_of(root, rel))
-		rel->reltarget->has_volatile_expr = VOLATILITY_VOLATILE;
+	if (expression_mints((Node *) expressions, root) ||
+		query_mints(rel->subroot))
+		forbid_memoize(root, rel);
 }

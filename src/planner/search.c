@@ -1,115 +1,325 @@
 /*
  * search.c
- *	  Making a search by time use the index and the partitions on the ID.
+ *	  Making a search by time use an index on the ID.
  *
- * Beside "snowflake_timestamp(id) >= x" we put "id >= first_id_from(x)".  The
- * bound follows from the condition, so in the same list of ANDed conditions it
- * changes no result, whatever the join.  The condition stays, and can still be
- * served by an index or a partition key on the time itself.  recheck.c deals
- * with it once those have had their chance.
+ * While a table's scans are planned, each condition on the time has its bounds
+ * beside it.  The bounds find an index on the ID, and give the row estimate,
+ * since that column has statistics.  The condition can still find an index on
+ * the time itself.  Afterwards we take one of the two out of the filter again,
+ * so that no row is tested twice.  An index scan keeps its index conditions.
  */
 #include "postgres.h"
 
+#include "foreign/fdwapi.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
-#include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "planner/comparison.h"
 #include "planner/planner.h"
 
-static List *
-bounds_of(PlannerInfo *root, Node *clause, Index relid)
+typedef struct Search
 {
-	Comparison comparison;
+	RestrictInfo *condition;
+	Comparison	  comparison;
+	List		 *bounds; /* the comparison's, as RestrictInfos */
+} Search;
 
-	return comparison_match(root, clause, relid, &comparison) ?
-			   comparison_bounds(root, &comparison) :
-			   NIL;
-}
-
-static List *
-with_bounds(PlannerInfo *root, List *clauses, Index relid)
-{
-	List	 *bounds = NIL;
-	ListCell *cell;
-
-	foreach (cell, clauses)
-		bounds = list_concat(bounds, bounds_of(root, lfirst(cell), relid));
-	return list_concat_unique(clauses, bounds);
-}
-
-static void
-add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
-{
-	ListCell *cell;
-
-	/* CREATE INDEX and CLUSTER plan with a query that has no join tree. */
-	if (node == NULL)
-		return;
-	if (IsA(node, FromExpr))
-	{
-		FromExpr *from = (FromExpr *) node;
-
-		from->quals = (Node *) with_bounds(root, (List *) from->quals, relid);
-		foreach (cell, from->fromlist)
-			add_to_join_tree(root, lfirst(cell), relid);
-	}
-	else if (IsA(node, JoinExpr))
-	{
-		JoinExpr *join = (JoinExpr *) node;
-
-		/*
-		 * A full join reads every row anyway, and may have to be a merge join,
-		 * which takes no inequality.
-		 */
-		if (join->jointype != JOIN_FULL)
-			join->quals =
-				(Node *) with_bounds(root, (List *) join->quals, relid);
-		add_to_join_tree(root, join->larg, relid);
-		add_to_join_tree(root, join->rarg, relid);
-	}
-}
-
-/*
- * Before PostgreSQL 19 the hook runs only for tables, so we learn of a UNION
- * ALL when a table in it is built.  By then the UNION has been given its
- * conditions, which each member is about to copy.
+/* A partition has inherited its bounds from prune.c.  Others' are made here.
  */
-static void
-add_to_union(PlannerInfo *root, RelOptInfo *rel)
+static List *
+find_searches(PlannerInfo *root, RelOptInfo *rel)
 {
+	List	 *searches = NIL;
 	ListCell *cell;
 	ListCell *bound;
 
 	foreach (cell, rel->baserestrictinfo)
 	{
 		RestrictInfo *condition = lfirst(cell);
+		Comparison	  comparison;
+		Search		 *search;
 
-		foreach (bound,
-				 bounds_of(root, (Node *) condition->clause, rel->relid))
+		if (!comparison_match(root, (Node *) condition->clause, rel->relid,
+							  &comparison))
+			continue;
+		search = palloc(sizeof(Search));
+		*search = (Search){condition, comparison, NIL};
+		foreach (bound, comparison.bounds)
 		{
-			RestrictInfo *added;
+			RestrictInfo *found = comparison_find_bound(
+				rel->baserestrictinfo, condition, lfirst(bound));
 
-			if (find_bound(rel->baserestrictinfo, condition, lfirst(bound)) !=
-				NULL)
-				continue;
-			added = make_simple_restrictinfo(root, lfirst(bound));
-			added->security_level = condition->security_level;
-			rel->baserestrictinfo = lappend(rel->baserestrictinfo, added);
+			search->bounds =
+				lappend(search->bounds,
+						found != NULL ?
+							found :
+							make_restrictinfo_at(root, lfirst(bound),
+												 condition->security_level));
 		}
+		searches = lappend(searches, search);
+	}
+	return searches;
+}
+
+/* Lists of restrictions are shared, so these two build new ones. */
+static void
+add_restrictions(RelOptInfo *rel, const RestrictInfo *beside, List *added)
+{
+	ListCell *cell;
+
+	rel->baserestrictinfo = list_union_ptr(rel->baserestrictinfo, added);
+	foreach (cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+
+		/*
+		 * If the index's predicate implies the condition, an index-only scan
+		 * may have been planned that cannot return the ID.
+		 */
+		if (list_member_ptr(index->indrestrictinfo, beside))
+			index->indrestrictinfo =
+				list_union_ptr(index->indrestrictinfo, added);
+		if (index->indpred != NIL && !index->predOK)
+			index->predOK = predicate_implied_by(index->indpred,
+												 rel->baserestrictinfo, false);
 	}
 }
 
-void
-search_add_bounds(PlannerInfo *root, RelOptInfo *rel)
+static void
+remove_restrictions(RelOptInfo *rel, List *removed)
 {
-	RelOptInfo *parent = parent_of(root, rel);
-	ListCell   *cell;
+	ListCell *cell;
 
-	foreach (cell, planner_rt_fetch(rel->relid, root)->securityQuals)
-		lfirst(cell) = with_bounds(root, lfirst(cell), rel->relid);
+	rel->baserestrictinfo =
+		list_difference_ptr(rel->baserestrictinfo, removed);
+	foreach (cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
 
-	if (parent == NULL)
-		add_to_join_tree(root, (Node *) root->parse->jointree, rel->relid);
-	else if (parent->rtekind == RTE_SUBQUERY)
-		add_to_union(root, parent);
+		index->indrestrictinfo =
+			list_difference_ptr(index->indrestrictinfo, removed);
+	}
+}
+
+/* Sets the cached selectivity, so that estimates from now on ignore it. */
+static void
+leave_out_of_estimates(RestrictInfo *restriction)
+{
+	restriction->norm_selec = 1;
+}
+
+static void
+estimate_rows_again(PlannerInfo *root, RelOptInfo *rel)
+{
+	double	  former_rows = rel->rows;
+	ListCell *cell;
+
+	rel->rows = clamp_row_est(
+		rel->tuples * clauselist_selectivity(root, rel->baserestrictinfo, 0,
+											 JOIN_INNER, NULL));
+	foreach (cell, rel->ppilist)
+	{
+		ParamPathInfo *parameters = lfirst(cell);
+
+		parameters->ppi_rows =
+			get_parameterized_baserel_size(root, rel, parameters->ppi_clauses);
+	}
+	foreach (cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
+	{
+		Path *path = lfirst(cell);
+
+		path->rows = path->param_info != NULL ?
+						 path->param_info->ppi_rows :
+						 clamp_row_est(path->rows * rel->rows / former_rows);
+	}
+	for (RelOptInfo *parent = parent_of(root, rel); parent != NULL;
+		 parent = parent_of(root, parent))
+		parent->rows = clamp_row_est(parent->rows + rel->rows - former_rows);
+}
+
+/* Adds the bounds, and the scans that they allow.  Returns the Searches. */
+List *
+search_begin(PlannerInfo *root, RelOptInfo *rel)
+{
+	List	 *searches = find_searches(root, rel);
+	int		  inherited = list_length(rel->baserestrictinfo);
+	ListCell *cell;
+
+	if (searches == NIL)
+		return NIL;
+	foreach (cell, searches)
+	{
+		Search *search = lfirst(cell);
+
+		add_restrictions(rel, search->condition, search->bounds);
+		leave_out_of_estimates(search->condition);
+	}
+	estimate_rows_again(root, rel);
+	if (list_length(rel->baserestrictinfo) > inherited)
+		create_index_paths(root, rel);
+	return searches;
+}
+
+/* Does an index hold the time, so that a scan may test the condition there? */
+static bool
+is_time_indexed(const RelOptInfo *rel, const Reading *reading)
+{
+	ListCell *cell;
+	ListCell *key;
+	Reading	  indexed;
+
+	foreach (cell, rel->indexlist)
+	{
+		foreach (key, lfirst_node(IndexOptInfo, cell)->indexprs)
+		{
+			if (reading_match(lfirst(key), rel->relid, &indexed) &&
+				reading_equal(&indexed, reading))
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Do bounds close the search at both ends, so that only IDs of the layout
+ * pass? Otherwise the scan can meet a negative number, or one that is too
+ * wide, and the condition must stay to raise the error.
+ */
+static bool
+is_closed(const Search *search, List *searches)
+{
+	int		  closed = 0;
+	ListCell *cell;
+
+	foreach (cell, searches)
+	{
+		const Search *other = lfirst(cell);
+
+		if (other->condition->security_level <=
+				search->condition->security_level &&
+			other->comparison.replaceable &&
+			reading_equal(&other->comparison.reading,
+						  &search->comparison.reading))
+			closed |= other->comparison.closed;
+	}
+	return closed == CLOSED;
+}
+
+/* It costs next to nothing, and may be the user's own, so it always stays. */
+static bool
+is_constant_bound(const RestrictInfo *bound)
+{
+	return is_opclause(bound->clause) &&
+		   IsA(get_rightop(bound->clause), Const);
+}
+
+/*
+ * snowflake_decode builds a row, of which a filter needs one field.  An index
+ * scan may refer to the condition, so we change a copy.
+ */
+static void
+filter_more_cheaply(PlannerInfo *root, RelOptInfo *rel, const Search *search)
+{
+	const FuncExpr *call = search->comparison.reading.call;
+	RestrictInfo   *copy;
+	FuncExpr	   *cheaper;
+	ListCell	   *cell;
+	Reading			reading;
+
+	if (!is_opclause(search->condition->clause) ||
+		!function_is(FUNCTION_DECODE, call->funcid) ||
+		!function_is_allowed(root, call->funcid))
+		return;
+	cheaper = function_call(root, get_func_namespace(call->funcid),
+							"snowflake_timestamp", function_arguments(call));
+	if (cheaper == NULL)
+		return;
+
+	copy = copyObject(search->condition);
+	foreach (cell, ((OpExpr *) copy->clause)->args)
+	{
+		if (reading_match(lfirst(cell), rel->relid, &reading))
+			lfirst(cell) = cheaper;
+	}
+	add_restrictions(rel, search->condition, list_make1(copy));
+	remove_restrictions(rel, list_make1(search->condition));
+}
+
+/* Leaves in the filter either each condition or its bounds. */
+void
+search_finish(PlannerInfo *root, RelOptInfo *rel, List *searches)
+{
+	List	 *needless = NIL;
+	List	 *needed = NIL;
+	ListCell *cell;
+	ListCell *bound;
+
+	foreach (cell, searches)
+	{
+		Search *search = lfirst(cell);
+		bool	time_is_indexed =
+			is_time_indexed(rel, &search->comparison.reading);
+
+		if (!time_is_indexed && search->comparison.replaceable &&
+			is_closed(search, searches))
+		{
+			needless = lappend(needless, search->condition);
+			needed = list_concat(needed, search->bounds);
+			continue;
+		}
+		if (!time_is_indexed)
+			filter_more_cheaply(root, rel, search);
+		foreach (bound, search->bounds)
+		{
+			if (!is_constant_bound(lfirst(bound)))
+				needless = lappend(needless, lfirst(bound));
+		}
+	}
+	if (needless != NIL)
+		remove_restrictions(rel, list_difference_ptr(needless, needed));
+}
+
+/*
+ * A foreign table gets constant bounds only, which any remote server can test
+ * and its indexes can serve.  The others would keep a wrapper from sending
+ * joins and aggregates across.
+ */
+static void
+estimate_foreign_table(PlannerInfo *root, RelOptInfo *rel, Oid table)
+{
+	ListCell *cell;
+	ListCell *bound;
+
+	foreach (cell, find_searches(root, rel))
+	{
+		Search *search = lfirst(cell);
+		bool	constant = true;
+
+		foreach (bound, search->bounds)
+			constant &= is_constant_bound(lfirst(bound));
+		if (constant)
+		{
+			add_restrictions(rel, search->condition, search->bounds);
+			leave_out_of_estimates(search->condition);
+		}
+		else
+			remove_restrictions(rel, search->bounds);
+	}
+	GetFdwRoutineByRelId(table)->GetForeignRelSize(root, rel, table);
+}
+
+/*
+ * A wrapper sorts and estimates the conditions before any hook can change
+ * them. So we step in ahead of it, in the relation's own copy of its routines.
+ */
+void
+search_prepare_foreign_table(RelOptInfo *rel)
+{
+	rel->fdwroutine->GetForeignRelSize = estimate_foreign_table;
 }

@@ -29,6 +29,7 @@ sub start_server
 fsync = on
 jit = off
 max_connections = 100
+max_locks_per_transaction = 256
 max_parallel_workers_per_gather = 0
 max_wal_size = 8GB
 shared_buffers = 1GB

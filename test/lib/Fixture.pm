@@ -78,7 +78,7 @@ sub definitions
 
 	$dump =~ s/(binary_upgrade_create_empty_extension\(.*?)'\{[\d,]+\}'/$1/;
 	return [
-		(   grep { !/binary_upgrade_set_next | relfrozenxid | ^WHERE[ ]oid | ^\\(?:un)?restrict/x }
+		(   grep { !/binary_upgrade_set_next | relfrozenxid | setval | ^WHERE[ ]oid | ^\\(?:un)?restrict/x }
 			  split /\n/,
 			$dump),
 		$server->sql(

@@ -43,6 +43,26 @@ subtest 'seeded answers' => sub {
 	is_deeply($plain, $native, 'and the same in both editions');
 };
 
+subtest "a preset's epoch without its widths" => sub {
+	my %session = (native => $server->session, plain => $server->session('plain'));
+	my %named = (
+		' Epoch = 1288834974657 ' => 'twitter',
+		'tick=1ms, epoch=1420070400000,' => 'discord',
+		map { $_ => '' } 'epoch=1288834974657, shard_bits=13', 'default, epoch=1288834974657', 'epoch=2020-01-01',
+		'epoch=1314220021721', 'epoch=1735689600000', 'epoch=1288834974658');
+
+	for my $edition (sort keys %session)
+	{
+		my $session = $session{$edition};
+		for my $layout (sort keys %named)
+		{
+			$session->sql("SET client_min_messages = warning; SELECT '$layout'::snowflake_layout");
+			is((join('', $session->notices) =~ /the preset "(\w+)"/)[0] // '',
+				$named{$layout}, "$edition: the warning for '$layout' names '$named{$layout}'");
+		}
+	}
+};
+
 subtest 'signatures' => sub {
 	my $query =
 	  "SELECT format('%s(%s) %s', proname, regexp_replace(pg_get_function_arguments(oid), '::[a-z_]+', '', 'g'),

@@ -44,11 +44,44 @@ subtest 'the extension is dropped and made again' => sub {
 	);
 };
 
+subtest 'the rewrites are on by default only where they are tested' => sub {
+	is( $server->sql("LOAD 'snowflake_id'; SELECT boot_val FROM pg_settings WHERE name = 'snowflake_id.enable_rewrites'"),
+		$server->pg_version > 18 ? 'off' : 'on', 'on this version');
+};
+
+subtest 'postgres_fdw' => sub {
+	my $session = $server->session;
+	$session->sql(sprintf <<'SQL', $server->host, $server->port);
+CREATE EXTENSION postgres_fdw;
+CREATE SERVER here FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '%s', port '%s', extensions 'snowflake_id');
+ALTER SERVER here OPTIONS (dbname 'postgres');
+CREATE USER MAPPING FOR CURRENT_USER SERVER here;
+CREATE TABLE parted (id bigint) PARTITION BY RANGE (id);
+CREATE FOREIGN TABLE far PARTITION OF parted DEFAULT SERVER here OPTIONS (table_name 'old_posts');
+SQL
+	$session->sql('ANALYZE far');
+	for my $table (qw(far parted))
+	{
+		my $query = "EXPLAIN VERBOSE SELECT * FROM $table WHERE snowflake_timestamp(id) <";
+		my $plan = $session->sql("$query '2026-02-11 16:00'");
+
+		like($plan, qr/Remote SQL: .*id <= \d+/, "$table: a constant bound is sent");
+		like($plan, qr/rows=(?:99\d|100\d) /, 'and counted once');
+		unlike($session->sql("$query (SELECT now())"), qr/snowflake_catalog/, 'any other is left out');
+	}
+	unlike(
+		$session->sql(
+			'CREATE VIEW fenced WITH (security_barrier) AS TABLE far; EXPLAIN VERBOSE SELECT * FROM
+			(TABLE parted UNION ALL TABLE fenced) u WHERE snowflake_timestamp(id) < (SELECT now())'),
+		qr/Remote SQL: .*snowflake_catalog/,
+		'or stays here, if it got to the table without its condition');
+};
+
 subtest 'the manual' => sub {
 	$server->sql(
 		'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)); INSERT INTO posts DEFAULT VALUES'
 	);
-	like($server->script(example('queries', 'search')), qr/\A(\d+)\n\1\|[^|]+\|5\|0\z/, 'searches');
+	like($server->script(example('queries', 'search')), qr/\A(\d+)\n\1\z/, 'searches');
 	my @ids = map { (split /[|]/)[1] } split /\n/, $server->script(example('queries', 'per-row'));
 	is(scalar(keys %{ { map { $_ => 1 } @ids } }), 2000, 'an ID for each row');
 };

@@ -18,9 +18,9 @@ CREATE FUNCTION snowflake_catalog.take_backdated(first_id bigint) RETURNS bigint
 $$;
 COMMENT ON FUNCTION snowflake_catalog.take_backdated IS 'the next sequence number of a past millisecond and shard';
 
-CREATE FUNCTION @extschema@.snowflake_backdated_id(
-    relation regclass, column_name name, generated_at timestamptz, shard integer,
-    layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+CREATE FUNCTION snowflake_catalog.find_backdated_id(
+    relation regclass, column_name name, generated_at timestamptz, shard integer, layout @extschema@.snowflake_layout)
+    RETURNS bigint
     -- A policy that hid rows would hide the IDs that they hold.
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
@@ -29,7 +29,8 @@ DECLARE
     held bigint[];
     sequence bigint;
 BEGIN
-    PERFORM snowflake_catalog.refuse_nulls('snowflake_backdated_id', num_nulls(relation, column_name, generated_at, shard, layout));
+    PERFORM snowflake_catalog.refuse_nulls('snowflake_backdated_id',
+        num_nulls(relation, column_name, generated_at, shard, layout));
     IF NOT snowflake_catalog.can_mint(layout) THEN
         RAISE feature_not_supported USING MESSAGE = format('layout "%s" is for reading only', layout);
     ELSIF generated_at > clock_timestamp() THEN
@@ -60,6 +61,13 @@ BEGIN
     RETURN first_id + sequence;
 END
 $$;
+COMMENT ON FUNCTION snowflake_catalog.find_backdated_id IS 'the body of snowflake_backdated_id';
+
+CREATE FUNCTION @extschema@.snowflake_backdated_id(
+    relation regclass, column_name name, generated_at timestamptz, shard integer,
+    layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+    LANGUAGE sql RETURN snowflake_catalog.as_minted(
+        snowflake_catalog.find_backdated_id(relation, column_name, generated_at, shard, layout));
 COMMENT ON FUNCTION @extschema@.snowflake_backdated_id(
     regclass, name, timestamptz, integer, @extschema@.snowflake_layout)
     IS 'an unused ID with a past time';

@@ -21,19 +21,27 @@ CREATE FUNCTION snowflake_catalog.read_support(internal) RETURNS internal
 COMMENT ON FUNCTION snowflake_catalog.read_support IS 'planner support for the other functions that read an ID';
 
 ALTER FUNCTION @extschema@.next_snowflake_id(integer) SUPPORT snowflake_catalog.mint_support;
-ALTER FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.mint_support;
-ALTER FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.mint_support;
+ALTER FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.mint_support;
+ALTER FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.mint_support;
 ALTER FUNCTION @extschema@.snowflake_local_shard() SUPPORT snowflake_catalog.mint_support;
+ALTER FUNCTION snowflake_catalog.as_minted SUPPORT snowflake_catalog.mint_support;
 ALTER FUNCTION @extschema@.snowflake_decode(bigint) SUPPORT snowflake_catalog.decode_support;
-ALTER FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.decode_support;
-ALTER FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.timestamp_support;
+ALTER FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.decode_support;
+ALTER FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.timestamp_support;
 ALTER FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
-ALTER FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
-ALTER FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout) SUPPORT snowflake_catalog.read_support;
+ALTER FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.read_support;
+ALTER FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.read_support;
 
 -- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the
 -- planner from copying a call when it inlines a function that is passed one.
-CREATE FUNCTION snowflake_catalog.next_id_for_copy(shard integer, layout @extschema@.snowflake_layout, internal) RETURNS bigint
+CREATE FUNCTION snowflake_catalog.next_id_for_copy(shard integer, layout @extschema@.snowflake_layout, internal)
+    RETURNS bigint
     STABLE COST 100 LANGUAGE c AS 'MODULE_PATHNAME', 'next_snowflake_id';
 COMMENT ON FUNCTION snowflake_catalog.next_id_for_copy IS 'next_snowflake_id, as COPY calls it';
 -- @since 1.1
@@ -58,26 +66,28 @@ COMMENT ON FUNCTION snowflake_catalog.decoded_fields IS 'snowflake_decode, in a 
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.decoded_fields TO PUBLIC;
 
+-- These four are really immutable.  But postgres_fdw would then send them to a
+-- remote server, whose edition or version of the extension may lack them.
 CREATE FUNCTION snowflake_catalog.first_id_from(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_from';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_from';
 COMMENT ON FUNCTION snowflake_catalog.first_id_from IS 'the least ID whose time is at or after this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.first_id_from TO PUBLIC;
 
 CREATE FUNCTION snowflake_catalog.first_id_after(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_after';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_after';
 COMMENT ON FUNCTION snowflake_catalog.first_id_after IS 'the least ID whose time is after this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.first_id_after TO PUBLIC;
 
 CREATE FUNCTION snowflake_catalog.last_id_until(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_until';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_until';
 COMMENT ON FUNCTION snowflake_catalog.last_id_until IS 'the greatest ID whose time is at or before this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.last_id_until TO PUBLIC;
 
 CREATE FUNCTION snowflake_catalog.last_id_before(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_before';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_before';
 COMMENT ON FUNCTION snowflake_catalog.last_id_before IS 'the greatest ID whose time is before this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.last_id_before TO PUBLIC;

@@ -17,9 +17,14 @@ CREATE FUNCTION snowflake_catalog.preset(name text) RETURNS snowflake_catalog.fi
         WHEN 'mastodon' THEN '(0,47,0,16)' END;
 COMMENT ON FUNCTION snowflake_catalog.preset IS 'the layout of this name, or null';
 
+CREATE FUNCTION snowflake_catalog.preset_names() RETURNS text[]
+    IMMUTABLE PARALLEL SAFE LANGUAGE sql
+    RETURN '{default, classic, js, instagram, twitter, discord, pgedge, clickhouse, mastodon}'::text[];
+COMMENT ON FUNCTION snowflake_catalog.preset_names IS 'the names that preset knows';
+
 CREATE FUNCTION @extschema@.snowflake_layout_presets() RETURNS SETOF @extschema@.snowflake_layout
     STABLE PARALLEL SAFE ROWS 9 LANGUAGE sql
-    RETURN unnest('{default, classic, js, instagram, twitter, discord, pgedge, clickhouse, mastodon}'::text[]);
+    RETURN unnest(snowflake_catalog.preset_names());
 COMMENT ON FUNCTION @extschema@.snowflake_layout_presets() IS 'the layouts that have names';
 
 -- Days and milliseconds apart, because a long interval is multiplied inexactly.
@@ -89,6 +94,25 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.parse_epoch IS 'a layout''s epoch, in Unix milliseconds';
 
+-- Whoever copies a number from another generator's manual probably means its widths too.
+CREATE FUNCTION snowflake_catalog.doubt_widths(layout text, epoch_ms numeric) RETURNS void
+    IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    likely text;
+BEGIN
+    SELECT (array_agg(name ORDER BY place))[1] INTO likely
+    FROM unnest(snowflake_catalog.preset_names()) WITH ORDINALITY p (name, place), snowflake_catalog.preset(name) f
+    WHERE f.epoch_ms = doubt_widths.epoch_ms
+    HAVING bool_and(f.shard_bits <> (snowflake_catalog.preset('default')).shard_bits);
+    IF FOUND THEN
+        RAISE WARNING 'the epoch of layout "%" may be misread', left(layout, 100) USING DETAIL = format(
+            'That is the epoch of the preset "%s", but the widths stay the default ones. '
+            'Name the preset, or give the widths.', likely);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.doubt_widths IS 'warns of a preset''s epoch that is given without its widths';
+
 CREATE FUNCTION snowflake_catalog.parse_layout(layout text) RETURNS snowflake_catalog.fields
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -140,6 +164,11 @@ BEGIN
                 END IF;
         END CASE;
     END LOOP;
+    IF problem IS NULL AND keys <@ '{epoch, tick, low_field}' AND layout ~ '^[^,]*='
+       AND layout COLLATE "C" ~* 'epoch[[:space:]]*=[[:space:]]*[0-9]+[[:space:]]*(,|$)'
+    THEN
+        PERFORM snowflake_catalog.doubt_widths(layout, epoch_ms);
+    END IF;
     IF ('time_bits' = ANY (keys)) IS NOT TRUE THEN
         f.time_bits := width - f.shard_bits - f.sequence_bits;
     END IF;

@@ -105,6 +105,10 @@ CREATE FUNCTION @extschema@.next_snowflake_id(shard integer, layout @extschema@.
     LANGUAGE sql RETURN snowflake_catalog.mint(shard, snowflake_catalog.fields_of(layout));
 COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) IS 'a new ID';
 
+CREATE FUNCTION snowflake_catalog.as_minted(id bigint) RETURNS bigint
+    LANGUAGE sql RETURN id;
+COMMENT ON FUNCTION snowflake_catalog.as_minted IS 'its argument; only the C edition can guard it in plans';
+
 CREATE FUNCTION snowflake_catalog.mint_many(shard integer, count integer, f snowflake_catalog.fields) RETURNS SETOF bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

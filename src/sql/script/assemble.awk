@@ -4,7 +4,7 @@
 #   awk -v version=1.2 -v from=1.1 -f assemble.awk FILE...  the update from an earlier version
 #   awk -v version=1.2 -v plain=1 -f assemble.awk FILE...   the plain SQL edition
 #
-# An update replaces every routine, with its comment and its support function.
+# An update replaces every routine, and repeats its COMMENT and ALTER FUNCTION.
 # Any other statement must run only once.  That goes for privileges too, since
 # setting them again would undo users' changes.  Such a statement stands in a
 # paragraph that begins "-- @since VERSION", and an update from that version or
@@ -50,7 +50,7 @@ function check_first_line() {
 		refuse("the plain edition sets its privileges in plain/privileges.sql")
 	else if (/^(GRANT|REVOKE) / && !/;$/)
 		refuse("a GRANT or REVOKE must be on one line")
-	else if (marker == "" && !plain && !/^(COMMENT ON |ALTER FUNCTION .* SUPPORT )/)
+	else if (marker == "" && !plain && !/^(COMMENT ON |ALTER FUNCTION )/)
 		refuse("this statement would run again in every update: begin its paragraph with \"-- @since " version "\"")
 }
 

@@ -1,0 +1,185 @@
+/*
+ * joins.c
+ *	  Making a join on the time use an index on the ID.
+ *
+ * For the inner side of a nested loop, we offer index scans whose conditions
+ * are the bounds of the join clauses.  The bounds appear nowhere else, so
+ *every other plan for the join is estimated and run as it would be without us.
+ *The join clause itself stays, as the scan's filter.
+ */
+#include "postgres.h"
+
+#include "access/stratnum.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
+#include "utils/lsyscache.h"
+
+#include "compat.h"
+#include "planner/comparison.h"
+#include "planner/planner.h"
+
+/* A clause for PostgreSQL to match and cost, and the bounds that it stands
+ * for. */
+typedef struct Probe
+{
+	Var			 *column;
+	RestrictInfo *stand_in;
+	List		 *bounds;
+} Probe;
+
+static bool
+is_time_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
+			   EquivalenceMember *member, void *context)
+{
+	Reading reading;
+
+	return reading_match((Node *) member->em_expr, rel->relid, &reading);
+}
+
+/* Equalities are kept in equivalence classes, not among the other clauses. */
+static List *
+clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
+{
+	List	 *clauses = NIL;
+	ListCell *cell;
+
+	if (rel->has_eclass_joins)
+		clauses = generate_implied_equalities_for_column(
+			root, rel, is_time_member, NULL, rel->lateral_referencers);
+	foreach (cell, rel->joininfo)
+	{
+		if (join_clause_is_movable_to(lfirst(cell), rel))
+			clauses = lappend(clauses, lfirst(cell));
+	}
+	return clauses;
+}
+
+/*
+ * Two bounds with unknown values are taken to pass a ninth of the table. Those
+ * of an equality pass one millisecond, so they are costed as "id = x".  If the
+ * millisecond holds many rows, any other plan must join them all too.
+ */
+static RestrictInfo *
+equality_stand_in(PlannerInfo *root, const RestrictInfo *lower_bound)
+{
+	OpExpr *equality = copyObject((OpExpr *) lower_bound->clause);
+
+	equality->opno = get_opfamily_member(btree_family_of(INT8OID), INT8OID,
+										 INT8OID, BTEqualStrategyNumber);
+	equality->opfuncid = get_opcode(equality->opno);
+	return make_restrictinfo_at(root, (Expr *) equality,
+								lower_bound->security_level);
+}
+
+static List *
+add_probe(List *probes, Var *column, RestrictInfo *stand_in, List *bounds)
+{
+	Probe *probe = palloc(sizeof(Probe));
+
+	*probe = (Probe){column, stand_in, bounds};
+	return lappend(probes, probe);
+}
+
+static List *
+probes_of(PlannerInfo *root, RelOptInfo *rel, const RestrictInfo *condition)
+{
+	Comparison comparison;
+	List	  *bounds = NIL;
+	List	  *probes = NIL;
+	ListCell  *cell;
+
+	if (!comparison_match(root, (Node *) condition->clause, rel->relid,
+						  &comparison))
+		return NIL;
+	foreach (cell, comparison.bounds)
+	{
+		RestrictInfo *bound = make_restrictinfo_at(root, lfirst(cell),
+												   condition->security_level);
+
+		/* Only then is a scan that uses the bound sure to test the condition.
+		 */
+		if (is_opclause(bound->clause) &&
+			bms_equal(bound->clause_relids, condition->clause_relids))
+			bounds = lappend(bounds, bound);
+	}
+
+	if (is_opclause(condition->clause) && list_length(bounds) == 2)
+		return add_probe(NIL, comparison.reading.column,
+						 equality_stand_in(root, linitial(bounds)), bounds);
+	foreach (cell, bounds)
+		probes = add_probe(probes, comparison.reading.column, lfirst(cell),
+						   list_make1(lfirst(cell)));
+	return probes;
+}
+
+/* Puts the bounds in place of their stand-ins.  False if the scan has none. */
+static bool
+install_bounds(IndexPath *scan, List *probes)
+{
+	bool	  found = false;
+	ListCell *cell;
+	ListCell *each;
+
+	foreach (cell, scan->indexclauses)
+	{
+		IndexClause *clause = lfirst(cell);
+
+		foreach (each, probes)
+		{
+			Probe *probe = lfirst(each);
+
+			if (clause->rinfo == probe->stand_in)
+			{
+				clause->indexquals = probe->bounds;
+				found = true;
+			}
+		}
+	}
+	return found;
+}
+
+static void
+add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, List *probes)
+{
+	List	 *stand_ins = NIL;
+	ListCell *cell;
+
+	foreach (cell, probes)
+	{
+		Probe *probe = lfirst(cell);
+
+		if (trial_find_column(index, probe->column) >= 0)
+			stand_ins = lappend(stand_ins, probe->stand_in);
+	}
+	if (stand_ins == NIL)
+		return;
+
+	foreach (cell, trial_index_paths(root, index, *index, stand_ins))
+	{
+		Path *path = lfirst(cell);
+
+		if (!install_bounds((IndexPath *) path, probes))
+			continue;
+
+		/* The trial's ParamPathInfo counts the stand-ins as join clauses. */
+		path->param_info =
+			get_baserel_parampathinfo(root, index->rel, PATH_REQ_OUTER(path));
+		path->rows = path->param_info->ppi_rows;
+		add_path(index->rel, path);
+	}
+}
+
+void
+joins_add_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+	List	 *probes = NIL;
+	ListCell *cell;
+
+	foreach (cell, clauses_for_scan(root, rel))
+		probes = list_concat(probes, probes_of(root, rel, lfirst(cell)));
+	foreach (cell, rel->indexlist)
+		add_paths_of_index(root, lfirst(cell), probes);
+}

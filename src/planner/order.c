@@ -1,0 +1,112 @@
+/*
+ * order.c
+ *	  Letting an index on the ID return rows in the order of their time.
+ *
+ * The time never falls as the ID rises, and is null where the ID is.  So an
+ * index on (a, id, b) is also in the order (a, time, id, b).  We offer scans
+ *of it under that description, and PostgreSQL does the rest: LIMIT, min and
+ *max, grouping, incremental sorts, and merging partitions.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+
+#include "compat.h"
+#include "planner/planner.h"
+#include "planner/reading.h"
+
+static Oid *
+with_element(const Oid *array, int length, int place, Oid element)
+{
+	Oid *copy =
+		memcpy(palloc(length * sizeof(Oid)), array, length * sizeof(Oid));
+
+	copy[place] = element;
+	return copy;
+}
+
+/*
+ * The index as it would sort if it held the time in place of the ID, and ended
+ * there.  Clauses are matched to other fields, and so still see the ID.
+ */
+static IndexOptInfo
+sorted_by_time(const IndexOptInfo *index, int column, Expr *time)
+{
+	IndexOptInfo disguise = *index;
+
+	disguise.indextlist =
+		lappend(list_truncate(list_copy(index->indextlist), column),
+				makeTargetEntry(time, (AttrNumber) (column + 1), NULL, false));
+	disguise.sortopfamily =
+		with_element(index->sortopfamily, index->nkeycolumns, column,
+					 btree_family_of(TIMESTAMPTZOID));
+	disguise.opcintype = with_element(index->opcintype, index->nkeycolumns,
+									  column, TIMESTAMPTZOID);
+	return disguise;
+}
+
+static void
+add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, int column,
+				   Expr *time)
+{
+	ListCell *cell;
+
+	foreach (cell, trial_index_paths(root, index,
+									 sorted_by_time(index, column, time), NIL))
+	{
+		IndexPath *scan = lfirst(cell);
+		Path	  *path = &scan->path;
+		List	  *own_order =
+			build_index_pathkeys(root, index, scan->indexscandir);
+		bool partial = path->parallel_aware;
+
+		/* A scan whose order does not reach the time is there already. */
+		if (path->param_info != NULL ||
+			pathkeys_contained_in(path->pathkeys, own_order))
+			continue;
+		path->pathkeys = truncate_useless_pathkeys(
+			root, index->rel, list_union_ptr(path->pathkeys, own_order));
+
+		/* The disguise hid how closely the table follows the index's order. */
+		cost_index(scan, root, 1, partial);
+		if (!partial)
+			add_path(index->rel, path);
+		else if (path->parallel_workers > 0)
+			add_partial_path(index->rel, path);
+	}
+}
+
+void
+order_add_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+	ListCell *key;
+	ListCell *cell;
+	ListCell *index;
+
+	foreach (key, root->query_pathkeys)
+	{
+		foreach (cell,
+				 eclass_members_for(lfirst_node(PathKey, key)->pk_eclass, rel))
+		{
+			EquivalenceMember *member = lfirst(cell);
+			Reading			   reading;
+
+			/* Above an outer join that can null it, it has further relids. */
+			if (!bms_equal(member->em_relids, rel->relids) ||
+				!reading_match((Node *) member->em_expr, rel->relid, &reading))
+				continue;
+			foreach (index, rel->indexlist)
+			{
+				int column = trial_find_column(lfirst(index), reading.column);
+
+				if (column >= 0)
+					add_paths_of_index(root, lfirst(index), column,
+									   member->em_expr);
+			}
+		}
+	}
+}

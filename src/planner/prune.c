@@ -1,0 +1,159 @@
+/*
+ * prune.c
+ *	  Letting a search by time pass over partitions.
+ *
+ * PostgreSQL prunes partitions before any hook sees a table's conditions.  So
+ * as soon as a partitioned or inherited table is opened, we put the bounds of
+ * each condition beside it in the query.  They follow from it, so in the same
+ * list of ANDed conditions they change no result.  The partitions inherit
+ *both, and search.c settles which of the two each one tests.
+ */
+#include "postgres.h"
+
+#include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+
+#include "compat.h"
+#include "planner/comparison.h"
+#include "planner/planner.h"
+
+/* A bound that read another table would count twice in the join's estimate. */
+static List *
+bounds_of(PlannerInfo *root, Node *clause, Index relid)
+{
+	Comparison comparison;
+
+	if (!comparison_match(root, clause, relid, &comparison) ||
+		!bms_equal(pull_varnos(root, clause), bms_make_singleton((int) relid)))
+		return NIL;
+	return comparison.bounds;
+}
+
+static Node *
+with_bounds(PlannerInfo *root, Node *clauses, Index relid)
+{
+	List	 *bounds = NIL;
+	ListCell *cell;
+
+	foreach (cell, (List *) clauses)
+		bounds = list_concat(bounds, bounds_of(root, lfirst(cell), relid));
+	return (Node *) list_concat_unique((List *) clauses, bounds);
+}
+
+/*
+ * Adds bounds to each list of conditions that will be applied at the table's
+ * scan.  Returns whether conditions from above the node can get there too,
+ * which they cannot if an outer join may null the table.
+ */
+static bool
+add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
+{
+	JoinExpr *join = (JoinExpr *) node;
+	bool	  left;
+	bool	  right;
+
+	if (IsA(node, RangeTblRef))
+		return (Index) ((RangeTblRef *) node)->rtindex == relid;
+	if (IsA(node, FromExpr))
+	{
+		FromExpr *from = (FromExpr *) node;
+		ListCell *cell;
+
+		foreach (cell, from->fromlist)
+		{
+			if (add_to_join_tree(root, lfirst(cell), relid))
+			{
+				from->quals = with_bounds(root, from->quals, relid);
+				return true;
+			}
+		}
+		return false;
+	}
+
+	/* By now each right join has been turned into a left one. */
+	left = add_to_join_tree(root, join->larg, relid);
+	right = add_to_join_tree(root, join->rarg, relid);
+	if (join->jointype == JOIN_FULL)
+		return false;
+	if (right || (left && !IS_OUTER_JOIN(join->jointype)))
+		join->quals = with_bounds(root, join->quals, relid);
+	return left || (right && join->jointype == JOIN_INNER);
+}
+
+/*
+ * We learn of a UNION ALL when a table in it is opened.  By then the UNION has
+ * been given its conditions, which that table is about to copy.
+ */
+static void
+add_to_union(PlannerInfo *root, RelOptInfo *rel)
+{
+	ListCell *cell;
+	ListCell *bound;
+
+	foreach (cell, list_copy(rel->baserestrictinfo))
+	{
+		RestrictInfo *condition = lfirst(cell);
+
+		foreach (bound,
+				 bounds_of(root, (Node *) condition->clause, rel->relid))
+		{
+			if (comparison_find_bound(rel->baserestrictinfo, condition,
+									  lfirst(bound)) == NULL)
+				rel->baserestrictinfo =
+					lappend(rel->baserestrictinfo,
+							make_restrictinfo_at(root, lfirst(bound),
+												 condition->security_level));
+		}
+	}
+}
+
+/* For a table that has partitions or children. */
+void
+prune_add_bounds(PlannerInfo *root, RelOptInfo *rel)
+{
+	RelOptInfo *parent = parent_of(root, rel);
+	ListCell   *cell;
+
+	foreach (cell, planner_rt_fetch(rel->relid, root)->securityQuals)
+		lfirst(cell) = with_bounds(root, lfirst(cell), rel->relid);
+
+	if (parent == NULL)
+		add_to_join_tree(root, (Node *) root->parse->jointree, rel->relid);
+	else if (parent->rtekind == RTE_SUBQUERY)
+		add_to_union(root, parent);
+}
+
+/*
+ * On the inner side of a nested loop, the partitions are pruned for each outer
+ * row, by the join clauses of the partitioned table's ParamPathInfo.  Those
+ * are never tested on rows, since each partition has its own.
+ */
+void
+prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel)
+{
+	ListCell *cell;
+	ListCell *clause;
+	ListCell *bound;
+
+	foreach (cell, rel->ppilist)
+	{
+		ParamPathInfo *parameters = lfirst(cell);
+
+		foreach (clause, list_copy(parameters->ppi_clauses))
+		{
+			RestrictInfo *condition = lfirst(clause);
+			Comparison	  comparison;
+
+			if (!comparison_match(root, (Node *) condition->clause, rel->relid,
+								  &comparison) ||
+				!list_member(rel->partexprs[0], comparison.reading.column))
+				continue;
+			foreach (bound, comparison.bounds)
+				parameters->ppi_clauses =
+					lappend(parameters->ppi_clauses,
+							make_restrictinfo_at(root, lfirst(bound),
+												 condition->security_level));
+		}
+	}
+}

@@ -1,0 +1,62 @@
+/*
+ * reading.c
+ *	  Recognizing an expression that is the time in a column of IDs.
+ */
+#include "postgres.h"
+
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+
+#include "planner/functions.h"
+#include "planner/reading.h"
+
+/*
+ * The planner wraps an expression in a PlaceHolderVar when an outer join might
+ * have to null it, as with "LEFT JOIN snowflake_decode(id) ON true".  Our
+ * callers deal only with what is evaluated at a table's scan, and there the
+ * wrapper has the value of what is inside.
+ */
+static Node *
+unwrapped(Node *node)
+{
+	while (IsA(node, PlaceHolderVar))
+		node = (Node *) ((PlaceHolderVar *) node)->phexpr;
+	return node;
+}
+
+/*
+ * Is it snowflake_timestamp(column) or snowflake_decode(column).generated_at,
+ * for a column of relation "relid"?
+ */
+bool
+reading_match(Node *expression, Index relid, Reading *reading)
+{
+	FunctionKind kind = FUNCTION_TIMESTAMP;
+	FuncExpr	*call;
+	Node		*id;
+	Node		*column;
+	Node		*layout;
+
+	expression = unwrapped(expression);
+	if (IsA(expression, FieldSelect) &&
+		((FieldSelect *) expression)->fieldnum == 1)
+	{
+		expression = (Node *) ((FieldSelect *) expression)->arg;
+		kind = FUNCTION_DECODE;
+	}
+	call = (FuncExpr *) expression;
+	if (!IsA(call, FuncExpr) || !function_is(kind, call->funcid))
+		return false;
+
+	id = unwrapped(linitial(call->args));
+	column = IsA(id, RelabelType) ? (Node *) ((RelabelType *) id)->arg : id;
+	if (!IsA(column, Var) || (Index) ((Var *) column)->varno != relid)
+		return false;
+
+	layout = lsecond(function_arguments(call));
+	if (contain_var_clause(layout) || contain_volatile_functions(layout) ||
+		contain_subplans(layout))
+		return false;
+	*reading = (Reading){call, (Var *) column, id, layout};
+	return true;
+}

@@ -1,0 +1,121 @@
+#!/usr/bin/perl
+# Random statements give the same answers with the planner's rewrites on, with
+# them off, and with readers that the planner cannot see into.
+#
+#   DIFFERENTIAL_SEED, DIFFERENTIAL_STATEMENTS
+#
+# Statement n is drawn from the seed plus n, so a failure can be run again alone.
+use strict;
+use warnings;
+
+use List::Util qw(uniq);
+use PostgreSQL::Test::Utils qw(slurp_file);
+use RandomQuery qw(random_settings random_statement);
+use Server;
+use Test::More;
+
+my $first_seed = $ENV{DIFFERENTIAL_SEED} // 1;
+my $count = $ENV{DIFFERENTIAL_STATEMENTS} // 2000;
+my $server = Server->create('main', bare => 1, real_clock => 1, conf => 'jit = off');
+
+# A long run needs more than the usual limit.
+alarm 480 + $count / 5;
+
+# PL/pgSQL hides the calls.  Its functions come first in the search path.
+my $OPAQUE = <<'SQL';
+CREATE FUNCTION snowflake_decode(id bigint, layout snowflake_layout DEFAULT 'default',
+		OUT generated_at timestamptz, OUT shard integer, OUT sequence integer)
+	IMMUTABLE STRICT PARALLEL SAFE COST 1 LANGUAGE plpgsql AS $$
+BEGIN
+	generated_at := ids.snowflake_timestamp(id, layout);
+	shard := ids.snowflake_shard(id, layout);
+	sequence := ids.snowflake_sequence(id, layout);
+END $$;
+SELECT format($f$CREATE FUNCTION %1$s(id bigint, layout snowflake_layout DEFAULT 'default') RETURNS %2$s
+	IMMUTABLE STRICT PARALLEL SAFE COST 1 LANGUAGE plpgsql AS 'BEGIN RETURN ids.%1$s(id, layout); END'$f$, proname, prorettype::regtype)
+FROM pg_proc WHERE proname IN ('snowflake_timestamp', 'snowflake_shard', 'snowflake_sequence') \gexec
+CREATE FUNCTION snowflake_between(id bigint, start_at timestamptz, end_at timestamptz) RETURNS boolean
+	IMMUTABLE STRICT PARALLEL SAFE COST 1 LANGUAGE plpgsql AS
+	'BEGIN RETURN ids.snowflake_timestamp(id) >= start_at AND ids.snowflake_timestamp(id) < end_at; END';
+SQL
+
+$server->sql('CREATE ROLE reader LOGIN');
+for my $database (qw(remote native opaque))
+{
+	$server->sql($_)
+	  for "CREATE DATABASE $database", "ALTER DATABASE $database SET search_path = public, ids";
+	$server->script(
+		'CREATE SCHEMA ids; GRANT USAGE ON SCHEMA ids TO PUBLIC; CREATE EXTENSION snowflake_id SCHEMA ids;'
+		  . ($database eq 'opaque' ? $OPAQUE : '')
+		  . slurp_file('test/t/differential.sql'),
+		database => $database,
+		host => $server->host,
+		port => $server->port);
+}
+$server->sql('REVOKE USAGE ON SCHEMA snowflake_catalog FROM PUBLIC', 'remote');
+
+my %session = map { $_ => $server->session($_ eq 'opaque' ? $_ : 'native', 'user=reader') } qw(on off opaque);
+$session{$_}->sql("SET snowflake_id.enable_rewrites = $_") for qw(on off);
+
+# The statement's SQLSTATE, rows and warnings.  It changes nothing.
+sub outcome
+{
+	my ($session, $statement, @settings) = @_;
+
+	$session->sql(join '; SET LOCAL ', 'DEALLOCATE ALL; BEGIN', @settings);
+	my $state = $session->attempt(join '; ', $statement->{prepare} // (), $statement->{sql});
+	my %outcome = (
+		state => $state,
+		message => $session->message,
+		rows => join("\n", $statement->{ordered} ? $session->rows : sort { $a cmp $b } $session->rows),
+		warnings => join('', uniq sort { $a cmp $b } $session->notices));
+	$session->sql('ROLLBACK');
+	return \%outcome;
+}
+
+# Of two rows that break a constraint, either may be met first.
+sub differences
+{
+	my ($statement, %of) = @_;
+	my @found;
+
+	for my $mode (qw(on off))
+	{
+		push @found, "the errors with rewrites $mode: $of{$mode}{message} / $of{opaque}{message}"
+		  if $of{$mode}{state} =~ s/^23.*/23/r ne $of{opaque}{state} =~ s/^23.*/23/r;
+		push @found, "the rows with rewrites $mode" if $of{$mode}{rows} ne $of{opaque}{rows};
+	}
+
+	# Opaque readers never warn, and ours may only if the layout is wrong.
+	push @found, "the warnings: $of{on}{warnings} / $of{off}{warnings}"
+	  if $of{on}{warnings} ne $of{off}{warnings}
+	  || (!$statement->{misreads} && $of{on}{warnings} ne $of{opaque}{warnings});
+	return @found;
+}
+
+my %seen = map { $_ => 0 } qw(failures rows refusals warnings);
+for my $seed ($first_seed .. $first_seed + $count - 1)
+{
+	srand $seed;
+	my $statement = random_statement();
+	my @settings = random_settings();
+	my %of = map { $_ => outcome($session{$_}, $statement, @settings) } qw(on off);
+
+	# Before 18, Memoize can be wrong with no help from us.
+	$of{opaque} = outcome($session{opaque}, $statement, 'enable_memoize = off');
+
+	my @found = differences($statement, %of);
+	push @found, "it is no valid statement: $of{opaque}{message}" if $of{opaque}{state} !~ /^(?:ok|23)/;
+	diag join "\n", "Seed $seed: " . join('; ', @found), (map { "SET $_;" } @settings),
+	  map { "$_;" } $statement->{prepare} // (), $statement->{sql}
+	  if @found && $seen{failures}++ < 10;
+	$seen{rows}++ if $of{on}{rows} =~ /\d/;
+	$seen{refusals}++ if $of{on}{state} ne 'ok';
+	$seen{warnings}++ if $of{on}{warnings};
+}
+
+is($seen{failures}, 0, "$count statements from seed $first_seed agree");
+cmp_ok($seen{rows}, '>=', int($count / 2), 'most find rows');
+cmp_ok($seen{$_}, '>=', int($count / 500), "some draw $_") for qw(refusals warnings);
+
+done_testing();
