@@ -117,6 +117,16 @@ SELECT * FROM scans($$SELECT * FROM crowded WHERE user_id = 3
     AND (snowflake_timestamp(id), id) < ('2026-03-01 00:00:00.005', snowflake_encode('2026-03-01 00:00:00.005', 5, 500))
     ORDER BY snowflake_timestamp(id) DESC, id DESC LIMIT 20$$);
 
+-- A list prunes partitions, but never loses the default one.
+SELECT tables FROM scans($$SELECT * FROM weekly_feed WHERE created_at IN ('2026-03-01', '2026-04-01')$$);
+BEGIN;
+CREATE TABLE weekly_rest PARTITION OF weekly DEFAULT;
+INSERT INTO weekly VALUES (snowflake_encode('2026-06-01', 5, 0));
+SELECT count(*) FROM weekly_feed WHERE created_at IN ('2026-03-01', '2026-06-01') AND id IS NOT NULL;
+SELECT max(created_at) FROM weekly_feed
+WHERE snowflake_between(id, '2026-03-01', '2026-03-02') OR snowflake_between(id, '2026-05-01', '2026-07-01');
+ROLLBACK;
+
 -- A nested loop visits only the partition that each outer row needs.
 SELECT jsonb_path_query_array(explained($$SELECT * FROM outages JOIN weekly_feed ON created_at = began$$),
                               'strict $.** ? (@."Index Name" starts with "weekly")."Actual Loops"') AS loops;

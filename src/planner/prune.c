@@ -10,34 +10,82 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
+#include "partitioning/partbounds.h"
+#include "partitioning/partdesc.h"
 
 #include "compat.h"
 #include "planner/comparison.h"
 #include "planner/planner.h"
 
-/* A bound that read another table would count twice in the join's estimate. */
+/* The table that bounds are wanted for. */
+typedef struct Target
+{
+	PlannerInfo *root;
+	Index		 relid;
+	bool		 takes_or; /* or else only plain comparisons */
+} Target;
+
+/*
+ * Some minor releases, 14.23 and 18.3 among them, wrongly prune a default
+ * partition if its key is tested by an OR and by IS NOT NULL, which min(id)
+ * adds.  We must not lead a query into that, at any level of partitioning.
+ */
+static bool
+may_have_default_partition(PlannerInfo *root, RelOptInfo *rel)
+{
+	Relation	  table;
+	PartitionDesc partitions;
+
+	if (rel->nparts <= 0)
+		return false;
+	table = table_open(planner_rt_fetch(rel->relid, root)->relid, NoLock);
+	partitions =
+		PartitionDirectoryLookup(root->glob->partition_directory, table);
+	table_close(table, NoLock);
+
+	for (int i = 0; i < partitions->nparts; i++)
+	{
+		if (!partitions->is_leaf[i])
+			return true;
+	}
+	return partition_bound_has_default(partitions->boundinfo);
+}
+
 static List *
-bounds_of(PlannerInfo *root, Node *clause, Index relid)
+bounds_of(const Target *target, Node *clause)
 {
 	Comparison comparison;
+	List	  *bounds = NIL;
+	ListCell  *cell;
 
-	if (!comparison_match(root, clause, relid, &comparison) ||
-		!bms_equal(pull_varnos(root, clause), bms_make_singleton((int) relid)))
+	/* A bound that read another table would count twice in the join's
+	 * estimate. */
+	if (!comparison_match(target->root, clause, target->relid, &comparison) ||
+		!bms_equal(pull_varnos(target->root, clause),
+				   bms_make_singleton((int) target->relid)))
 		return NIL;
-	return comparison.bounds;
+	foreach (cell, comparison.bounds)
+	{
+		if (is_opclause(lfirst(cell)) ||
+			(target->takes_or && is_orclause(lfirst(cell))))
+			bounds = lappend(bounds, lfirst(cell));
+	}
+	return bounds;
 }
 
 static Node *
-with_bounds(PlannerInfo *root, Node *clauses, Index relid)
+with_bounds(const Target *target, Node *clauses)
 {
 	List	 *bounds = NIL;
 	ListCell *cell;
 
 	foreach (cell, (List *) clauses)
-		bounds = list_concat(bounds, bounds_of(root, lfirst(cell), relid));
+		bounds = list_concat(bounds, bounds_of(target, lfirst(cell)));
 	return (Node *) list_concat_unique((List *) clauses, bounds);
 }
 
@@ -47,14 +95,14 @@ with_bounds(PlannerInfo *root, Node *clauses, Index relid)
  * which they cannot if an outer join may null the table.
  */
 static bool
-add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
+add_to_join_tree(const Target *target, Node *node)
 {
 	JoinExpr *join = (JoinExpr *) node;
 	bool	  left;
 	bool	  right;
 
 	if (IsA(node, RangeTblRef))
-		return (Index) ((RangeTblRef *) node)->rtindex == relid;
+		return (Index) ((RangeTblRef *) node)->rtindex == target->relid;
 	if (IsA(node, FromExpr))
 	{
 		FromExpr *from = (FromExpr *) node;
@@ -62,9 +110,9 @@ add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
 
 		foreach (cell, from->fromlist)
 		{
-			if (add_to_join_tree(root, lfirst(cell), relid))
+			if (add_to_join_tree(target, lfirst(cell)))
 			{
-				from->quals = with_bounds(root, from->quals, relid);
+				from->quals = with_bounds(target, from->quals);
 				return true;
 			}
 		}
@@ -72,12 +120,12 @@ add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
 	}
 
 	/* By now each right join has been turned into a left one. */
-	left = add_to_join_tree(root, join->larg, relid);
-	right = add_to_join_tree(root, join->rarg, relid);
+	left = add_to_join_tree(target, join->larg);
+	right = add_to_join_tree(target, join->rarg);
 	if (join->jointype == JOIN_FULL)
 		return false;
 	if (right || (left && !IS_OUTER_JOIN(join->jointype)))
-		join->quals = with_bounds(root, join->quals, relid);
+		join->quals = with_bounds(target, join->quals);
 	return left || (right && join->jointype == JOIN_INNER);
 }
 
@@ -88,6 +136,7 @@ add_to_join_tree(PlannerInfo *root, Node *node, Index relid)
 static void
 add_to_union(PlannerInfo *root, RelOptInfo *rel)
 {
+	Target	  target = {root, rel->relid, false};
 	ListCell *cell;
 	ListCell *bound;
 
@@ -95,8 +144,7 @@ add_to_union(PlannerInfo *root, RelOptInfo *rel)
 	{
 		RestrictInfo *condition = lfirst(cell);
 
-		foreach (bound,
-				 bounds_of(root, (Node *) condition->clause, rel->relid))
+		foreach (bound, bounds_of(&target, (Node *) condition->clause))
 		{
 			if (comparison_find_bound(rel->baserestrictinfo, condition,
 									  lfirst(bound)) == NULL)
@@ -113,13 +161,14 @@ void
 prune_add_bounds(PlannerInfo *root, RelOptInfo *rel)
 {
 	RelOptInfo *parent = parent_of(root, rel);
-	ListCell   *cell;
+	Target target = {root, rel->relid, !may_have_default_partition(root, rel)};
+	ListCell *cell;
 
 	foreach (cell, planner_rt_fetch(rel->relid, root)->securityQuals)
-		lfirst(cell) = with_bounds(root, lfirst(cell), rel->relid);
+		lfirst(cell) = with_bounds(&target, lfirst(cell));
 
 	if (parent == NULL)
-		add_to_join_tree(root, (Node *) root->parse->jointree, rel->relid);
+		add_to_join_tree(&target, (Node *) root->parse->jointree);
 	else if (parent->rtekind == RTE_SUBQUERY)
 		add_to_union(root, parent);
 }
@@ -150,10 +199,11 @@ prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel)
 				!list_member(rel->partexprs[0], comparison.reading.column))
 				continue;
 			foreach (bound, comparison.bounds)
-				parameters->ppi_clauses =
-					lappend(parameters->ppi_clauses,
-							make_restrictinfo_at(root, lfirst(bound),
-												 condition->security_level));
+				if (is_opclause(lfirst(bound)))
+					parameters->ppi_clauses = lappend(
+						parameters->ppi_clauses,
+						make_restrictinfo_at(root, lfirst(bound),
+											 condition->security_level));
 		}
 	}
 }

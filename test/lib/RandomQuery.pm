@@ -169,6 +169,7 @@ sub condition
 
 	return weighted(
 		8 => sub { time_condition($scope) },
+		1 => sub { column($scope, 'id') . ' IS NOT NULL' },
 		2 => sub { number_of($scope) . pick(' = ', ' = ', ' < ') . int rand 6 },
 		$depth < 1 ? () : (
 			4 => sub { $part->() . ' AND ' . $part->() },
@@ -327,7 +328,7 @@ sub select_statement
 		1 => sub { 'SELECT ' . column($scope, 'number') . " $body" },
 		1 => sub { "SELECT $time, " . sublink($scope) . " $body" },
 		1 => sub { 'SELECT ' . $columns->() . " $body " . with_ties($scope) },
-		2 => sub { "SELECT min($time), max(" . pick($time, time_of($scope)) . ") $body" },
+		2 => sub { "SELECT min($time), max(" . pick($time, time_of($scope), column($scope, 'id')) . ") $body" },
 		1 => sub { "SELECT $time, count(*) $body GROUP BY " . pick('1', "ROLLUP ($time)") },
 		1 => sub { "SELECT $time, rank() OVER (" . (ordering($scope))[0] . ") $body" },
 		4 => sub {

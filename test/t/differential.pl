@@ -99,6 +99,10 @@ for my $seed ($first_seed .. $first_seed + $count - 1)
 	srand $seed;
 	my $statement = random_statement();
 	my @settings = random_settings();
+
+	# With these, some minor releases lose a default partition by themselves; see prune.c.
+	push @settings, 'enable_partition_pruning = off'
+	  if ($statement->{prepare} // $statement->{sql}) =~ /^(?=.*snowflake_between) .* (?:id[ ]IS[ ]NOT|max[(]\w+[.]id)/x;
 	my %of = map { $_ => outcome($session{$_}, $statement, @settings) } qw(on off);
 
 	# Before 18, Memoize can be wrong with no help from us.

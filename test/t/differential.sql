@@ -55,13 +55,14 @@ CREATE INDEX ON heir (id);
 CREATE TABLE guarded (LIKE indexed INCLUDING ALL);
 CREATE TABLE fenced (LIKE heap INCLUDING DEFAULTS) PARTITION BY RANGE (id);
 CREATE TABLE fenced_1 PARTITION OF fenced FOR VALUES FROM (0) TO (ids.snowflake_lower_bound(moment(4)));
-CREATE TABLE fenced_2 PARTITION OF fenced DEFAULT;
+CREATE TABLE fenced_2 PARTITION OF fenced FOR VALUES FROM (ids.snowflake_lower_bound(moment(4))) TO (MAXVALUE);
 CREATE INDEX ON fenced (id);
 
 INSERT INTO keyed SELECT DISTINCT ON (id) * FROM sample(60) WHERE id IS NOT NULL;
 SELECT format('INSERT INTO %s (id, small, n, at) SELECT * FROM sample(%s)', name, count)
 FROM (VALUES ('heap', 60), ('indexed', 30), ('timed', 30), ('ranged', 30), ('inherited', 10), ('heir', 20),
-             ('guarded', 40), ('fenced', 40)) t (name, count) \gexec
+             ('guarded', 40)) t (name, count) \gexec
+INSERT INTO fenced (id, small, n, at) SELECT * FROM sample(40) WHERE id IS NOT NULL;
 
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 CREATE POLICY recent ON guarded USING (snowflake_timestamp(id) >= moment(3));
