@@ -27,6 +27,7 @@ SELECT * FROM try_copy('next_snowflake_id(5, ''js'')');
 SELECT DISTINCT snowflake_shard(id, 'js') FROM loaded;
 SELECT pg_get_expr(adbin, adrelid) AS stored_default FROM pg_attrdef WHERE adrelid = 'loaded'::regclass AND adnum = 1;
 SELECT failure($$SELECT try_copy('next_snowflake_id(NULL)')$$), failure($$SELECT try_copy('next_snowflake_id(8)')$$);
+SELECT * FROM try_copy($$snowflake_backdated_id('loaded', 'id', timestamptz '2025-06-01' + random() * interval '1 day', 99)$$);
 SET snowflake_id.enable_rewrites = off;
 SELECT * FROM try_copy('next_snowflake_id(5)');
 RESET snowflake_id.enable_rewrites;

@@ -230,6 +230,23 @@ INSERT INTO posts VALUES (-1);
 SELECT failure($$DELETE FROM posts WHERE (snowflake_decode(id)).generated_at < '2026-02-01'$$),
        failure($$DELETE FROM posts WHERE snowflake_timestamp(id, 'js') > '2026-02-01'$$);
 SELECT count(*) FROM posts WHERE snowflake_timestamp(id) BETWEEN '-infinity' AND '2026-02-01';
+SELECT min(snowflake_timestamp(id)) FROM posts WHERE id + 0 <> -1;
+
+-- A time before the epoch leaves only the other arm of an OR.
+SELECT count(*) FROM weekly WHERE snowflake_timestamp(id) < '2000-01-01' OR ?- lseg(point(0, id), point(1, 1));
+SELECT count(*) FROM (SELECT id AS x FROM weekly LIMIT 2) o JOIN weekly w ON x = id OR snowflake_timestamp(id) < '2000-01-01';
+
+-- A join that has another key keeps its cache, and does not probe a crowded millisecond for each row.
+CREATE TABLE visits AS SELECT n % 5 AS user_id, timestamptz '2026-03-01' AS at FROM generate_series(1, 2000) n;
+CREATE TABLE actions (id bigint PRIMARY KEY, user_id integer) PARTITION BY RANGE (id);
+SELECT count(*) FROM snowflake_create_partitions('actions', '2026-02-28', '2026-03-02', '1 day');
+INSERT INTO actions SELECT id, id % 997 FROM crowded;
+CREATE INDEX ON actions (user_id);
+ANALYZE visits, actions;
+SELECT plan($$SELECT * FROM visits v JOIN actions a ON a.user_id = v.user_id AND snowflake_timestamp(id) > at$$) ~ 'Memoize' AS cached;
+DROP INDEX actions_user_id_idx;
+SELECT plan($$SELECT * FROM (SELECT * FROM visits LIMIT 200) v JOIN actions_p20260301 a
+              ON a.user_id = v.user_id AND snowflake_timestamp(id) = at OFFSET 0$$) ~ 'Nested Loop' AS probed;
 
 -- Seeded searches give the same rows with the rewrites on and off.  The IDs and
 -- the limits cluster at the ends of each layout's life and in its middle.
@@ -292,4 +309,4 @@ SELECT count(*), count(*) FILTER (WHERE plain ~ '\d') > 700 AS many_find_rows,
 FROM answers;
 
 SET client_min_messages = warning;
-DROP TABLE posts, weekly, outages, indexed, by_time, moments, crowded, unindexed CASCADE;
+DROP TABLE posts, weekly, outages, indexed, by_time, moments, crowded, unindexed, visits, actions CASCADE;

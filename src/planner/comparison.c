@@ -26,10 +26,13 @@
 #include "planner/functions.h"
 
 /*
- * Each time in a list becomes a range that is planned apart.  PostgreSQL's own
- * proofs about lists stop at the same length.
+ * Each time in a list becomes a range that is planned apart, which takes as
+ * long as scanning a few hundred rows.  So a long list pays only on a large
+ * table.
  */
+#define SHORT_LIST 16
 #define LONGEST_LIST 100
+#define ROWS_PER_RANGE 300
 
 /* One condition's derivation.  Its first reading of a time is its subject. */
 typedef struct Derivation
@@ -38,6 +41,7 @@ typedef struct Derivation
 	Index		 relid;
 	Reading		 subject;
 	bool		 replaceable;
+	bool		 constant;
 } Derivation;
 
 /* No clauses means that nothing could be derived. */
@@ -95,7 +99,7 @@ subject_strategy(Derivation *derivation, Node *operand, Oid operator_id,
 
 /* Builds "id >= limit_id" or "id <= limit_id". */
 static Implied
-id_beyond(const Derivation *derivation, int end, Node *limit_id)
+id_beyond(Derivation *derivation, int end, Node *limit_id)
 {
 	Oid operator_id = get_opfamily_member(
 		btree_family_of(INT8OID), INT8OID, INT8OID,
@@ -105,6 +109,7 @@ id_beyond(const Derivation *derivation, int end, Node *limit_id)
 
 	if (limit_id == NULL)
 		return NOTHING;
+	derivation->constant &= IsA(limit_id, Const);
 	clause = make_opclause(operator_id, BOOLOID, false,
 						   (Expr *) copyObject(derivation->subject.id),
 						   (Expr *) limit_id, InvalidOid, InvalidOid);
@@ -113,7 +118,7 @@ id_beyond(const Derivation *derivation, int end, Node *limit_id)
 }
 
 static Implied
-id_within(const Derivation *derivation, Bound bound, Node *time)
+id_within(Derivation *derivation, Bound bound, Node *time)
 {
 	return id_beyond(derivation,
 					 bound == FIRST_ID_FROM || bound == FIRST_ID_AFTER ?
@@ -289,6 +294,15 @@ any_of(const Derivation *derivation, List *arms, int closed)
 		make_ands_implicit(canonicalize_qual((Expr *) either, false)), closed};
 }
 
+static bool
+is_worth_planning(const Derivation *derivation, int length)
+{
+	RelOptInfo *rel = derivation->root->simple_rel_array[derivation->relid];
+
+	return length <= SHORT_LIST || (length <= LONGEST_LIST && rel != NULL &&
+									rel->tuples >= length * ROWS_PER_RANGE);
+}
+
 static Implied
 from_list(Derivation *derivation, const ScalarArrayOpExpr *clause)
 {
@@ -301,7 +315,7 @@ from_list(Derivation *derivation, const ScalarArrayOpExpr *clause)
 						 lsecond(clause->args)) != BTEqualStrategyNumber)
 		return NOTHING;
 	times = elements_of(lsecond(clause->args));
-	if (times == NIL || list_length(times) > LONGEST_LIST)
+	if (times == NIL || !is_worth_planning(derivation, list_length(times)))
 		return NOTHING;
 	foreach (cell, times)
 	{
@@ -382,11 +396,12 @@ comparison_match(PlannerInfo *root, Node *clause, Index relid,
 				 Comparison *comparison)
 {
 	Derivation derivation = {
-		.root = root, .relid = relid, .replaceable = true};
+		.root = root, .relid = relid, .replaceable = true, .constant = true};
 	Implied implied = derive(&derivation, clause);
 
-	*comparison = (Comparison){derivation.subject, implied.clauses,
-							   implied.closed, derivation.replaceable};
+	*comparison =
+		(Comparison){derivation.subject, implied.clauses, implied.closed,
+					 derivation.replaceable, derivation.constant};
 	return implied.clauses != NIL;
 }
 

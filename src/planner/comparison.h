@@ -20,11 +20,11 @@ typedef struct Comparison
 	List *bounds;
 	int	  closed;
 
-	/*
-	 * Whether the bounds can be tested in its place: they pass no other ID of
-	 * the layout, and cost no more.
-	 */
+	/* Whether they can be tested in its place: they pass no other valid ID. */
 	bool replaceable;
+
+	/* Whether their limits were worked out as the query was planned. */
+	bool constant;
 } Comparison;
 
 extern bool comparison_match(PlannerInfo *root, Node *clause, Index relid,

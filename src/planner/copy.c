@@ -40,6 +40,8 @@ copy_allow_batching(const FuncExpr *call)
 	if (call->funcresulttype == INT4OID)
 		return function_call_internal(NULL, "local_shard_for_copy",
 									  list_make1(internal));
+	if (!function_mints_one_id(call))
+		return NULL;
 	return function_call_internal(NULL, "next_id_for_copy",
 								  lappend(function_arguments(call), internal));
 }

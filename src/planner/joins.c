@@ -12,6 +12,7 @@
 #include "access/stratnum.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
@@ -20,6 +21,9 @@
 #include "compat.h"
 #include "planner/comparison.h"
 #include "planner/planner.h"
+
+/* How many rows a bulk load puts in a millisecond, in the default layout. */
+#define CROWDED_MILLISECOND 1024
 
 /* A clause for PostgreSQL to match and cost, and the bounds that it stands
  * for. */
@@ -59,8 +63,7 @@ clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
 
 /*
  * Two bounds with unknown values are taken to pass a ninth of the table. Those
- * of an equality pass one millisecond, so they are costed as "id = x".  If the
- * millisecond holds many rows, any other plan must join them all too.
+ * of an equality pass one millisecond, so they are costed as "id = x".
  */
 static RestrictInfo *
 equality_stand_in(PlannerInfo *root, const RestrictInfo *lower_bound)
@@ -91,7 +94,8 @@ probes_of(PlannerInfo *root, RelOptInfo *rel, const RestrictInfo *condition)
 	List	  *probes = NIL;
 	ListCell  *cell;
 
-	if (!comparison_match(root, (Node *) condition->clause, rel->relid,
+	if (is_orclause(condition->clause) ||
+		!comparison_match(root, (Node *) condition->clause, rel->relid,
 						  &comparison))
 		return NIL;
 	foreach (cell, comparison.bounds)
@@ -168,6 +172,15 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, List *probes)
 		path->param_info =
 			get_baserel_parampathinfo(root, index->rel, PATH_REQ_OUTER(path));
 		path->rows = path->param_info->ppi_rows;
+
+		/*
+		 * If a crowded millisecond's rows all join, any other plan pays for
+		 * them too.  If a further clause filters them, only this one does.
+		 */
+		if (list_length(path->param_info->ppi_clauses) >
+			list_length(((IndexPath *) path)->indexclauses))
+			path->total_cost +=
+				CROWDED_MILLISECOND * (cpu_index_tuple_cost + cpu_tuple_cost);
 		add_path(index->rel, path);
 	}
 }

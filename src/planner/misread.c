@@ -14,6 +14,7 @@
 #include "access/relation.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/lsyscache.h"
@@ -135,6 +136,10 @@ check_call(PlannerInfo *root, const FuncExpr *call)
 	Layout		read;
 	Layout		minted;
 	Layout		harmless;
+
+	/* A custom plan knows the values of its parameters. */
+	if (IsA(given, Param))
+		given = (Const *) eval_const_expressions(root, (Node *) given);
 
 	/*
 	 * We leave references to outer queries alone, because parent_root skips a

@@ -115,12 +115,16 @@ begin_support(FunctionCallInfo fcinfo, FunctionKind kind)
 			   NULL;
 }
 
-/* An expression on its own has no root, or a root with no query. */
+/*
+ * An expression on its own has no root, or a root with no query.  Version 19
+ * also simplifies part of a query again under a dummy root, which has a query
+ * but none of the planner's state.
+ */
 static bool
 is_in_query(const SupportRequestSimplify *request)
 {
 	return request != NULL && request->root != NULL &&
-		   request->root->parse != NULL;
+		   request->root->parse != NULL && request->root->planner_cxt != NULL;
 }
 
 Datum

@@ -173,37 +173,51 @@ prune_add_bounds(PlannerInfo *root, RelOptInfo *rel)
 		add_to_union(root, parent);
 }
 
+/* Returns NIL unless each clause bounds the table's partition key. */
+static List *
+bounds_of_join(PlannerInfo *root, RelOptInfo *rel, List *clauses)
+{
+	List	 *bounds = NIL;
+	ListCell *cell;
+	ListCell *bound;
+
+	foreach (cell, clauses)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		Comparison	  comparison;
+
+		if (!comparison_match(root, (Node *) condition->clause, rel->relid,
+							  &comparison) ||
+			!list_member(rel->partexprs[0], comparison.reading.column))
+			return NIL;
+		foreach (bound, comparison.bounds)
+		{
+			if (is_opclause(lfirst(bound)))
+				bounds = lappend(
+					bounds, make_restrictinfo_at(root, lfirst(bound),
+												 condition->security_level));
+		}
+	}
+	return bounds;
+}
+
 /*
  * On the inner side of a nested loop, the partitions are pruned for each outer
  * row, by the join clauses of the partitioned table's ParamPathInfo.  Those
- * are never tested on rows, since each partition has its own.
+ * are never tested on rows, since each partition has its own.  Adding to them
+ * rules out Memoize, so we leave alone a join that has another key.
  */
 void
 prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel)
 {
 	ListCell *cell;
-	ListCell *clause;
-	ListCell *bound;
 
 	foreach (cell, rel->ppilist)
 	{
 		ParamPathInfo *parameters = lfirst(cell);
 
-		foreach (clause, list_copy(parameters->ppi_clauses))
-		{
-			RestrictInfo *condition = lfirst(clause);
-			Comparison	  comparison;
-
-			if (!comparison_match(root, (Node *) condition->clause, rel->relid,
-								  &comparison) ||
-				!list_member(rel->partexprs[0], comparison.reading.column))
-				continue;
-			foreach (bound, comparison.bounds)
-				if (is_opclause(lfirst(bound)))
-					parameters->ppi_clauses = lappend(
-						parameters->ppi_clauses,
-						make_restrictinfo_at(root, lfirst(bound),
-											 condition->security_level));
-		}
+		parameters->ppi_clauses = list_concat_copy(
+			parameters->ppi_clauses,
+			bounds_of_join(root, rel, parameters->ppi_clauses));
 	}
 }

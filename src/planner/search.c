@@ -28,6 +28,10 @@ typedef struct Search
 	RestrictInfo *condition;
 	Comparison	  comparison;
 	List		 *bounds; /* the comparison's, as RestrictInfos */
+
+	/* What a filter tests if not the bounds, and whether they will do. */
+	RestrictInfo *filter;
+	bool		  replaceable;
 } Search;
 
 /* A partition has inherited its bounds from prune.c.  Others' are made here.
@@ -49,7 +53,9 @@ find_searches(PlannerInfo *root, RelOptInfo *rel)
 							  &comparison))
 			continue;
 		search = palloc(sizeof(Search));
-		*search = (Search){condition, comparison, NIL};
+		*search = (Search){.condition = condition,
+						   .comparison = comparison,
+						   .filter = condition};
 		foreach (bound, comparison.bounds)
 		{
 			RestrictInfo *found = comparison_find_bound(
@@ -67,13 +73,14 @@ find_searches(PlannerInfo *root, RelOptInfo *rel)
 	return searches;
 }
 
-/* Lists of restrictions are shared, so these two build new ones. */
+/* Lists of restrictions are shared, so we always build new ones. */
 static void
-add_restrictions(RelOptInfo *rel, const RestrictInfo *beside, List *added)
+add_bounds(RelOptInfo *rel, const Search *search)
 {
 	ListCell *cell;
 
-	rel->baserestrictinfo = list_union_ptr(rel->baserestrictinfo, added);
+	rel->baserestrictinfo =
+		list_union_ptr(rel->baserestrictinfo, search->bounds);
 	foreach (cell, rel->indexlist)
 	{
 		IndexOptInfo *index = lfirst(cell);
@@ -82,28 +89,12 @@ add_restrictions(RelOptInfo *rel, const RestrictInfo *beside, List *added)
 		 * If the index's predicate implies the condition, an index-only scan
 		 * may have been planned that cannot return the ID.
 		 */
-		if (list_member_ptr(index->indrestrictinfo, beside))
+		if (list_member_ptr(index->indrestrictinfo, search->condition))
 			index->indrestrictinfo =
-				list_union_ptr(index->indrestrictinfo, added);
+				list_union_ptr(index->indrestrictinfo, search->bounds);
 		if (index->indpred != NIL && !index->predOK)
 			index->predOK = predicate_implied_by(index->indpred,
 												 rel->baserestrictinfo, false);
-	}
-}
-
-static void
-remove_restrictions(RelOptInfo *rel, List *removed)
-{
-	ListCell *cell;
-
-	rel->baserestrictinfo =
-		list_difference_ptr(rel->baserestrictinfo, removed);
-	foreach (cell, rel->indexlist)
-	{
-		IndexOptInfo *index = lfirst(cell);
-
-		index->indrestrictinfo =
-			list_difference_ptr(index->indrestrictinfo, removed);
 	}
 }
 
@@ -157,7 +148,7 @@ search_begin(PlannerInfo *root, RelOptInfo *rel)
 	{
 		Search *search = lfirst(cell);
 
-		add_restrictions(rel, search->condition, search->bounds);
+		add_bounds(rel, search);
 		leave_out_of_estimates(search->condition);
 	}
 	estimate_rows_again(root, rel);
@@ -215,74 +206,126 @@ is_closed(const Search *search, List *searches)
 static bool
 is_constant_bound(const RestrictInfo *bound)
 {
-	return is_opclause(bound->clause) &&
-		   IsA(get_rightop(bound->clause), Const);
+	Node *limit =
+		is_opclause(bound->clause) ? get_rightop(bound->clause) : NULL;
+
+	return limit != NULL && IsA(limit, Const);
 }
 
 /*
- * snowflake_decode builds a row, of which a filter needs one field.  An index
- * scan may refer to the condition, so we change a copy.
+ * The condition as a filter should test it.  An index scan may refer to the
+ * original, so we change a copy.
  */
-static void
-filter_more_cheaply(PlannerInfo *root, RelOptInfo *rel, const Search *search)
+static RestrictInfo *
+as_filter(PlannerInfo *root, RelOptInfo *rel, const Search *search)
 {
 	const FuncExpr *call = search->comparison.reading.call;
-	RestrictInfo   *copy;
-	FuncExpr	   *cheaper;
+	RestrictInfo   *copy = copyObject(search->condition);
+	FuncExpr	   *cheaper = NULL;
 	ListCell	   *cell;
 	Reading			reading;
 
-	if (!is_opclause(search->condition->clause) ||
-		!function_is(FUNCTION_DECODE, call->funcid) ||
-		!function_is_allowed(root, call->funcid))
-		return;
-	cheaper = function_call(root, get_func_namespace(call->funcid),
-							"snowflake_timestamp", function_arguments(call));
-	if (cheaper == NULL)
-		return;
+	/*
+	 * The cheapest filters run first.  The one that min() adds must come last,
+	 * or it would read the numbers that the user's conditions keep out.
+	 */
+	if (IsA(copy->clause, NullTest))
+		copy->eval_cost =
+			(QualCost){0, rel->baserestrictcost.per_tuple + cpu_operator_cost};
 
-	copy = copyObject(search->condition);
+	/* snowflake_decode builds a row, of which the filter needs one field. */
+	if (is_opclause(copy->clause) &&
+		function_is(FUNCTION_DECODE, call->funcid) &&
+		function_is_allowed(root, call->funcid))
+		cheaper =
+			function_call(root, get_func_namespace(call->funcid),
+						  "snowflake_timestamp", function_arguments(call));
+	if (cheaper == NULL)
+		return copy;
 	foreach (cell, ((OpExpr *) copy->clause)->args)
 	{
 		if (reading_match(lfirst(cell), rel->relid, &reading))
 			lfirst(cell) = cheaper;
 	}
-	add_restrictions(rel, search->condition, list_make1(copy));
-	remove_restrictions(rel, list_make1(search->condition));
+	return copy;
 }
 
-/* Leaves in the filter either each condition or its bounds. */
-void
-search_finish(PlannerInfo *root, RelOptInfo *rel, List *searches)
+/*
+ * Leaves either each condition or its bounds in the filter of an index's
+ * scans, or with no index, of all other scans.  Bounds that are not constant
+ * are worth it only where an index scan evaluates them once.
+ */
+static List *
+settled(List *restrictions, List *searches, const IndexOptInfo *index)
 {
 	List	 *needless = NIL;
 	List	 *needed = NIL;
+	List	 *result = NIL;
 	ListCell *cell;
-	ListCell *bound;
+	ListCell *each;
 
 	foreach (cell, searches)
 	{
 		Search *search = lfirst(cell);
-		bool	time_is_indexed =
-			is_time_indexed(rel, &search->comparison.reading);
 
-		if (!time_is_indexed && search->comparison.replaceable &&
-			is_closed(search, searches))
+		if (search->replaceable &&
+			(search->comparison.constant ||
+			 (index != NULL &&
+			  trial_find_column(index, search->comparison.reading.column) >=
+				  0)))
 		{
 			needless = lappend(needless, search->condition);
 			needed = list_concat(needed, search->bounds);
-			continue;
 		}
-		if (!time_is_indexed)
-			filter_more_cheaply(root, rel, search);
-		foreach (bound, search->bounds)
+		foreach (each, search->bounds)
 		{
-			if (!is_constant_bound(lfirst(bound)))
-				needless = lappend(needless, lfirst(bound));
+			if (!is_constant_bound(lfirst(each)))
+				needless = lappend(needless, lfirst(each));
 		}
 	}
-	if (needless != NIL)
-		remove_restrictions(rel, list_difference_ptr(needless, needed));
+
+	foreach (each, list_difference_ptr(restrictions,
+									   list_difference_ptr(needless, needed)))
+	{
+		RestrictInfo *restriction = lfirst(each);
+
+		foreach (cell, searches)
+		{
+			if (restriction == ((Search *) lfirst(cell))->condition)
+				restriction = ((Search *) lfirst(cell))->filter;
+		}
+		result = lappend(result, restriction);
+	}
+	return result;
+}
+
+void
+search_finish(PlannerInfo *root, RelOptInfo *rel, List *searches)
+{
+	ListCell *cell;
+
+	if (searches == NIL)
+		return;
+	foreach (cell, searches)
+	{
+		Search *search = lfirst(cell);
+
+		/* An index on the time must go on recognizing the condition. */
+		if (is_time_indexed(rel, &search->comparison.reading))
+			continue;
+		search->replaceable =
+			search->comparison.replaceable && is_closed(search, searches);
+		search->filter = as_filter(root, rel, search);
+	}
+
+	rel->baserestrictinfo = settled(rel->baserestrictinfo, searches, NULL);
+	foreach (cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+
+		index->indrestrictinfo =
+			settled(index->indrestrictinfo, searches, index);
+	}
 }
 
 /*
@@ -305,11 +348,12 @@ estimate_foreign_table(PlannerInfo *root, RelOptInfo *rel, Oid table)
 			constant &= is_constant_bound(lfirst(bound));
 		if (constant)
 		{
-			add_restrictions(rel, search->condition, search->bounds);
+			add_bounds(rel, search);
 			leave_out_of_estimates(search->condition);
 		}
 		else
-			remove_restrictions(rel, search->bounds);
+			rel->baserestrictinfo =
+				list_difference_ptr(rel->baserestrictinfo, search->bounds);
 	}
 	GetFdwRoutineByRelId(table)->GetForeignRelSize(root, rel, table);
 }

@@ -148,6 +148,13 @@ sub time_condition
 		1 => sub { 'snowflake_between(' . column($own, 'id') . ', ' . $limit->() . ', ' . $limit->() . ')' });
 }
 
+# Its bound is null, so an OR with it folds to the other arm.
+sub never
+{
+	my ($scope) = @_;
+	return time_of($scope) . " < '2000-01-01'";
+}
+
 sub sublink
 {
 	my ($scope) = @_;
@@ -174,6 +181,7 @@ sub condition
 		$depth < 1 ? () : (
 			4 => sub { $part->() . ' AND ' . $part->() },
 			3 => sub { '(' . $part->() . ' OR ' . $part->() . ')' },
+			1 => sub { '(' . never($scope) . ' OR ' . $part->() . ')' },
 			1 => sub { 'NOT (' . $part->() . ')' },
 			1 => sub { time_condition($scope, $scope) }),
 		$depth < 1 || $tables_left < 1 ? () : (
@@ -266,6 +274,7 @@ sub join_condition
 	return weighted(
 		3 => sub { $equality },
 		4 => sub { time_condition($one, $other) },
+		1 => sub { '(' . never($one) . ' OR ' . join(' = ', shuffle map { column($_, 'id') } $one, $other) . ')' },
 		2 => sub { "$equality AND " . time_condition($one, $other) },
 		2 => sub { "$equality AND " . condition($one, 1) });
 }
