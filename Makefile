@@ -22,7 +22,7 @@ PLAIN = script/plain_prologue plain/state common/arguments \
 	$(addprefix plain/,layout read mint defaults) \
 	$(COMMON) plain/privileges script/plain_epilogue
 COMMON = $(addprefix common/,shorthands layouts text_formats columns roles \
-	$(addprefix partitions/,bounds lock create drop) column_problems backdate \
+	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
 CONVERT = rehearse carry_privileges views widen cutover sequences warnings lock plan convert
 
@@ -31,7 +31,7 @@ DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVER
 
 # The first of these lists runs on the plain edition too.
 REGRESS_SHARED = setup mint read base62 columns convert convert_refusals \
-	convert_schema convert_warnings backdate partitions retention
+	convert_schema convert_warnings backdate partitions partition_guards retention
 REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread repeats \
 	decode search copy grants objects
 EXTRA_CLEAN = $(EXTENSION)_plain.sql

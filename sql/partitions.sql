@@ -51,12 +51,12 @@ SELECT count(*) AS owned FROM pg_class WHERE relowner = 'regress_snowflake_user'
 
 CREATE TABLE hashed (id bigint) PARTITION BY HASH (id);
 SELECT failure(format('SELECT snowflake_create_partitions(%s)', arguments)) FROM unnest(ARRAY[
-    '''"Legacy"'', now(), now(), ''1 day''', '''daily'', now(), now(), ''1 day'', ''js''',
+    '''"Legacy"'', now(), now(), ''1 day'', ''default''', '''daily'', now(), now(), ''1 day'', ''js''',
     '''hashed'', now(), now(), ''1 day''', '''legacy_old'', now(), now(), ''1 day''', '''daily'', NULL, now(), ''1 day''',
     '''daily'', now(), now(), ''0''', '''daily'', now(), now(), ''-1 day''', '''daily'', now(), now(), ''1.5 s''',
     '''daily'', now(), now(), ''1 month 1 day''', '''daily'', now(), ''infinity'', ''1 day''',
     '''daily'', now(), ''2000-01-01'', ''1 day''', '''daily'', ''2025-01-01'', ''2059-01-01'', ''1 s''']) arguments;
-SELECT failure('SELECT snowflake_partitions(''"Legacy"'')');
+SELECT failure('SELECT snowflake_partitions(''"Legacy"'', ''default'')');
 
 DROP TABLE daily, mixed, "Legacy", hashed, ééééééééééééééééééééééééééééééé1, ééééééééééééééééééééééééééééééé2;
 DROP ROLE regress_snowflake_user;

@@ -32,6 +32,12 @@ SELECT refusal($$SELECT snowflake_drop_partitions('events', now() + interval '2 
 SELECT masked(snowflake_drop_partitions('events', now(), 'js'));
 SELECT count(*), min(start_at) = current_date FROM snowflake_partitions('events', 'js');
 
+-- With no layout, all three take the key's own.
+SELECT count(*) FROM snowflake_create_partitions('events', now() - interval '1 day', now(), '1 day');
+SELECT count(*), min(start_at) = current_date - 1 FROM snowflake_partitions('events');
+SELECT count(*) FROM snowflake_drop_partitions('events', now());
+SELECT count(*) FROM snowflake_partitions(NULL);
+
 -- Made by hand, with neither.
 CREATE TABLE by_hand (id bigint) PARTITION BY RANGE (id);
 CREATE TABLE by_hand_then PARTITION OF by_hand FOR VALUES FROM (MINVALUE) TO (snowflake_lower_bound(now() - interval '1 hour', 'classic'));
@@ -56,6 +62,34 @@ CREATE TABLE counted (id bigserial) PARTITION BY RANGE (id);
 CREATE TABLE counted_old PARTITION OF counted FOR VALUES FROM (1) TO (1000000);
 SELECT count(*) FROM snowflake_create_partitions('counted', now(), now() + interval '1 day', '1 day');
 SELECT refusal($$SELECT snowflake_drop_partitions('counted', now() - interval '90 days')$$);
+
+-- After it, a partition that holds a sequence's numbers is kept, and the others go.
+CREATE TABLE counted_empty PARTITION OF counted FOR VALUES FROM (1000000) TO (2000000);
+CREATE TABLE counted_high PARTITION OF counted FOR VALUES FROM (2000000) TO (snowflake_lower_bound('2025-02-01'));
+CREATE TABLE counted_minus PARTITION OF counted FOR VALUES FROM (MINVALUE) TO (0);
+ALTER TABLE counted ADD PRIMARY KEY (id);
+INSERT INTO counted SELECT FROM generate_series(1, 5000);
+INSERT INTO counted VALUES (-1), (1::bigint << 40);
+CREATE FUNCTION partition_warnings(tables regclass[]) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT masked(w) FROM snowflake_convert_schema('kept', 5, tables => tables), unnest(warnings) w WHERE w LIKE '%partition%'
+$$;
+SELECT partition_warnings('{counted}');
+SELECT masked(problem) FROM snowflake_columns() WHERE relation = 'counted'::regclass;
+ANALYZE counted;
+\set SHOW_CONTEXT never
+BEGIN;
+SELECT pg_stat_get_xact_tuples_returned('counted_old'::regclass) AS read_before \gset
+SELECT snowflake_drop_partitions('counted', now() - interval '90 days');
+SELECT pg_stat_get_xact_tuples_returned('counted_old'::regclass) - :read_before AS rows_scanned;
+COMMIT;
+SELECT count(*) FROM counted;
+
+-- The IDs of a generator with a later epoch read as old, and the conversion says so.
+CREATE SEQUENCE rival START 200000000000000;
+CREATE TABLE imported (id bigint PRIMARY KEY DEFAULT nextval('rival')) PARTITION BY RANGE (id);
+CREATE TABLE imported_now PARTITION OF imported FOR VALUES FROM (200000000000000) TO (300000000000000);
+CREATE TABLE imported_rest PARTITION OF imported FOR VALUES FROM (300000000000000) TO (MAXVALUE);
+SELECT partition_warnings('{imported}');
 
 -- With a default, a name may be any day of its partition.
 CREATE TABLE monthly (id bigint DEFAULT next_snowflake_id(1)) PARTITION BY RANGE (id);

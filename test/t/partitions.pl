@@ -90,16 +90,47 @@ subtest 'dropping' => sub {
 		'the example drops just the old ones');
 };
 
-subtest 'an existing table' => sub {
-	my $insert = 'INSERT INTO orders DEFAULT VALUES RETURNING tableoid::regclass';
-	$one->sql($_)
-	  for 'CREATE TABLE orders (id bigserial PRIMARY KEY)', $insert,
-	  "SELECT snowflake_convert_column('orders', 'id', 5)", $insert;
-	follow('attach');
-	is($one->sql($insert), 'orders_old', 'takes rows until its bound');
-	$server->shift_clock(2 * 86_400);
-	like($one->sql($insert), qr/^orders_p\d{8}$/, 'and then a new partition does');
-	is($one->sql('SELECT count(*) FROM orders'), 4, 'no row is lost');
+subtest 'previewing and detaching' => sub {
+	$one->sql("SELECT snowflake_create_partitions('events', now() - interval '93 days', now(), '1 day')");
+	$one->sql("INSERT INTO events VALUES (snowflake_lower_bound(now() - interval '92 days'))");
+	my @would_drop = $one->sql("BEGIN; SELECT snowflake_drop_partitions('events', now() - interval '90 days')");
+	$one->sql('ROLLBACK');
+
+	is_deeply([ sort { $a cmp $b } follow('preview') =~ /^(\w+)\|/mg ], \@would_drop, 'the preview is what retention drops');
+	is($one->sql('SELECT count(*) FROM (' . join(' UNION ALL ', map { "TABLE $_" } @would_drop) . ') r'),
+		1, 'the detached tables keep their rows');
+	is($one->sql("SELECT snowflake_drop_partitions('events', now() - interval '90 days')"), '', 'and none is left');
+};
+
+subtest 'draining a default partition' => sub {
+	my $rows = 'SELECT id, body FROM events ORDER BY id';
+	$one->sql(
+		"CREATE TABLE events_rest (body text, id bigint NOT NULL); ALTER TABLE events ATTACH PARTITION events_rest DEFAULT;
+		 INSERT INTO events SELECT snowflake_lower_bound(now() + n * interval '7 hours' + '30 days'), n FROM generate_series(1, 9) n;
+		 INSERT INTO events VALUES (42, 'serial')");
+	my $before = $one->sql($rows);
+
+	follow('drain');
+	is($one->sql($rows), $before, 'every row is kept');
+	is($one->sql('SELECT id FROM events_rest'), 42, 'and only the undated one stays behind');
+};
+
+subtest 'a number that is stored while retention waits for its lock' => sub {
+	my $drop = "SELECT snowflake_drop_partitions('counted', now() - interval '90 days')";
+	$one->sql(
+		'CREATE TABLE counted (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
+		 CREATE TABLE counted_1 PARTITION OF counted FOR VALUES FROM (1) TO (1000000)');
+	$another->sql('BEGIN; INSERT INTO counted VALUES (1)');
+	$server->await_wait($one->start($drop), 'relation');
+	$another->sql('COMMIT');
+	is($one->finish, 'ok', 'retention ends');
+	is($one->sql('SELECT count(*) FROM counted'), 1, 'and keeps it');
+
+	$another->sql('TRUNCATE counted');
+	$one->sql('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT');
+	$another->sql('INSERT INTO counted VALUES (1)');
+	$one->sql("$drop; COMMIT");
+	is($one->sql('SELECT count(*) FROM counted'), 1, 'as it does one that its snapshot hides');
 };
 
 done_testing();

@@ -2,8 +2,8 @@
 -- Listing the columns that mint, and what will stop them.
 --
 
-CREATE FUNCTION snowflake_catalog.type_problem(type regtype, modifier integer, layout @extschema@.snowflake_layout) RETURNS text
-    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION snowflake_catalog.type_problem(type regtype, modifier integer, layout @extschema@.snowflake_layout)
+    RETURNS text STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT format('type %s is too narrow for the IDs', format_type(type, modifier))
     FROM @extschema@.snowflake_layout_info(coalesce(layout, 'default'))
@@ -12,8 +12,9 @@ BEGIN ATOMIC
         WHEN snowflake_catalog.is_one_of(type, 'float4') THEN 24
         WHEN snowflake_catalog.is_one_of(type, 'int4', 'oid') THEN 31
         WHEN snowflake_catalog.is_one_of(type, 'float8') THEN 53
-        -- A modifier holds a precision and a scale, plus 4.
-        WHEN type = 'numeric'::regtype AND modifier >= 0 THEN (((modifier - 4) >> 16) - ((modifier - 4) & 1023)) / log(2)
+        -- Less 4, a modifier has the precision in its upper half, and the scale in its low 10 bits.
+        WHEN type = 'numeric'::regtype AND modifier >= 0
+            THEN (((modifier - 4) >> 16) - ((modifier - 4) & 1023)) / log(2)
         END;
 END;
 COMMENT ON FUNCTION snowflake_catalog.type_problem IS 'says so if a type cannot hold every ID of a layout';
@@ -22,10 +23,12 @@ CREATE FUNCTION snowflake_catalog.layout_problem(shard integer, layout @extschem
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT CASE WHEN NOT snowflake_catalog.can_mint(layout) THEN 'the layout is for reading only'
-                WHEN shard NOT BETWEEN 0 AND shard_count - 1 THEN format('shard %s is out of range: the last is %s', shard, shard_count - 1)
+                WHEN shard NOT BETWEEN 0 AND shard_count - 1
+                    THEN format('shard %s is out of range: the last is %s', shard, shard_count - 1)
                 WHEN epoch > statement_timestamp() THEN 'the layout''s epoch has not come yet'
                 WHEN horizon < statement_timestamp() THEN 'the layout has run out of time'
-                WHEN horizon < statement_timestamp() + interval '365 days' THEN 'the layout has less than a year left' END
+                WHEN horizon < statement_timestamp() + interval '365 days'
+                    THEN 'the layout has less than a year left' END
     FROM @extschema@.snowflake_layout_info(layout);
 END;
 COMMENT ON FUNCTION snowflake_catalog.layout_problem IS 'why a shard and layout cannot be minted, now or soon';
@@ -35,6 +38,7 @@ CREATE FUNCTION snowflake_catalog.partition_outlook(
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     covered int8multirange;
+    numbered regclass;
     run int8range;
     margin interval;
 BEGIN
@@ -44,20 +48,27 @@ BEGIN
     SELECT range_agg(ids) INTO covered FROM snowflake_catalog.partition_ranges(parent);
     end_at := snowflake_catalog.end_of(range_merge(covered), layout);
 
-    -- A gap ends the run, whatever lies beyond it.
-    SELECT ids INTO run FROM unnest(covered) ids WHERE ids @> @extschema@.snowflake_lower_bound(statement_timestamp(), layout);
+    SELECT partition INTO numbered FROM snowflake_catalog.partition_ranges(parent)
+    WHERE ids <@ snowflake_catalog.serial_numbers() AND upper(ids) > 0 AND named_start IS NULL ORDER BY ids LIMIT 1;
+
+    -- A gap ends the run, whatever lies beyond it.  The margin is three of its last step.
+    SELECT ids INTO run FROM unnest(covered) ids
+    WHERE ids @> @extschema@.snowflake_lower_bound(statement_timestamp(), layout);
     SELECT 3 * (snowflake_catalog.end_of(ids, layout) - @extschema@.snowflake_timestamp(lower(ids), layout)) INTO margin
     FROM snowflake_catalog.partition_ranges(parent)
     WHERE upper(ids) = upper(run) AND lower(ids) >= 0 AND isfinite(snowflake_catalog.end_of(ids, layout));
-    problem := CASE
-        WHEN snowflake_catalog.misnamed_partition(parent, layout, leniently => true) IS NOT NULL THEN 'the partitions were made with another layout'
-        WHEN run IS NULL THEN 'no partition covers the present'
-        WHEN snowflake_catalog.end_of(run, layout) < statement_timestamp() + least(margin, '7 days')
-            THEN format('the partitions run out at %s', snowflake_catalog.end_of(run, layout)) END;
+
+    problem := nullif(concat_ws('; ',
+        'partitions such as ' || numbered::text || ' are ranges of small numbers, not of time',
+        CASE WHEN snowflake_catalog.misnamed_partition(parent, layout, leniently => true) IS NOT NULL
+                 THEN 'the partitions were made with another layout'
+             WHEN run IS NULL THEN 'no partition covers the present'
+             WHEN snowflake_catalog.end_of(run, layout) < statement_timestamp() + least(margin, '7 days')
+                 THEN format('the partitions run out at %s', snowflake_catalog.end_of(run, layout)) END), '');
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.partition_outlook
-    IS 'when the partitions on a column end, and whether that is soon';
+    IS 'when the partitions on a column end, and what is wrong with their ranges';
 
 CREATE FUNCTION @extschema@.snowflake_columns()
     RETURNS TABLE (relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout,
@@ -66,7 +77,7 @@ CREATE FUNCTION @extschema@.snowflake_columns()
 BEGIN
     RETURN QUERY
     WITH minting AS MATERIALIZED (
-        SELECT attrelid::regclass AS relid, attname, atttypid, atttypmod, m.*,
+        SELECT attrelid::regclass AS relid, attname, atttypid, atttypmod, relkind, relrowsecurity, m.*,
                CASE WHEN relispartition THEN pg_partition_root(attrelid) END AS root
         FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid,
              snowflake_catalog.column_minting(attrelid, attname) m
@@ -79,13 +90,16 @@ BEGIN
         GROUP BY 1, 2
     )
     SELECT m.relid, m.attname, m.shard, m.layout, outlook.end_at, nullif(concat_ws('; ',
-               snowflake_catalog.type_problem(m.atttypid, m.atttypmod, m.layout),
-               'the column of foreign key ' || quote_ident(n.conname) || ' is too narrow for the IDs',
-               snowflake_catalog.layout_problem(m.shard, m.layout),
-               CASE WHEN m.layout IS NULL THEN 'the layout is not a constant, and IDs of different layouts can collide'
-                    WHEN m.layout OPERATOR(@extschema@.<>) above.layout THEN 'the layout differs from that of the partitioned table' END,
-               CASE WHEN m.shard IS NOT NULL AND snowflake_catalog.is_distributed(m.relid) THEN 'Citus workers refuse a constant shard' END,
-               outlook.problem), '')
+        snowflake_catalog.type_problem(m.atttypid, m.atttypmod, m.layout),
+        'the column of foreign key ' || quote_ident(n.conname) || ' is too narrow for the IDs',
+        snowflake_catalog.layout_problem(m.shard, m.layout),
+        CASE WHEN m.layout IS NULL THEN 'the layout is not a constant, and IDs of different layouts can collide'
+             WHEN m.layout OPERATOR(@extschema@.<>) above.layout
+                 THEN 'the layout differs from that of the partitioned table' END,
+        CASE WHEN m.shard IS NOT NULL AND snowflake_catalog.is_distributed(m.relid)
+             THEN 'Citus workers refuse a constant shard' END,
+        outlook.problem,
+        CASE WHEN m.relkind = 'p' AND m.relrowsecurity THEN snowflake_catalog.unguarded_partitions(m.relid) END), '')
     FROM minting m
     LEFT JOIN minting above ON (above.relid, above.attname) = (m.root, m.attname)
     LEFT JOIN too_narrow n ON (n.confrelid, n.attname) = (m.relid, m.attname),

@@ -3,8 +3,8 @@
 --
 
 -- Steps count from 2000-01-01, or from the Monday after if they are not months.
-CREATE FUNCTION snowflake_catalog.periods(start_at timestamptz, end_at timestamptz, step interval) RETURNS SETOF tstzrange
-    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET TimeZone = UTC AS $$
+CREATE FUNCTION snowflake_catalog.periods(start_at timestamptz, end_at timestamptz, step interval)
+    RETURNS SETOF tstzrange STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET TimeZone = UTC AS $$
 DECLARE
     most CONSTANT integer := 2000;
     months integer;
@@ -14,7 +14,8 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'start_at and end_at must be finite, and in order';
     END IF;
     IF step < interval '1 second' OR NOT isfinite(step) OR step <> date_trunc('second', step) THEN
-        RAISE invalid_parameter_value USING MESSAGE = format('step "%s" is not a positive whole number of seconds', step);
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('step "%s" is not a positive whole number of seconds', step);
     END IF;
     months := extract(year FROM step) * 12 + extract(month FROM step);
     IF months <> 0 AND step <> make_interval(months => months) THEN
@@ -64,26 +65,29 @@ COMMENT ON FUNCTION snowflake_catalog.partition_name IS 'the name of a partition
 
 -- Moving the rows would fire their triggers, cascade through foreign keys, and
 -- reach a logical subscriber as deletions alone.  So they stay where they are.
-CREATE FUNCTION snowflake_catalog.above_default_rows(parent regclass, ids int8range, layout @extschema@.snowflake_layout)
+CREATE FUNCTION snowflake_catalog.above_default_rows(
+    parent regclass, ids int8range, layout @extschema@.snowflake_layout)
     RETURNS int8range LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
     catch_all CONSTANT regclass := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = parent);
     query text;
     highest bigint;
+    highest_at timestamptz;
     start_id bigint;
 BEGIN
     IF catch_all IS NULL THEN
         RETURN ids;
     END IF;
-    query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= $1 AND %1$I < $2', snowflake_catalog.partition_key(parent), catch_all);
+    query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= $1 AND %1$I < $2',
+                    snowflake_catalog.partition_key(parent), catch_all);
 
     -- Look once without the lock, which a range that is taken up does not need.
     FOR locked IN 0 .. 1 LOOP
         EXECUTE query INTO highest USING lower(ids), upper(ids);
 
         -- A whole second, so that the partition gets a name of its own.
-        start_id := coalesce(@extschema@.snowflake_lower_bound(
-            date_trunc('second', @extschema@.snowflake_timestamp(highest, layout)) + interval '1 second', layout), lower(ids));
+        highest_at := date_trunc('second', @extschema@.snowflake_timestamp(highest, layout));
+        start_id := coalesce(@extschema@.snowflake_lower_bound(highest_at + interval '1 second', layout), lower(ids));
         IF start_id >= upper(ids) THEN
             RETURN 'empty';
         END IF;
@@ -102,7 +106,26 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.above_default_rows
     IS 'the part of a range that lies above the default partition''s rows in it';
 
--- This has the result of CREATE TABLE ... PARTITION OF, which would take an
+-- Logical replication reads each partition's own setting, and refuses updates without one.
+CREATE FUNCTION snowflake_catalog.copy_replica_identity(parent regclass, partition regclass) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    own_index CONSTANT name := (
+        SELECT relname
+        FROM pg_index above JOIN pg_inherits ON inhparent = above.indexrelid
+        JOIN pg_index own ON own.indexrelid = inhrelid JOIN pg_class c ON c.oid = own.indexrelid
+        WHERE above.indrelid = parent AND above.indisreplident AND own.indrelid = partition);
+    identity CONSTANT text := CASE (SELECT relreplident FROM pg_class WHERE oid = parent)
+        WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' WHEN 'i' THEN 'USING INDEX ' || quote_ident(own_index) END;
+BEGIN
+    IF identity IS NOT NULL THEN
+        EXECUTE format('ALTER TABLE %s REPLICA IDENTITY %s', partition, identity);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.copy_replica_identity IS 'gives a partition its parent''s replica identity';
+
+-- This does all that CREATE TABLE ... PARTITION OF does, which would take an
 -- ACCESS EXCLUSIVE lock on the parent.
 CREATE FUNCTION snowflake_catalog.add_partition(parent regclass, partition_name name, ids int8range) RETURNS regclass
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -111,14 +134,18 @@ DECLARE
     partition text;
 BEGIN
     SELECT relnamespace::regnamespace AS schema, pg_get_userbyid(relowner) AS owner, amname, spcname INTO original
-    FROM pg_class c LEFT JOIN pg_am m ON m.oid = relam LEFT JOIN pg_tablespace t ON t.oid = reltablespace WHERE c.oid = parent;
+    FROM pg_class c LEFT JOIN pg_am m ON m.oid = relam LEFT JOIN pg_tablespace t ON t.oid = reltablespace
+    WHERE c.oid = parent;
     partition := format('%s.%I', original.schema, partition_name);
 
     EXECUTE concat(
-        format('CREATE TABLE %s (LIKE %s INCLUDING COMPRESSION INCLUDING CONSTRAINTS INCLUDING DEFAULTS', partition, parent),
-        ' INCLUDING GENERATED INCLUDING STORAGE)',
+        format('CREATE TABLE %s (LIKE %s', partition, parent),
+        ' INCLUDING COMPRESSION INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING STORAGE)',
         ' USING ' || quote_ident(original.amname), ' TABLESPACE ' || quote_ident(original.spcname));
-    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, partition, lower(ids), upper(ids));
+    PERFORM snowflake_catalog.guard_partition(parent, partition::regclass);
+    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
+                   parent, partition, lower(ids), upper(ids));
+    PERFORM snowflake_catalog.copy_replica_identity(parent, partition::regclass);
     IF original.owner <> current_user THEN
         EXECUTE format('ALTER TABLE %s OWNER TO %I', partition, original.owner);
     END IF;
@@ -129,7 +156,7 @@ COMMENT ON FUNCTION snowflake_catalog.add_partition IS 'creates a table and atta
 
 CREATE FUNCTION @extschema@.snowflake_create_partitions(
     parent regclass, start_at timestamptz, end_at timestamptz, step interval,
-    layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF regclass
+    layout @extschema@.snowflake_layout DEFAULT NULL) RETURNS SETOF regclass
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');
@@ -137,10 +164,12 @@ DECLARE
     wanted int8range[];
     existing int8multirange;
     gap int8range;
+    new_name name;
     created regclass[];
 BEGIN
-    PERFORM snowflake_catalog.refuse_nulls('snowflake_create_partitions', num_nulls(parent, start_at, end_at, step, layout));
+    PERFORM snowflake_catalog.refuse_nulls('snowflake_create_partitions', num_nulls(parent, start_at, end_at, step));
     PERFORM snowflake_catalog.lock_partitioning(parent);
+    layout := coalesce(layout, snowflake_catalog.key_layout(parent));
     PERFORM snowflake_catalog.check_partition_layout(parent, layout);
     wanted := ARRAY(SELECT int8range(@extschema@.snowflake_lower_bound(lower(period), layout),
                                      @extschema@.snowflake_lower_bound(upper(period), layout))
@@ -154,8 +183,10 @@ BEGIN
             FOR gap IN SELECT unnest(multirange(ids) - existing) FROM unnest(wanted) ids LOOP
                 gap := snowflake_catalog.above_default_rows(parent, gap, layout);
                 CONTINUE WHEN isempty(gap);
-                created := created || snowflake_catalog.add_partition(parent, snowflake_catalog.partition_name(
-                    (SELECT relname FROM pg_class WHERE oid = parent), @extschema@.snowflake_timestamp(lower(gap), layout), step), gap);
+                new_name := snowflake_catalog.partition_name(
+                    (SELECT relname FROM pg_class WHERE oid = parent),
+                    @extschema@.snowflake_timestamp(lower(gap), layout), step);
+                created := created || snowflake_catalog.add_partition(parent, new_name, gap);
             END LOOP;
             PERFORM set_config('lock_timeout', callers_timeout, true);
             RETURN QUERY SELECT unnest(created);

@@ -1,0 +1,51 @@
+--
+-- Giving a partition the protection that its table has.
+--
+-- A partition is a table too.  A query that names it meets the partition's own
+-- privileges and row-level security, and none of its parent's.
+--
+
+CREATE FUNCTION snowflake_catalog.guard_partition(parent regclass, partition regclass) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = parent);
+    excess record;
+BEGIN
+    -- ALTER DEFAULT PRIVILEGES may have given more than the parent allows.  What the
+    -- parent does allow stays, since a role that makes dumps needs it on each partition.
+    FOR excess IN
+        SELECT privilege_type, grantee FROM pg_class, aclexplode(relacl)
+        WHERE oid = partition AND grantee <> relowner AND NOT has_table_privilege(
+            CASE grantee WHEN 0 THEN 'public' ELSE pg_get_userbyid(grantee) END, parent,
+            privilege_type || CASE WHEN is_grantable THEN ' WITH GRANT OPTION' ELSE '' END)
+    LOOP
+        EXECUTE format('REVOKE %s ON %s FROM %s',
+                       excess.privilege_type, partition, snowflake_catalog.role_name(excess.grantee));
+    END LOOP;
+
+    -- With no policy, it shows no row.  Copies of the parent's would go out of date.
+    IF original.relrowsecurity THEN
+        EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', partition);
+    END IF;
+    IF original.relforcerowsecurity THEN
+        EXECUTE format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', partition);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.guard_partition IS 'closes a new partition to those whom its parent keeps out';
+
+-- For a table that has row-level security.
+CREATE FUNCTION snowflake_catalog.unguarded_partitions(parent regclass) RETURNS text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT format('row-level security does not cover %s of the partitions that other roles can use, such as %s',
+                  count(*), min(member::text))
+    FROM snowflake_catalog.family(parent) member JOIN pg_class c ON c.oid = member
+    WHERE NOT c.relrowsecurity AND EXISTS (
+        SELECT FROM (SELECT c.relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = member) a (acl),
+                    aclexplode(acl)
+        WHERE grantee <> c.relowner)
+    HAVING count(*) > 0;
+END;
+COMMENT ON FUNCTION snowflake_catalog.unguarded_partitions
+    IS 'says so if partitions can be used directly, past their table''s policies';
