@@ -245,7 +245,8 @@ CREATE INDEX ON actions (user_id);
 ANALYZE visits, actions;
 SELECT plan($$SELECT * FROM visits v JOIN actions a ON a.user_id = v.user_id AND snowflake_timestamp(id) > at$$) ~ 'Memoize' AS cached;
 DROP INDEX actions_user_id_idx;
-SELECT plan($$SELECT * FROM (SELECT * FROM visits LIMIT 200) v JOIN actions_p20260301 a
+SELECT plan($$SELECT * FROM (SELECT n AS user_id, timestamptz '2026-03-01' + n % 20 * interval '1 ms' AS at
+                             FROM generate_series(1, 200) n) v JOIN actions_p20260301 a
               ON a.user_id = v.user_id AND snowflake_timestamp(id) = at OFFSET 0$$) ~ 'Nested Loop' AS probed;
 
 -- Seeded searches give the same rows with the rewrites on and off.  The IDs and
