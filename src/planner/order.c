@@ -12,6 +12,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 
@@ -80,6 +81,19 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, int column,
 	}
 }
 
+/*
+ * To merge partitions, PostgreSQL has each scan compute the sort key.  If that
+ * holds a placeholder, it can take the parent's expression for the
+ * partition's, and so read the wrong column.
+ */
+static bool
+can_be_sort_key(const RelOptInfo *rel, Expr *time)
+{
+	List *columns = pull_var_clause((Node *) time, PVC_INCLUDE_PLACEHOLDERS);
+
+	return !IS_OTHER_REL(rel) || IsA(linitial(columns), Var);
+}
+
 void
 order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -97,7 +111,9 @@ order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 
 			/* Above an outer join that can null it, it has further relids. */
 			if (!bms_equal(member->em_relids, rel->relids) ||
-				!reading_match((Node *) member->em_expr, rel->relid, &reading))
+				!reading_match((Node *) member->em_expr, rel->relid,
+							   &reading) ||
+				!can_be_sort_key(rel, member->em_expr))
 				continue;
 			foreach (index, rel->indexlist)
 			{
