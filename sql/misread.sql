@@ -32,6 +32,8 @@ SET snowflake_id.enable_rewrites = off;
 SELECT FROM small, snowflake_decode(id);
 RESET snowflake_id.enable_rewrites;
 SELECT snowflake_sequence(id => id) FROM small;
+SELECT snowflake_timestamp(id) FROM (SELECT usual AS id FROM small UNION SELECT id FROM small) u;
+WITH RECURSIVE r (id) AS (SELECT id FROM small UNION ALL SELECT id FROM r) SELECT snowflake_timestamp(id) FROM r;
 PREPARE recent (snowflake_layout) AS SELECT FROM small WHERE snowflake_between(id, now(), now(), $1);
 EXECUTE recent('default');
 CREATE FUNCTION made_at(id bigint) RETURNS timestamptz LANGUAGE sql RETURN snowflake_timestamp(id);

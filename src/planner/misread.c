@@ -39,76 +39,97 @@ typedef struct ReadColumn
 	Const *minted;
 } ReadColumn;
 
-/*
- * Follows an expression through views, subqueries and joins to a table's
- * column.  "levels" holds the expression's query, and then those around it.
+static List *columns_of(List *levels, Node *expression);
+
+/* A UNION's output comes from each of its arms, which make up its range table.
  */
-static bool
-find_column(List *levels, Node *expression, ReadColumn *found)
+static List *
+columns_of_output(List *levels, Query *query, AttrNumber output)
 {
-	Var			  *var;
+	List		*columns = NIL;
+	TargetEntry *entry;
+	ListCell	*cell;
+
+	if (query == NULL)
+		return NIL;
+	levels = lcons(query, list_copy(levels));
+	if (query->setOperations != NULL)
+	{
+		foreach (cell, query->rtable)
+			columns = list_concat(
+				columns,
+				columns_of_output(levels,
+								  lfirst_node(RangeTblEntry, cell)->subquery,
+								  output));
+		return columns;
+	}
+	entry = get_tle_by_resno(query->commandType == CMD_SELECT ?
+								 query->targetList :
+								 query->returningList,
+							 output);
+	return entry != NULL ? columns_of(levels, (Node *) entry->expr) : NIL;
+}
+
+/*
+ * Follows an expression through views, subqueries and joins, and returns a
+ * ReadColumn for each table's column that it stands for.  "levels" holds the
+ * expression's query, and then those around it.
+ */
+static List *
+columns_of(List *levels, Node *expression)
+{
+	Var			  *var = (Var *) strip_implicit_coercions(expression);
 	RangeTblEntry *rte;
-	Query		  *subquery = NULL;
-	TargetEntry	  *entry;
 	ListCell	  *cell;
 
-	expression = strip_implicit_coercions(expression);
-	if (expression == NULL || !IsA(expression, Var))
-		return false;
-	var = (Var *) expression;
+	if (var == NULL || !IsA(var, Var))
+		return NIL;
 	levels = list_copy_tail(levels, (int) var->varlevelsup);
 	if (levels == NIL || var->varattno < 1)
-		return false;
+		return NIL;
 
 	rte = rt_fetch(var->varno, linitial_node(Query, levels)->rtable);
 	if (rte->rtekind == RTE_RELATION)
 	{
-		found->relid = rte->relid;
-		found->column = var->varattno;
-		return true;
-	}
-	if (var->varattno <= list_length(rte_column_expressions(rte)))
-		return find_column(
-			levels, list_nth(rte_column_expressions(rte), var->varattno - 1),
-			found);
+		ReadColumn *column = palloc(sizeof(ReadColumn));
 
-	if (rte->rtekind == RTE_SUBQUERY)
-		subquery = rte->subquery;
-	else if (rte->rtekind == RTE_CTE && !rte->self_reference &&
-			 (int) rte->ctelevelsup < list_length(levels))
-	{
-		levels = list_copy_tail(levels, (int) rte->ctelevelsup);
-		foreach (cell, linitial_node(Query, levels)->cteList)
-		{
-			if (strcmp(lfirst_node(CommonTableExpr, cell)->ctename,
-					   rte->ctename) == 0)
-				subquery = castNode(
-					Query, lfirst_node(CommonTableExpr, cell)->ctequery);
-		}
+		*column = (ReadColumn){.relid = rte->relid, .column = var->varattno};
+		return list_make1(column);
 	}
-	if (subquery == NULL)
-		return false;
-	entry = get_tle_by_resno(subquery->commandType == CMD_SELECT ?
-								 subquery->targetList :
-								 subquery->returningList,
-							 var->varattno);
-	return entry != NULL &&
-		   find_column(lcons(subquery, levels), (Node *) entry->expr, found);
+	if (rte->rtekind == RTE_SUBQUERY)
+		return columns_of_output(levels, rte->subquery, var->varattno);
+	if (var->varattno <= list_length(rte_column_expressions(rte)))
+		return columns_of(
+			levels, list_nth(rte_column_expressions(rte), var->varattno - 1));
+	if (rte->rtekind != RTE_CTE || rte->self_reference ||
+		(int) rte->ctelevelsup >= list_length(levels))
+		return NIL;
+
+	levels = list_copy_tail(levels, (int) rte->ctelevelsup);
+	foreach (cell, linitial_node(Query, levels)->cteList)
+	{
+		CommonTableExpr *cte = lfirst(cell);
+
+		if (strcmp(cte->ctename, rte->ctename) == 0)
+			return columns_of_output(levels, castNode(Query, cte->ctequery),
+									 var->varattno);
+	}
+	return NIL;
 }
 
 /* Looks a default up only once in a statement, however often it is read. */
 static ReadColumn *
-remembered(PlannerInfo *root, const ReadColumn *column)
+remembered(PlannerInfo *root, ReadColumn *column)
 {
-	Statement  *statement = statement_find(root);
-	ReadColumn *known;
-	Relation	table;
-	Minting		minting;
-	ListCell   *cell;
+	Statement *statement = statement_find(root);
+	Relation   table;
+	Minting	   minting;
+	ListCell  *cell;
 
 	foreach (cell, statement->checked_columns)
 	{
-		known = lfirst(cell);
+		ReadColumn *known = lfirst(cell);
+
 		if (known->relid == column->relid && known->column == column->column &&
 			known->layout == column->layout)
 			return known;
@@ -118,11 +139,37 @@ remembered(PlannerInfo *root, const ReadColumn *column)
 	default_mints(build_column_default(table, column->column), &minting);
 	relation_close(table, NoLock);
 
-	known = palloc(sizeof(ReadColumn));
-	*known = *column;
-	known->minted = minting.layout;
-	statement->checked_columns = lappend(statement->checked_columns, known);
-	return known;
+	column->minted = minting.layout;
+	statement->checked_columns = lappend(statement->checked_columns, column);
+	return column;
+}
+
+/* The functions that return an integer read no time, and need no epoch. */
+static void
+check_column(PlannerInfo *root, ReadColumn *column, bool reads_time)
+{
+	ReadColumn *known = remembered(root, column);
+	Layout		read = layout_unpack(column->layout);
+	Layout		minted;
+	Layout		harmless;
+
+	if (known->minted == NULL)
+		return;
+	harmless = minted = DatumGetLayout(known->minted->constvalue);
+	if (!reads_time)
+		harmless.epoch_ms = read.epoch_ms;
+	if (layout_pack(&harmless) == column->layout)
+		return;
+
+	known->minted = NULL;
+	ereport(
+		WARNING,
+		errmsg(
+			"column \"%s\" of table \"%s\" is read with layout \"%s\", but its default mints \"%s\"",
+			get_attname(column->relid, column->column, false),
+			get_rel_name(column->relid), LAYOUT_TEXT(&read),
+			LAYOUT_TEXT(&minted)),
+		errhint("Pass '%s' as the last argument.", LAYOUT_TEXT(&minted)));
 }
 
 /* For a call whose first argument is an ID, and whose last is its layout. */
@@ -131,45 +178,25 @@ check_call(PlannerInfo *root, const FuncExpr *call)
 {
 	List  *arguments = function_arguments(function_with_all_arguments(call));
 	Const *given = llast(arguments);
-	ReadColumn	column;
-	ReadColumn *known;
-	Layout		read;
-	Layout		minted;
-	Layout		harmless;
+	ListCell *cell;
 
 	/* A custom plan knows the values of its parameters. */
 	if (IsA(given, Param))
 		given = (Const *) eval_const_expressions(root, (Node *) given);
+	if (!IsA(given, Const) || given->constisnull)
+		return;
 
 	/*
 	 * We leave references to outer queries alone, because parent_root skips a
 	 * level while a subquery is pulled up.
 	 */
-	if (!IsA(given, Const) || given->constisnull ||
-		!find_column(list_make1(root->parse), linitial(arguments), &column))
-		return;
-	column.layout = DatumGetUInt64(given->constvalue);
-	known = remembered(root, &column);
-	if (known->minted == NULL)
-		return;
+	foreach (cell, columns_of(list_make1(root->parse), linitial(arguments)))
+	{
+		ReadColumn *column = lfirst(cell);
 
-	/* The functions that return an integer read no time, and need no epoch. */
-	read = layout_unpack(column.layout);
-	harmless = minted = DatumGetLayout(known->minted->constvalue);
-	if (call->funcresulttype == INT4OID)
-		harmless.epoch_ms = read.epoch_ms;
-	if (layout_pack(&harmless) == column.layout)
-		return;
-
-	known->minted = NULL;
-	ereport(
-		WARNING,
-		errmsg(
-			"column \"%s\" of table \"%s\" is read with layout \"%s\", but its default mints \"%s\"",
-			get_attname(column.relid, column.column, false),
-			get_rel_name(column.relid), LAYOUT_TEXT(&read),
-			LAYOUT_TEXT(&minted)),
-		errhint("Pass '%s' as the last argument.", LAYOUT_TEXT(&minted)));
+		column->layout = DatumGetUInt64(given->constvalue);
+		check_column(root, column, call->funcresulttype != INT4OID);
+	}
 }
 
 static bool
