@@ -24,14 +24,16 @@ PLAIN = script/plain_prologue plain/state common/arguments \
 COMMON = $(addprefix common/,shorthands layouts text_formats columns roles \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
-CONVERT = rehearse carry_privileges views widen cutover sequences warnings lock plan convert
+CONVERT = carry_privileges views attachments obstacles rehearse widen cutover sequences \
+	routines old_generator warnings lock plan convert
 
 DATA = $(call sources,sql/released/*.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
 
 # The first of these lists runs on the plain edition too.
 REGRESS_SHARED = setup mint read base62 columns convert convert_refusals \
-	convert_schema convert_warnings backdate partitions partition_guards retention
+	convert_schema convert_attachments convert_warnings \
+	backdate partitions partition_guards retention
 REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread repeats \
 	decode search copy grants objects
 EXTRA_CLEAN = $(EXTENSION)_plain.sql

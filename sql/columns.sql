@@ -34,6 +34,17 @@ SELECT format('ALTER TABLE faults ADD ending bigint DEFAULT next_snowflake_id(1,
 :add;
 SELECT column_name, problem FROM snowflake_columns() WHERE relation = 'faults'::regclass;
 
+-- Generated columns and indexes that read with another layout than the column mints.
+SET client_min_messages = error;
+CREATE TABLE misread (
+    "I d" small_id, id bigint DEFAULT next_snowflake_id(1, 'instagram'), sound bigint DEFAULT next_snowflake_id(1, 'classic'),
+    made timestamptz GENERATED ALWAYS AS (snowflake_timestamp("I d")) STORED,
+    shard integer GENERATED ALWAYS AS (snowflake_shard(id) + snowflake_shard(sound, ' Classic ')) STORED);
+CREATE INDEX by_time ON misread (((snowflake_decode(id, layout => 'twitter')).generated_at));
+CREATE INDEX recent ON misread (id) WHERE snowflake_between("I d", '2026-01-01', 'infinity');
+CREATE INDEX fitting ON misread (snowflake_timestamp(sound, 'classic'), snowflake_timestamp(id + 1), snowflake_timestamp("I d", 'js'));
+SELECT column_name, problem FROM snowflake_columns() WHERE relation = 'misread'::regclass;
+
 CREATE TABLE events (id bigint DEFAULT next_snowflake_id(1, 'js')) PARTITION BY RANGE (id);
 CREATE VIEW outlook AS SELECT relation, partitions_end_at::date - current_date AS days, masked(problem)
 FROM snowflake_columns() WHERE relation::text LIKE 'events%';

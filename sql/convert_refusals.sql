@@ -59,9 +59,10 @@ SELECT failure('INSERT INTO checked (b) VALUES (-1)');
 CREATE FUNCTION parity(integer) RETURNS integer IMMUTABLE LANGUAGE sql RETURN $1 % 2;
 CREATE TABLE generated (id integer, twice bigint GENERATED ALWAYS AS (id * 2) STORED);
 CREATE TABLE policed (id integer);
-CREATE POLICY own ON policed USING (id = 1);
+CREATE POLICY own ON policed USING (parity(id) = 1);
 CREATE TABLE triggered (id integer);
-CREATE TRIGGER unchanged BEFORE UPDATE OF id ON triggered FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+CREATE TRIGGER unchanged BEFORE UPDATE ON triggered FOR EACH ROW WHEN (parity(NEW.id) = 1)
+    EXECUTE FUNCTION suppress_redundant_updates_trigger();
 CREATE TABLE nested (id integer);
 CREATE TABLE nest (rows nested[]);
 CREATE TABLE split (id integer, kind integer) PARTITION BY LIST (kind);
@@ -84,6 +85,14 @@ CREATE TABLE borrower (id bigint DEFAULT nextval('lender_id_seq'));
 SELECT regexp_replace(regexp_replace(outcome(format($$%L, 'id', 5, widen => true$$, name)), '\n    snowflake_convert_schema.*', ''),
                       'default value for ', '')
 FROM unnest('{generated, policed, triggered, nested, split, ancestor, whole, typed, indexed, summarized, dated, lender}'::text[]) name;
+
+-- A refusal is short, however much stands in the way.
+CREATE TABLE hub (id integer PRIMARY KEY);
+DO $$BEGIN FOR n IN 10 .. 49 LOOP
+    EXECUTE format('CREATE TABLE s%1$s (id integer REFERENCES hub); CREATE VIEW v%1$s AS TABLE s%1$s', n);
+END LOOP; END$$;
+SELECT length(o) < 900, substring(o FROM 'view refused.v29, and \d+ more'), substring(o FROM 's18.id, and \d+ more')
+FROM outcome($$'hub', 'id', 5, widen => true$$) o;
 
 -- Foreign keys to and from inheritance children link their parents' columns.
 CREATE TABLE document (id integer);

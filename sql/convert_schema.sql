@@ -114,13 +114,12 @@ BEGIN
     ASSERT outcome = refusal(format(call, false)) AND before = pg_temp.definitions(true), outcome;
     RAISE transaction_rollback;
 EXCEPTION WHEN transaction_rollback THEN
-    RETURN left(outcome, 6) || split_part(outcome, E'\n    ', 2);
+    RETURN split_part(outcome, E'\n    ', 1);
 END
 $$;
 CREATE VIEW paid AS SELECT id, day FROM payments;
 SELECT pg_temp.with_obstacle(obstacle) FROM unnest(ARRAY[
     'CREATE RULE ignore AS ON DELETE TO paid DO INSTEAD NOTHING',
-    'CREATE TRIGGER instead INSTEAD OF UPDATE ON paid FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()',
     'CREATE FUNCTION all_paid() RETURNS SETOF paid LANGUAGE sql AS ''TABLE paid''',
     'CREATE TABLE archive (row paid)',
     'CREATE STATISTICS correlated ON order_id, (order_id / 2) FROM reports.empty',

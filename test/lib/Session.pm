@@ -22,7 +22,7 @@ sub new
 			AutoInactiveDestroy => 1,
 			pg_bool_tf => 1,
 			pg_expand_array => 0
-		}) or croak DBI->errstr;
+		}) or croak(DBI->errstr);
 	return bless { handle => $handle }, $class;
 }
 

@@ -30,7 +30,8 @@ target_test_clients() {
 	version=$(major_version "$PG_CONFIG")
 	need pgbouncer:pgbouncer ruby:ruby :ruby-activerecord :ruby-pg "${JAVA_CLIENTS[@]}" \
 		php:php-cli :php-pgsql :php-doctrine-orm :php-symfony-cache \
-		:prometheus-postgres-exporter ":postgresql-$version-cron" ":postgresql-$version-partman"
+		:prometheus-postgres-exporter ":postgresql-$version-cron" ":postgresql-$version-partman" \
+		":postgresql-$version-plpgsql-check"
 	need_conda_clients
 	stage "$PG_CONFIG"
 	PATH=$CLIENT_BINDIR:$PATH npm --prefix "${scratch:?}/tree/test/clients" ci --silent --omit=dev

@@ -70,6 +70,38 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.partition_outlook
     IS 'when the partitions on a column end, and what is wrong with their ranges';
 
+-- We read the text that PostgreSQL prints for each expression, which both editions
+-- can.  A call counts if it is passed the column itself, and a literal layout or none.
+CREATE FUNCTION snowflake_catalog.misreaders(relation regclass, column_name name, layout @extschema@.snowflake_layout)
+    RETURNS text STABLE STRICT LANGUAGE plpgsql
+    SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET quote_all_identifiers = off AS $$
+DECLARE
+    call CONSTANT text := format(
+        '\.snowflake_(timestamp|decode|between|shard|sequence)\((?:id => )?\(?%s(?:\)::bigint)?'
+        '(?:, ''[^'']*''::timestamp with time zone)*(?:, (?:layout => )?\(?''([^'']*)''::[^,]*?snowflake_layout)?\)',
+        regexp_replace(quote_ident(column_name), '\W', '\\\&', 'g'));
+    minted CONSTANT record := @extschema@.snowflake_layout_info(layout);
+BEGIN
+    RETURN (
+        SELECT string_agg(DISTINCT format('%s reads it with layout "%s"', reader, given), '; ')
+        FROM (SELECT format('generated column %I', attname), pg_get_expr(adbin, adrelid)
+              FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+              WHERE adrelid = relation AND attgenerated <> ''
+              UNION ALL
+              SELECT format('index %s', indexrelid::regclass), pg_get_indexdef(indexrelid) FROM pg_index
+              WHERE indrelid = relation AND (indexprs IS NOT NULL OR indpred IS NOT NULL)) r (reader, definition),
+             regexp_matches(definition, call, 'g') parts,
+             CAST(coalesce(parts[2], 'default') AS @extschema@.snowflake_layout) given,
+             @extschema@.snowflake_layout_info(given) read
+        -- A shard and a sequence are the same under any epoch.
+        WHERE CASE WHEN parts[1] IN ('shard', 'sequence')
+                   THEN (read.shard_bits, read.sequence_bits) <> (minted.shard_bits, minted.sequence_bits)
+                   ELSE given OPERATOR(@extschema@.<>) layout END);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.misreaders
+    IS 'the generated columns and indexes that read a column with another layout than this';
+
 CREATE FUNCTION @extschema@.snowflake_columns()
     RETURNS TABLE (relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout,
                    partitions_end_at timestamptz, problem text)
@@ -98,6 +130,7 @@ BEGIN
                  THEN 'the layout differs from that of the partitioned table' END,
         CASE WHEN m.shard IS NOT NULL AND snowflake_catalog.is_distributed(m.relid)
              THEN 'Citus workers refuse a constant shard' END,
+        snowflake_catalog.misreaders(m.relid, m.attname, m.layout),
         outlook.problem,
         CASE WHEN m.relkind = 'p' AND m.relrowsecurity THEN snowflake_catalog.unguarded_partitions(m.relid) END), '')
     FROM minting m

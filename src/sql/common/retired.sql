@@ -3,7 +3,13 @@
 --
 -- They are dropped last, when the routines that called them have been replaced.
 -- An internal routine whose arguments or result change must take a new name, and
--- its old name goes here, as in:
+-- its old name goes here.
 --
---     DROP FUNCTION IF EXISTS snowflake_catalog.old_name;
---
+
+DROP FUNCTION IF EXISTS snowflake_catalog.application_warnings;
+DROP FUNCTION IF EXISTS snowflake_catalog.narrow_receivers;
+DROP FUNCTION IF EXISTS snowflake_catalog.name_endings;
+DROP FUNCTION IF EXISTS snowflake_catalog.user_routines;
+DROP FUNCTION IF EXISTS snowflake_catalog.try_copy;
+DROP FUNCTION IF EXISTS snowflake_catalog.copy_view;
+DROP FUNCTION IF EXISTS snowflake_catalog.sequence_fed_columns;

@@ -29,20 +29,52 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.run_plan IS 'runs the statements of a conversion';
 
+-- The warnings run from the most specific to the most general.
+CREATE FUNCTION snowflake_catalog.convert_keys(
+    keys regclass[], key_names name[], shard integer, layout @extschema@.snowflake_layout,
+    widen boolean, whole_schema boolean, dry_run boolean, callers_path text,
+    OUT statements text[], OUT undo text[], OUT warnings text[], OUT cutover_id bigint)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    widens CONSTANT boolean := widen AND (snowflake_catalog.narrow_columns(keys, key_names)).relations IS NOT NULL;
+    old_faults text[];
+BEGIN
+    -- This comes before the plan, which takes the locks.
+    IF widens AND NOT dry_run THEN
+        old_faults := ARRAY(SELECT f::text FROM snowflake_catalog.routine_faults(callers_path) f);
+    END IF;
+    SELECT * INTO statements, undo, warnings, cutover_id
+    FROM snowflake_catalog.plan_conversion(keys, key_names, shard, layout, widen, whole_schema, dry_run);
+    IF NOT dry_run THEN
+        PERFORM snowflake_catalog.run_plan(statements, callers_path, announce => whole_schema);
+    END IF;
+
+    IF widens AND NOT dry_run THEN
+        warnings := ARRAY(
+            SELECT format('routine %s does not suit the wider columns: %s', routine,
+                          snowflake_catalog.brief_list(array_agg(fault), 2))
+            FROM snowflake_catalog.routine_faults(callers_path) f WHERE f::text <> ALL (old_faults)
+            GROUP BY routine ORDER BY 1) || warnings;
+    END IF;
+    IF statements <> '{}' THEN
+        warnings := warnings || snowflake_catalog.general_advice(widens, dry_run);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.convert_keys IS 'plans a conversion, runs it, and checks the routines';
+
 CREATE FUNCTION snowflake_catalog.convert_column(
-    relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout, widen boolean, dry_run boolean,
-    callers_path text, OUT statements text[], OUT undo text[], OUT cutover_id bigint)
+    relation regclass, column_name name, shard integer, layout @extschema@.snowflake_layout, widen boolean,
+    dry_run boolean, callers_path text, OUT statements text[], OUT undo text[], OUT cutover_id bigint)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     warnings text[];
     warning text;
 BEGIN
-    PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_column', num_nulls(relation, column_name, layout, widen, dry_run));
-    SELECT * INTO statements, undo, warnings, cutover_id
-    FROM snowflake_catalog.plan_conversion(ARRAY[relation], ARRAY[column_name], shard, layout, widen, false, dry_run);
-    IF NOT dry_run THEN
-        PERFORM snowflake_catalog.run_plan(statements, callers_path, announce => false);
-    END IF;
+    PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_column',
+        num_nulls(relation, column_name, layout, widen, dry_run));
+    SELECT * INTO statements, undo, warnings, cutover_id FROM snowflake_catalog.convert_keys(
+        ARRAY[relation], ARRAY[column_name], shard, layout, widen, false, dry_run, callers_path);
     FOREACH warning IN ARRAY coalesce(warnings, '{}') LOOP
         RAISE WARNING '%', warning;
     END LOOP;
@@ -51,32 +83,37 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.convert_column IS 'the body of snowflake_convert_column';
 
 CREATE FUNCTION @extschema@.snowflake_convert_column(
-    relation regclass, column_name name, shard integer DEFAULT NULL, layout @extschema@.snowflake_layout DEFAULT 'default',
-    widen boolean DEFAULT false, dry_run boolean DEFAULT false,
+    relation regclass, column_name name, shard integer DEFAULT NULL,
+    layout @extschema@.snowflake_layout DEFAULT 'default', widen boolean DEFAULT false, dry_run boolean DEFAULT false,
     OUT statements text[], OUT undo text[], OUT cutover_id bigint)
     LANGUAGE sql
 BEGIN ATOMIC
-    SELECT * FROM snowflake_catalog.convert_column(relation, column_name, shard, layout, widen, dry_run, current_setting('search_path'));
+    SELECT * FROM snowflake_catalog.convert_column(
+        relation, column_name, shard, layout, widen, dry_run, current_setting('search_path'));
 END;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_column(
     regclass, name, integer, @extschema@.snowflake_layout, boolean, boolean)
     IS 'moves a column to Snowflake IDs';
 
 -- A serial beside the primary key, such as an invoice number, is no key.
-CREATE FUNCTION snowflake_catalog.sequence_fed_columns(tables regclass[])
-    RETURNS TABLE (relation regclass, column_name name, is_key boolean)
+CREATE FUNCTION snowflake_catalog.fed_columns(tables regclass[])
+    RETURNS TABLE (relation regclass, column_name name, fed_by text, is_key boolean)
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     type regtype;
 BEGIN
     FOR relation, column_name, type IN
-        SELECT attrelid, attname, atttypid FROM (SELECT DISTINCT unnest(tables)) t (relid) JOIN pg_attribute ON attrelid = relid
-        WHERE attnum > 0 AND attinhcount = 0 AND NOT attisdropped ORDER BY relid::text, attnum
+        SELECT attrelid, attname, atttypid
+        FROM (SELECT DISTINCT unnest(tables)) t (relid) JOIN pg_attribute ON attrelid = relid
+        WHERE attnum > 0 AND attinhcount = 0 AND NOT attisdropped AND attgenerated = '' ORDER BY relid::text, attnum
     LOOP
-        CONTINUE WHEN NOT EXISTS (SELECT FROM snowflake_catalog.feeding_sequences(relation, column_name))
-            OR (snowflake_catalog.column_minting(relation, column_name)).mints;
-        SELECT snowflake_catalog.is_one_of(type, 'int2', 'int4', 'int8')
-               AND coalesce(bool_or(attnum = ANY (conkey)) FILTER (WHERE contype = 'p'), bool_or(attnum = ANY (conkey)), false)
+        fed_by := CASE
+            WHEN (snowflake_catalog.column_minting(relation, column_name)).mints THEN 'minting'
+            WHEN EXISTS (SELECT FROM snowflake_catalog.feeding_sequences(relation, column_name)) THEN 'sequence'
+            WHEN snowflake_catalog.column_default(relation, column_name) ~ '[\w"]\(' THEN 'function' END;
+        CONTINUE WHEN fed_by IS NULL;
+        SELECT snowflake_catalog.is_one_of(type, 'int2', 'int4', 'int8') AND coalesce(
+                   bool_or(attnum = ANY (conkey)) FILTER (WHERE contype = 'p'), bool_or(attnum = ANY (conkey)), false)
         INTO is_key
         FROM snowflake_catalog.family(relation) member JOIN pg_attribute ON (attrelid, attname) = (member, column_name)
         JOIN pg_constraint ON conrelid = member AND contype IN ('p', 'u');
@@ -84,40 +121,64 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.sequence_fed_columns
-    IS 'the columns that a sequence feeds, and which of them are integer keys';
+COMMENT ON FUNCTION snowflake_catalog.fed_columns IS 'the columns that something feeds, and which are integer keys';
+
+-- A table that the caller named must have a key to convert.  If that key mints
+-- already, it is chosen all the same, so that its shard and layout are checked.
+CREATE FUNCTION snowflake_catalog.choose_keys(
+    tables regclass[], are_named boolean, OUT keys regclass[], OUT key_names name[], OUT passed_over text[])
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    keyless text;
+BEGIN
+    SELECT coalesce(array_agg(relation) FILTER (WHERE is_chosen), '{}'),
+           coalesce(array_agg(column_name) FILTER (WHERE is_chosen), '{}'),
+           array_agg(warning) FILTER (WHERE warning IS NOT NULL)
+    INTO keys, key_names, passed_over
+    FROM (SELECT relation, column_name,
+                 is_key AND (fed_by = 'sequence' OR fed_by = 'minting' AND are_named) AS is_chosen,
+                 CASE WHEN fed_by = 'sequence' AND NOT is_key THEN format(
+                          'column %s.%I keeps its sequence, because it is not an integer key', relation, column_name)
+                      WHEN fed_by = 'function' AND is_key THEN format(
+                          'key %s.%I is passed over, because a function feeds it; snowflake_convert_column converts it',
+                          relation, column_name) END AS warning
+          FROM snowflake_catalog.fed_columns(tables)) c;
+
+    keyless := snowflake_catalog.brief_list(
+        ARRAY(SELECT t::text FROM unnest(tables) t WHERE are_named AND t <> ALL (keys)), 10);
+    IF keyless IS NOT NULL THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('no sequence feeds an integer key of %s', keyless),
+            HINT = 'To convert a column that a function or a client feeds, name it in snowflake_convert_column.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.choose_keys IS 'the keys of these tables to convert, and warnings of the others';
 
 CREATE FUNCTION snowflake_catalog.convert_schema(
-    schema regnamespace, shard integer, layout @extschema@.snowflake_layout, widen boolean, dry_run boolean, tables regclass[],
-    callers_path text, OUT statements text[], OUT undo text[], OUT warnings text[])
+    schema regnamespace, shard integer, layout @extschema@.snowflake_layout, widen boolean, dry_run boolean,
+    tables regclass[], callers_path text, OUT statements text[], OUT undo text[], OUT warnings text[])
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     candidates regclass[];
     stranger regclass;
-    keys regclass[];
-    key_names name[];
-    passed_over text[];
+    chosen record;
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_schema',
         num_nulls(schema, layout, widen, dry_run) + coalesce(num_nulls(VARIADIC tables), 0));
-    candidates := ARRAY(SELECT oid FROM pg_class c WHERE relnamespace = schema AND relkind IN ('r', 'p') AND NOT relispartition
-                        AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e')));
+    candidates := ARRAY(
+        SELECT oid FROM pg_class c WHERE relnamespace = schema AND relkind IN ('r', 'p') AND NOT relispartition
+        AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e')));
     FOR stranger IN SELECT unnest(tables) EXCEPT SELECT unnest(candidates) LOOP
         RAISE wrong_object_type USING
             MESSAGE = format('%s is not a table of schema %s', stranger, schema),
             DETAIL = 'Partitions, and the tables of extensions, cannot be named.';
     END LOOP;
 
-    SELECT coalesce(array_agg(relation) FILTER (WHERE is_key), '{}'), coalesce(array_agg(column_name) FILTER (WHERE is_key), '{}'),
-           array_agg(format('column %s.%I keeps its sequence, because it is not an integer key', relation, column_name)) FILTER (WHERE NOT is_key)
-    INTO keys, key_names, passed_over
-    FROM snowflake_catalog.sequence_fed_columns(coalesce(tables, candidates));
-
-    SELECT p.statements, p.undo, coalesce(passed_over || p.warnings, '{}') INTO statements, undo, warnings
-    FROM snowflake_catalog.plan_conversion(keys, key_names, shard, layout, widen, true, dry_run) p;
-    IF NOT dry_run THEN
-        PERFORM snowflake_catalog.run_plan(statements, callers_path, announce => true);
-    END IF;
+    chosen := snowflake_catalog.choose_keys(coalesce(tables, candidates), tables IS NOT NULL);
+    SELECT c.statements, c.undo, coalesce(chosen.passed_over || c.warnings, '{}') INTO statements, undo, warnings
+    FROM snowflake_catalog.convert_keys(
+        chosen.keys, chosen.key_names, shard, layout, widen, true, dry_run, callers_path) c;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.convert_schema IS 'the body of snowflake_convert_schema';
@@ -128,7 +189,8 @@ CREATE FUNCTION @extschema@.snowflake_convert_schema(
     OUT statements text[], OUT undo text[], OUT warnings text[])
     LANGUAGE sql
 BEGIN ATOMIC
-    SELECT * FROM snowflake_catalog.convert_schema(schema, shard, layout, widen, dry_run, tables, current_setting('search_path'));
+    SELECT * FROM snowflake_catalog.convert_schema(
+        schema, shard, layout, widen, dry_run, tables, current_setting('search_path'));
 END;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(
     regnamespace, integer, @extschema@.snowflake_layout, boolean, boolean, regclass[])

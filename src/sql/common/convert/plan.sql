@@ -118,6 +118,7 @@ CREATE FUNCTION snowflake_catalog.plan_conversion(
     SET standard_conforming_strings = on SET quote_all_identifiers = off AS $$
 DECLARE
     widening record;
+    narrow record;
     key record;
     plan record;
     releases text[];
@@ -154,10 +155,17 @@ BEGIN
 
     IF defaults IS NOT NULL THEN
         PERFORM snowflake_catalog.check_constraints_admit(relid, attname, cutover_id)
-        FROM (SELECT * FROM unnest(keys, key_names) UNION SELECT relid, attname FROM snowflake_catalog.linked_columns(keys, key_names)) c (relid, attname);
-        warnings := warnings || ARRAY(SELECT snowflake_catalog.narrow_receivers(keys, key_names))
+        FROM (SELECT * FROM unnest(keys, key_names)
+              UNION SELECT relid, attname FROM snowflake_catalog.linked_columns(keys, key_names)) c (relid, attname);
+        narrow := snowflake_catalog.narrow_columns(keys, key_names);
+        IF dry_run THEN
+            warnings := warnings || ARRAY(SELECT snowflake_catalog.lock_table_warning(narrow.relations))
+                || ARRAY(SELECT snowflake_catalog.long_lock_warnings(keys, key_names, narrow.relations, narrow.column_names));
+        END IF;
+        warnings := warnings || ARRAY(SELECT snowflake_catalog.widening_warnings(narrow.relations, widening.views))
             || ARRAY(SELECT snowflake_catalog.generator_users(keys, key_names))
-            || ARRAY(SELECT snowflake_catalog.application_warnings(keys, key_names, widening.views));
+            || ARRAY(SELECT snowflake_catalog.unchecked_triggers(narrow.relations || widening.views, dry_run))
+            || ARRAY(SELECT snowflake_catalog.unlinked_columns(keys));
     END IF;
 END
 $$;

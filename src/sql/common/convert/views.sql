@@ -22,41 +22,6 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.dependent_views
     IS 'the views and materialized views that read these columns, at any remove';
 
-CREATE FUNCTION snowflake_catalog.view_obstacles(view regclass, views regclass[]) RETURNS SETOF text
-    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = view);
-    description CONSTANT text := pg_describe_object('pg_class'::regclass, view, 0);
-BEGIN
-    -- All that depends on the view or its row type, but for what we make again.
-    RETURN QUERY
-    SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend d
-    WHERE (refclassid, refobjid) IN (('pg_class'::regclass, view), ('pg_type'::regclass, original.reltype),
-                                     ('pg_type'::regclass, (SELECT typarray FROM pg_type WHERE oid = original.reltype)))
-      AND deptype <> 'i' AND NOT CASE classid
-          WHEN 'pg_rewrite'::regclass THEN (SELECT rulename = '_RETURN' AND ev_class = ANY (views::oid[])
-                                                   AND refclassid = 'pg_class'::regclass FROM pg_rewrite WHERE oid = objid)
-          WHEN 'pg_attrdef'::regclass THEN (SELECT adrelid = view FROM pg_attrdef WHERE oid = objid)
-          WHEN 'pg_class'::regclass THEN EXISTS (SELECT FROM pg_index WHERE (indexrelid, indrelid) = (objid, view))
-          ELSE false END;
-
-    RETURN QUERY
-    SELECT format('%s (%s)', description, reason) FROM (VALUES
-        (NOT pg_has_role(original.relowner, 'USAGE'), 'it is not yours'),
-        (NOT has_schema_privilege(original.relnamespace, 'CREATE') OR NOT (current_setting('is_superuser')::boolean
-         OR has_schema_privilege(original.relowner, original.relnamespace, 'CREATE')), 'you and its owner need CREATE on its schema'),
-        (original.relpersistence = 't', 'it is temporary'),
-        (EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = ('pg_class'::regclass, view) AND deptype IN ('e', 'x')),
-         'it belongs to an extension'),
-        (EXISTS (SELECT FROM pg_seclabel WHERE (classoid, objoid) = ('pg_class'::regclass, view)), 'it has a security label'),
-        (EXISTS (SELECT FROM (SELECT original.relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = view) a (acl),
-                             aclexplode(acl) WHERE grantor <> original.relowner), 'someone other than its owner has granted privileges on it')
-    ) r (applies, reason) WHERE applies;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.view_obstacles
-    IS 'what would be lost, or refused, if a view were dropped and made again';
-
 CREATE FUNCTION snowflake_catalog.plan_view(view regclass) RETURNS SETOF text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -98,12 +63,6 @@ BEGIN
     SELECT format('COMMENT ON %s IS %L', coalesce('COLUMN ' || view::text || '.' || quote_ident(attname), target), description)
     FROM pg_description LEFT JOIN pg_attribute ON (attrelid, attnum) = (objoid, objsubid)
     WHERE (classoid, objoid) = ('pg_class'::regclass, view) ORDER BY objsubid;
-
-    -- After the change of owner, because the query runs with the owner's rights.
-    IF materialized AND original.relispopulated THEN
-        RETURN NEXT 'REFRESH ' || target;
-        RETURN NEXT 'ANALYZE ' || view::text;
-    END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.plan_view IS 'the statements that make a view or materialized view again';
+COMMENT ON FUNCTION snowflake_catalog.plan_view IS 'the statements that make a view again, or a materialized one with no rows';

@@ -1,0 +1,88 @@
+--
+-- Warnings of what a column's old generator has left, or goes on doing.
+--
+
+CREATE FUNCTION snowflake_catalog.generator_users(keys regclass[], key_names name[]) RETURNS SETOF text
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    sequences CONSTANT oid[] := ARRAY(
+        SELECT snowflake_catalog.feeding_sequences(key, key_name) FROM unnest(keys, key_names) k (key, key_name));
+BEGIN
+    -- Other defaults that share a sequence or a function with the old ones.
+    RETURN QUERY
+    WITH uses AS MATERIALIZED (
+        SELECT adrelid::regclass, attname, refclassid, refobjid, (adrelid, attname) IN (
+                   SELECT snowflake_catalog.family(key), key_name FROM unnest(keys, key_names) k (key, key_name)
+               ) AS converted
+        FROM pg_attrdef f JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+        JOIN pg_depend d ON (d.classid, d.objid) = (f.tableoid, f.oid)
+        WHERE CASE WHEN attgenerated <> '' THEN false
+                   WHEN refclassid = 'pg_class'::regclass THEN refobjid = ANY (sequences)
+                   WHEN refclassid = 'pg_proc'::regclass THEN NOT (snowflake_catalog.minting_of(adbin)).mints END)
+    SELECT format('column %s.%I still uses %s, the old generator, whose IDs could equal new ones',
+                  adrelid, attname, pg_describe_object(refclassid, refobjid, 0))
+    FROM uses WHERE NOT converted AND (refclassid, refobjid) IN (SELECT refclassid, refobjid FROM uses WHERE converted)
+    ORDER BY 1;
+
+    -- These routines still run, so no check would find them.  One in another schema
+    -- counts only if it names the sequence's, or each tenant's would be blamed.
+    RETURN QUERY
+    WITH bodies AS MATERIALIZED (
+        SELECT oid AS routine, pronamespace, regexp_split_to_array(lower(source), '\W+') AS words
+        FROM pg_proc, coalesce(pg_get_function_sqlbody(oid), prosrc) source
+        WHERE source ~* 'val|serial' AND snowflake_catalog.is_users_routine(oid))
+    SELECT DISTINCT format('routine %s calls lastval or names an old sequence, and will not see new IDs',
+                           routine::regprocedure)
+    FROM bodies, pg_class s JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE s.oid = ANY (sequences) AND (pronamespace = relnamespace OR lower(nspname) = ANY (words))
+      AND words && ARRAY[lower(relname) COLLATE "default", 'lastval', 'pg_get_serial_sequence']
+    ORDER BY 1;
+
+    -- The three low bits of tgtype mean BEFORE INSERT FOR EACH ROW.
+    RETURN QUERY
+    SELECT format('trigger %I on %s may set column %I, in place of the new default', tgname, member, key_name)
+    FROM unnest(keys, key_names) k (key, key_name), snowflake_catalog.family(key) member
+    JOIN pg_trigger ON tgrelid = member JOIN pg_proc p ON p.oid = tgfoid,
+         regexp_replace(key_name, '\W', '\\\&', 'g') pattern
+    WHERE tgtype & 7 = 7 AND tgparentid = 0
+      AND (prosrc ~* format('\mnew\s*\.\s*"?%1$s"?\s*:?=|\minto\s[^;]*\mnew\s*\.\s*"?%1$s\M', pattern)
+           OR position(convert_to(key_name, getdatabaseencoding()) IN tgargs) > 0 AND prosrc !~ '^tsvector')
+    ORDER BY 1;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.generator_users
+    IS 'warnings of what goes on using, or standing in for, the old generators';
+
+CREATE FUNCTION snowflake_catalog.old_id_warnings(
+    relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)
+    RETURNS SETOF text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+DECLARE
+    likely CONSTANT @extschema@.snowflake_layout := snowflake_catalog.likeliest_layout(highest_id, layout);
+    shard_is_used boolean;
+BEGIN
+    -- Another generator's IDs have an epoch of their own, or no time at all.
+    IF highest_id IS NOT NULL AND snowflake_catalog.partition_key(relation, missing_ok => true) = column_name THEN
+        RETURN QUERY
+        SELECT format('the bounds of partitions such as %s may not be times in layout "%s", but retention would '
+                      'drop that one as having ended at %s', partition, layout, end_at)
+        FROM snowflake_catalog.partition_ranges(relation), snowflake_catalog.end_of(ids, layout) end_at
+        WHERE end_at <= clock_timestamp() AND NOT ids && snowflake_catalog.serial_numbers() AND named_start IS NULL
+        ORDER BY ids DESC LIMIT 1;
+    END IF;
+
+    IF likely OPERATOR(@extschema@.<>) layout THEN
+        RETURN NEXT format('the IDs in column %s.%I read as recent in layout "%s"; '
+                           'in layout "%s" they will decode to wrong times', relation, column_name, likely, layout);
+    ELSIF likely IS NOT NULL THEN
+        EXECUTE format('SELECT bool_or(%3$s.snowflake_shard(id, $2) = $3) FROM (SELECT %1$I::bigint FROM %2$s '
+                       'WHERE %1$I >= $1 ORDER BY %1$I DESC LIMIT 1000) newest (id)', column_name, relation, '@extschema@')
+            INTO shard_is_used
+            USING @extschema@.snowflake_lower_bound(clock_timestamp() - interval '90 days', layout), layout, shard;
+        IF shard_is_used OR @extschema@.snowflake_shard(highest_id, layout) = shard THEN
+            RETURN NEXT format('another generator has minted shard %s for column %s.%I; '
+                               'if it is still in use, IDs will repeat', shard, relation, column_name);
+        END IF;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.old_id_warnings IS 'warnings of what another generator has left in a column';
