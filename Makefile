@@ -17,11 +17,12 @@ OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/
 NATIVE = script/native_prologue native/schema script/libraries common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
-	$(COMMON) native/planner script/native_epilogue
-PLAIN = script/plain_prologue plain/state common/arguments \
-	$(addprefix plain/,layout read mint defaults) \
-	$(COMMON) plain/privileges script/plain_epilogue
-COMMON = $(addprefix common/,shorthands layouts text_formats columns roles \
+	$(CORE) $(TOOLS) native/planner script/native_epilogue
+PLAIN_START = script/plain_prologue plain/state common/arguments \
+	$(addprefix plain/,layout read mint local_shard)
+PLAIN_END = plain/privileges script/plain_epilogue
+CORE = common/shorthands common/text_formats
+TOOLS = $(addprefix common/,layouts columns roles \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
 CONVERT = carry_privileges views attachments obstacles rehearse widen cutover sequences \
@@ -36,7 +37,8 @@ REGRESS_SHARED = setup mint read base62 columns convert convert_refusals \
 	backdate partitions partition_guards retention
 REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread repeats \
 	decode search copy grants objects
-EXTRA_CLEAN = $(EXTENSION)_plain.sql
+PLAIN_FILES = $(addprefix $(EXTENSION)_plain,.sql _core.sql _uninstall.sql)
+EXTRA_CLEAN = $(PLAIN_FILES)
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
 PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean
@@ -83,10 +85,19 @@ endif
 $(SCRIPTED):
 	@PG_CONFIG='$(PG_CONFIG)' $(SOURCE)/test/run $@
 
-plain: $(EXTENSION)_plain.sql
+plain: $(PLAIN_FILES)
 
-$(EXTENSION)_plain.sql: src/sql/script/assemble.awk $(PLAIN:%=src/sql/%.sql)
-	awk -v version=$(EXTVERSION) -v plain=1 -f $^ >$@
+PLAIN_FULL = $(PLAIN_START) plain/defaults $(CORE) $(TOOLS) $(PLAIN_END)
+assembled_from = src/sql/script/assemble.awk $(1:%=src/sql/%.sql)
+
+$(EXTENSION)_plain.sql: $(call assembled_from,$(PLAIN_FULL))
+	awk -v version=$(EXTVERSION) -v plain=full -f $^ >$@
+
+$(EXTENSION)_plain_core.sql: $(call assembled_from,$(PLAIN_START) $(CORE) $(PLAIN_END))
+	awk -v version=$(EXTVERSION) -v plain=core -f $^ >$@
+
+$(EXTENSION)_plain_uninstall.sql: $(call assembled_from,$(PLAIN_FULL) script/plain_uninstall)
+	awk -v version=$(EXTVERSION) -v plain=uninstall -f $^ >$@
 
 dist:
 	git -C $(SOURCE) archive --format=zip --prefix=$(EXTENSION)-$(EXTVERSION).0/ \

@@ -4,6 +4,7 @@ use strict;
 use warnings;
 
 use Bench qw(entrants milliseconds new_table pgbench race rounds start_server);
+use Checks qw(example);
 use PostgreSQL::Test::Utils qw(slurp_file);
 
 my ($server, $session) = start_server();
@@ -11,7 +12,7 @@ my @rivals = ('nextval()' => "nextval('counter')", 'plain edition' => 'next_snow
 
 $session->sql($_)
   for 'DROP EXTENSION snowflake_id', slurp_file('snowflake_id_plain.sql'),
-  'CREATE SEQUENCE counter';
+  'CREATE SEQUENCE counter', example('plain', 'custom');
 
 my %series = (
 	'the select list' => '(SELECT generate_series(1, 50000)) s',
@@ -24,7 +25,8 @@ for my $place (sort keys %series)
 		entrants(
 			sub { milliseconds("SELECT count($_[0]) FROM $series{$place}") }, @rivals,
 			'a preset' => "next_snowflake_id(5, 'classic')",
-			'a custom layout' => "next_snowflake_id(5, 'epoch=2015-01-01')"),
+			'a custom layout' => "next_snowflake_id(5, 'epoch=2015-01-01')",
+			'a custom layout in a function' => 'next_snowflake_id(5, our_layout())'),
 		rounds => 2 * rounds() + 1);
 }
 

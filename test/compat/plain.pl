@@ -7,7 +7,7 @@ use Build qw(make);
 use Checks qw(are_increasing);
 use Fixture qw(definitions);
 use Plain qw(owned_database);
-use PostgreSQL::Test::Utils qw(slurp_file);
+use PostgreSQL::Test::Utils qw(run_command slurp_file);
 use Server;
 use Test::More;
 
@@ -34,11 +34,16 @@ SQL
 }
 
 used_database('fresh', $current);
-my $updated = used_database('updated', slurp_file("$ENV{RELEASED_TREE}/snowflake_id_plain.sql"));
+my $released = slurp_file("$ENV{RELEASED_TREE}/snowflake_id_plain.sql");
+my $updated = used_database('updated', $released);
+my ($data) = run_command([ qw(pg_dump --data-only), $server->connstr('updated') ]);
 my @ids = $updated->sql($insert);
 $updated->sql($current);
 are_increasing([ @ids, $updated->sql($insert) ], 'it keeps its position');
 is($updated->sql('SELECT DISTINCT shard FROM dated'), 7, 'and its shard');
 is_deeply(definitions($server, 'updated'), definitions($server, 'fresh'), 'and is as a fresh one');
+
+isnt($updated->attempt($released), 'ok', 'the earlier file is then refused');
+is($server->psql('fresh', $data), 0, 'and a dump of its data still restores');
 
 done_testing();

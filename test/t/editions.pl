@@ -38,6 +38,7 @@ sub move
 	my ($old, $new, $leave, %databases) = @_;
 
 	push @ids, $old->sql($insert), $old->mint(5, 300);
+	$server->sql("ALTER DATABASE $databases{OLD} SET default_transaction_read_only = on");
 	shell(
 		"cd '$directory'\n" . example('plain', $leave) . example('plain', 'move'),
 		map { $_ => owner_url($server, $databases{$_}) } keys %databases);

@@ -3,8 +3,17 @@
 --
 -- SQL cannot walk an expression's tree, so this reads the text that PostgreSQL
 -- prints for it, and the bodies of the SQL functions that it calls.  An
--- argument that is not a literal counts as computed.
+-- argument that is not a literal, or a function that returns one, counts as computed.
 --
+
+-- The manual has users wrap a custom layout in a function, so that it is parsed only once.
+CREATE FUNCTION snowflake_catalog.constant_of(call text) RETURNS text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT substring(pg_get_function_sqlbody(oid) FROM '^RETURN (.*)') FROM pg_proc
+    WHERE pronargs = 0 AND prosqlbody IS NOT NULL AND oid::regprocedure::text = regexp_replace(call, '^\w+ => ', '');
+END;
+COMMENT ON FUNCTION snowflake_catalog.constant_of IS 'the expression that a call with no arguments stands for';
 
 CREATE FUNCTION snowflake_catalog.minting_calls(source text, depth integer) RETURNS TABLE (shard integer, layout text)
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
@@ -30,6 +39,7 @@ BEGIN
             FROM regexp_matches(call[1], format('(?:[^,()'']|%s|\(%s\))+', literal, balanced), 'g') WITH ORDINALITY m (match, n)
         LOOP
             IF argument ~* '^layout\s*(=>|:=)' OR place = 2 AND argument !~* '^shard\s*(=>|:=)' THEN
+                argument := coalesce(snowflake_catalog.constant_of(argument), argument);
                 layout := (regexp_match(argument, '^(?:\w+\s*(?:=>|:=)\s*)?\(?''([^'']*)''(?:::[^'']*)?$'))[1];
             ELSE
                 shard := (regexp_match(argument, '^(?:\w+\s*(?:=>|:=)\s*)?''?(-?[0-9]{1,9})(?:''::integer)?$'))[1];

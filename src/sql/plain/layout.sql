@@ -3,7 +3,9 @@
 -- at each use.  This must accept what src/core/layout_text.c does.
 --
 
-CREATE FUNCTION snowflake_catalog.preset(name text) RETURNS snowflake_catalog.fields
+-- The file of version 1.1 checks no version.  It cannot take this parameter's
+-- default away, and so fails before it has changed anything.
+CREATE FUNCTION snowflake_catalog.preset(name text DEFAULT 'default') RETURNS snowflake_catalog.fields
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN CASE name
         WHEN 'default' THEN '(1735689600000,40,13,10)'::snowflake_catalog.fields
@@ -216,13 +218,18 @@ COMMENT ON FUNCTION snowflake_catalog.layout_ne IS 'implementation of <> operato
 
 DO $$
 BEGIN
-    IF current_setting('snowflake_id_script.is_new')::boolean THEN
+    IF NOT EXISTS (SELECT FROM pg_constraint WHERE contypid = '@extschema@.snowflake_layout'::regtype
+                   AND conname = 'parses') THEN
         ALTER DOMAIN @extschema@.snowflake_layout
             ADD CONSTRAINT parses CHECK ((snowflake_catalog.fields_of(VALUE)).time_bits > 0);
-        CREATE OPERATOR @extschema@.= (
-            LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout, FUNCTION = snowflake_catalog.layout_eq);
-        CREATE OPERATOR @extschema@.<> (
-            LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout, FUNCTION = snowflake_catalog.layout_ne);
+    END IF;
+    IF NOT EXISTS (SELECT FROM pg_operator WHERE oprcode = 'snowflake_catalog.layout_eq'::regproc) THEN
+        CREATE OPERATOR @extschema@.= (FUNCTION = snowflake_catalog.layout_eq,
+            LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout);
+    END IF;
+    IF NOT EXISTS (SELECT FROM pg_operator WHERE oprcode = 'snowflake_catalog.layout_ne'::regproc) THEN
+        CREATE OPERATOR @extschema@.<> (FUNCTION = snowflake_catalog.layout_ne,
+            LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout);
     END IF;
 END
 $$;

@@ -13,6 +13,7 @@
 -- A transaction-level lock would be held until the commit, and a session-level
 -- one could be leaked by a cancel.  So the lock is taken in a block that is
 -- then rolled back on purpose, which releases it and leaves the sequence set.
+-- SF000 is the error that we raise for that, and means nothing else.
 -- Its key is the bytes of "snow" and "flak".
 --
 
@@ -41,11 +42,35 @@ CREATE FUNCTION snowflake_catalog.clock_ms() RETURNS bigint
     LANGUAGE sql RETURN floor(date_part('epoch', clock_timestamp()) * 1000);
 COMMENT ON FUNCTION snowflake_catalog.clock_ms IS 'the clock, in Unix milliseconds';
 
-CREATE FUNCTION snowflake_catalog.mint(shard integer, f snowflake_catalog.fields) RETURNS bigint
-    SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION snowflake_catalog.position_of(ms bigint) RETURNS bigint
+    IMMUTABLE LANGUAGE sql RETURN ms * (1 << 20);
+COMMENT ON FUNCTION snowflake_catalog.position_of IS 'the first position in a millisecond';
+
+CREATE FUNCTION snowflake_catalog.ms_of(at bigint) RETURNS bigint
+    IMMUTABLE LANGUAGE sql RETURN at >> 20;
+COMMENT ON FUNCTION snowflake_catalog.ms_of IS 'a position''s millisecond';
+
+CREATE FUNCTION snowflake_catalog.counter_of(at bigint) RETURNS bigint
+    IMMUTABLE LANGUAGE sql RETURN at & snowflake_catalog.field_max(20);
+COMMENT ON FUNCTION snowflake_catalog.counter_of IS 'a position''s counter';
+
+-- Any role may mint with any fields, and must not lift the counter's limit.
+CREATE FUNCTION snowflake_catalog.counter_bits(f snowflake_catalog.fields) RETURNS integer
+    IMMUTABLE LANGUAGE sql RETURN least(greatest(f.sequence_bits, 0), 16);
+COMMENT ON FUNCTION snowflake_catalog.counter_bits IS 'how many bits of the counter a layout may use';
+
+CREATE FUNCTION snowflake_catalog.id_at(at bigint, shard integer, f snowflake_catalog.fields) RETURNS bigint
+    IMMUTABLE LANGUAGE sql
+    RETURN CASE WHEN (snowflake_catalog.counter_of(at) >> snowflake_catalog.counter_bits(f))
+                     | (shard >> f.shard_bits) | ((snowflake_catalog.ms_of(at) - f.epoch_ms) >> f.time_bits) = 0
+        THEN ((((snowflake_catalog.ms_of(at) - f.epoch_ms) << f.shard_bits) | shard) << f.sequence_bits)
+             | snowflake_catalog.counter_of(at) END;
+COMMENT ON FUNCTION snowflake_catalog.id_at IS 'the ID for a position, or null if a field has no room for it';
+
+CREATE FUNCTION snowflake_catalog.mint_slowly(shard integer, f snowflake_catalog.fields) RETURNS bigint
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    -- Any role may call this with any fields, and must not lift the counter's limit.
-    last_counter CONSTANT integer := snowflake_catalog.field_max(least(greatest(f.sequence_bits, 0), 16));
+    last_counter CONSTANT integer := snowflake_catalog.field_max(snowflake_catalog.counter_bits(f));
     now_ms bigint := snowflake_catalog.clock_ms();
     tolerance_ms integer := 0;
     last bigint;
@@ -57,9 +82,10 @@ BEGIN
 
     LOOP
         last := pg_sequence_last_value('snowflake_catalog.last_position');
-        IF last >> 20 >= now_ms - tolerance_ms AND last & 1048575 < last_counter THEN
+        IF snowflake_catalog.ms_of(last) >= now_ms - tolerance_ms AND snowflake_catalog.counter_of(last) < last_counter
+        THEN
             next := nextval('snowflake_catalog.last_position');
-            EXIT WHEN next & 1048575 <= last_counter;
+            EXIT WHEN snowflake_catalog.counter_of(next) <= last_counter;
         END IF;
 
         BEGIN
@@ -68,15 +94,16 @@ BEGIN
                      ELSE pg_advisory_xact_lock(1936617335, 1718378859) IS NOT NULL END) THEN
                 now_ms := snowflake_catalog.clock_ms();
                 last := coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0);
-                IF last >> 20 < now_ms THEN
-                    next := setval('snowflake_catalog.last_position', now_ms * 1048576);
-                ELSIF last & 1048575 >= last_counter THEN
+                IF snowflake_catalog.ms_of(last) < now_ms THEN
+                    next := setval('snowflake_catalog.last_position', snowflake_catalog.position_of(now_ms));
+                ELSIF snowflake_catalog.counter_of(last) >= last_counter THEN
                     -- A millisecond must cost one, or any role could use up years of IDs.
                     -- pg_sleep would sleep on for as long as the clock stepped back.
                     FOR look IN 1 .. 20000 LOOP
                         EXIT WHEN snowflake_catalog.clock_ms() <> now_ms;
                     END LOOP;
-                    next := setval('snowflake_catalog.last_position', ((last >> 20) + 1) * 1048576);
+                    next := setval('snowflake_catalog.last_position',
+                                   snowflake_catalog.position_of(snowflake_catalog.ms_of(last) + 1));
                 END IF;
             END IF;
             RAISE SQLSTATE 'SF000';
@@ -89,10 +116,30 @@ BEGIN
         tolerance_ms := 100;
     END LOOP;
 
-    IF ((next >> 20) - f.epoch_ms) >> f.time_bits <> 0 THEN
-        PERFORM snowflake_catalog.refuse_to_mint(shard, f, next >> 20);
+    IF snowflake_catalog.id_at(next, shard, f) IS NULL THEN
+        PERFORM snowflake_catalog.refuse_to_mint(shard, f, snowflake_catalog.ms_of(next));
     END IF;
-    RETURN (((((next >> 20) - f.epoch_ms) << f.shard_bits) | shard) << f.sequence_bits) | (next & 1048575);
+    RETURN snowflake_catalog.id_at(next, shard, f);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.mint_slowly IS 'a new ID, in whatever state the position is';
+
+-- The one shift tests both that the position is in the clock's millisecond, and its counter.
+CREATE FUNCTION snowflake_catalog.next_position_at_once(f snowflake_catalog.fields) RETURNS bigint
+    LANGUAGE sql
+    RETURN CASE WHEN (pg_sequence_last_value('snowflake_catalog.last_position')
+                      - snowflake_catalog.position_of(snowflake_catalog.clock_ms())) >> snowflake_catalog.counter_bits(f) = 0
+                THEN nextval('snowflake_catalog.last_position') END;
+COMMENT ON FUNCTION snowflake_catalog.next_position_at_once IS 'the next position if that needs no lock, or else null';
+
+-- Setting search_path would cost more than the rest of this function.  It is safe
+-- without, because it has no operator and no name that is not qualified.
+CREATE FUNCTION snowflake_catalog.mint(shard integer, f snowflake_catalog.fields) RETURNS bigint
+    SECURITY DEFINER LANGUAGE plpgsql AS $$
+DECLARE
+    at pg_catalog.int8 := snowflake_catalog.next_position_at_once(f);
+BEGIN
+    RETURN COALESCE(snowflake_catalog.id_at(at, shard, f), snowflake_catalog.mint_slowly(shard, f));
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.mint IS 'a new ID';
@@ -105,12 +152,14 @@ CREATE FUNCTION @extschema@.next_snowflake_id(shard integer, layout @extschema@.
     LANGUAGE sql RETURN snowflake_catalog.mint(shard, snowflake_catalog.fields_of(layout));
 COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) IS 'a new ID';
 
-CREATE FUNCTION snowflake_catalog.as_minted(id bigint) RETURNS bigint
-    LANGUAGE sql RETURN id;
-COMMENT ON FUNCTION snowflake_catalog.as_minted IS 'its argument; only the C edition can guard it in plans';
-
-CREATE FUNCTION snowflake_catalog.mint_many(shard integer, count integer, f snowflake_catalog.fields) RETURNS SETOF bigint
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- A plan may cache a function in FROM by its arguments, even a volatile one, and so
+-- repeat its IDs.  It does not if it expects more rows than any work_mem could hold.
+-- A smaller estimate would spare the caller a JIT compilation, but is not always safe.
+CREATE FUNCTION @extschema@.next_snowflake_ids(
+    shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF bigint
+    VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(layout);
 BEGIN
     PERFORM snowflake_catalog.refuse_to_mint(shard, f, NULL);
     IF (count >= 0) IS NOT TRUE THEN
@@ -121,50 +170,12 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.mint_many IS 'new IDs, in increasing order';
-
--- A plan may cache a function in FROM by its arguments, even a volatile one,
--- and so repeat its IDs.  It does not if the scan has a volatile condition.
--- Ours is always true, and reaches the scan when this function is inlined,
--- for which the function must be declared STABLE.  Where it is not inlined, as
--- under WITH ORDINALITY, its ROWS make it look too large to cache.
-CREATE FUNCTION @extschema@.next_snowflake_ids(
-    shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF bigint
-    STABLE ROWS 1e9 LANGUAGE sql
-BEGIN ATOMIC
-    SELECT id FROM snowflake_catalog.mint_many(shard, count, snowflake_catalog.fields_of(layout)) id WHERE id >= floor(random());
-END;
 COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
     IS 'new IDs, in increasing order';
+DROP FUNCTION IF EXISTS snowflake_catalog.mint_many;
 
-CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
-    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    local_shard CONSTANT integer := pg_sequence_last_value('snowflake_catalog.local_shard');
-BEGIN
-    IF local_shard IS NULL THEN
-        RAISE SQLSTATE '55S03' USING
-            MESSAGE = 'this database has no local shard',
-            HINT = 'As the role that installed snowflake_id, run SELECT @extschema@.snowflake_set_local_shard(1), with a number that no other database uses.';
-    END IF;
-    RETURN local_shard;
-END
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this database''s shard';
-
--- This and the next are guarded by the privileges on their sequences, which a
--- restore without privileges leaves closed.
-CREATE FUNCTION @extschema@.snowflake_set_local_shard(shard integer) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF (shard >= 0) IS NOT TRUE THEN
-        PERFORM snowflake_catalog.refuse_range('shard', shard, 2147483647, NULL);
-    END IF;
-    PERFORM setval('snowflake_catalog.local_shard', shard);
-END
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_set_local_shard(integer) IS 'sets the shard that next_snowflake_id() uses';
-
+-- This is guarded by the privileges on the sequence, which a restore without
+-- privileges leaves closed.
 CREATE FUNCTION @extschema@.snowflake_advance(not_before timestamptz, force boolean DEFAULT false) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -185,8 +196,8 @@ BEGIN
     END IF;
 
     PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
-    IF coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0) >> 20 < ms THEN
-        PERFORM setval('snowflake_catalog.last_position', ms::bigint * 1048576);
+    IF snowflake_catalog.ms_of(coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0)) < ms THEN
+        PERFORM setval('snowflake_catalog.last_position', snowflake_catalog.position_of(ms::bigint));
     END IF;
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
@@ -194,3 +205,7 @@ EXCEPTION WHEN SQLSTATE 'SF000' THEN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_advance(timestamptz, boolean) IS 'keeps every later ID at or after a time';
+
+CREATE FUNCTION snowflake_catalog.as_minted(id bigint) RETURNS bigint
+    LANGUAGE sql RETURN id;
+COMMENT ON FUNCTION snowflake_catalog.as_minted IS 'its argument; only the C edition can guard it in plans';

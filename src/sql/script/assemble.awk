@@ -1,8 +1,10 @@
 # Joins files of src/sql into a script.
 #
-#   awk -v version=1.2 -f assemble.awk FILE...              the script for CREATE EXTENSION
-#   awk -v version=1.2 -v from=1.1 -f assemble.awk FILE...  the update from an earlier version
-#   awk -v version=1.2 -v plain=1 -f assemble.awk FILE...   the plain SQL edition
+#   awk -v version=1.2 -f assemble.awk FILE...                the script for CREATE EXTENSION
+#   awk -v version=1.2 -v from=1.1 -f assemble.awk FILE...    the update from an earlier version
+#   awk -v version=1.2 -v plain=full -f assemble.awk FILE...  the plain edition, or its "core"
+#
+# With plain=uninstall, only the last file is written.
 #
 # An update replaces every routine, and repeats its COMMENT and ALTER FUNCTION.
 # Any other statement must run only once.  That goes for privileges too, since
@@ -14,7 +16,12 @@
 # GRANT and REVOKE move to the end of the script, because the epilogue strips
 # new objects of the privileges that they were born with.
 #
-# "@symbols@" becomes a list of the C symbols that the script names.
+# "@symbols@" becomes a list of the C symbols that the script names, "@routines@"
+# a list of its public routines, and "@version@" and "@plain@" those variables.
+#
+# Migration tools take a question mark, or a colon before a word, for a parameter
+# of their own.  So the plain edition spells them <q> and <colon>, and its epilogue
+# changes them back.
 #
 # Whatever breaks these rules is refused, and then nothing is written.
 
@@ -76,12 +83,31 @@ function note_symbol(    parts, symbol) {
 	symbols = symbols (symbols == "" ? "" : ",\n        ") "('" parts[2] "', '" symbol "')"
 }
 
-BEGIN { script = "-- Generated from the files in src.  Edit those instead.\n" }
+function hide_parameters(    hidden) {
+	gsub(/\?/, "<q>")
+	while (match($0, /[^:A-Za-z0-9_]:[A-Za-z0-9_]/)) {
+		hidden = hidden substr($0, 1, RSTART) "<colon>"
+		$0 = substr($0, RSTART + 2)
+	}
+	$0 = hidden $0
+}
+
+# A comment's signature may be wrapped, so each of its lines is passed here.
+function note_routine() {
+	signature = signature $0
+	if (signature !~ /\) +IS /)
+		return
+	sub(/^COMMENT ON FUNCTION /, "", signature)
+	sub(/ +IS .*/, "", signature)
+	gsub(/\( +/, "(", signature)
+	routines = routines (routines == "" ? "" : ",\n        ") "'" signature "'"
+	signature = ""
+}
 
 FNR == 1 {
 	if (in_statement)
 		refuse("the file before this one ends inside a statement")
-	script = script "\n"
+	script = plain == "uninstall" ? "" : script "\n"
 }
 
 /^[ \t]*$/ && in_statement && marker == "@since" {
@@ -107,10 +133,14 @@ begins && /^(GRANT|REVOKE) / { privileges = privileges $0 "\n"; next }
 
 / AS 'MODULE_PATHNAME/ { note_symbol() }
 
+/^COMMENT ON FUNCTION @extschema@/ || signature != "" { note_routine() }
+
+plain { hide_parameters() }
+
 # In the plain edition minting needs a subtransaction, which no part of a parallel plan may start.
 plain { sub(/VOLATILE PARALLEL RESTRICTED/, "VOLATILE") }
 
-begins && from != "" && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
+begins && (from != "" || plain) && /^CREATE (FUNCTION|PROCEDURE) / { sub(/^CREATE/, "CREATE OR REPLACE") }
 { script = script $0 "\n" }
 
 END {
@@ -119,5 +149,8 @@ END {
 	if (refused)
 		exit 1
 	sub(/@symbols@/, symbols, script)
-	printf "%s\n%s", script, privileges
+	sub(/@routines@/, routines, script)
+	gsub(/@version@/, version, script)
+	gsub(/@plain@/, plain, script)
+	printf "-- Generated from the files in src.  Edit those instead.\n%s\n%s", script, privileges
 }

@@ -1,0 +1,60 @@
+--
+-- The local shard, and the installed version.
+--
+-- Each is the body of a function.  So it changes only by DDL, which a rollback
+-- undoes, and no restore of data, publication or script that moves sequences can
+-- carry it to another database.
+--
+
+CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF to_regproc('snowflake_catalog.stored_shard') IS NULL THEN
+        RAISE SQLSTATE '55S03' USING
+            MESSAGE = 'this database has no local shard',
+            HINT = 'As the role that installed snowflake_id, run SELECT @extschema@.snowflake_set_local_shard(1), '
+                   'with a number that no other database uses.';
+    END IF;
+    RETURN snowflake_catalog.stored_shard();
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this database''s shard';
+
+-- Only a role that may create functions in snowflake_catalog can run this.
+CREATE FUNCTION @extschema@.snowflake_set_local_shard(shard integer) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    extension CONSTANT name := (
+        SELECT extname FROM pg_extension e JOIN pg_depend ON (refclassid, refobjid) = (e.tableoid, e.oid)
+        WHERE (classid, objid, deptype) = ('pg_namespace'::regclass, 'snowflake_catalog'::regnamespace, 'e'));
+BEGIN
+    IF (shard >= 0) IS NOT TRUE THEN
+        PERFORM snowflake_catalog.refuse_range('shard', shard, 2147483647, NULL);
+    END IF;
+    EXECUTE format('CREATE OR REPLACE FUNCTION snowflake_catalog.stored_shard() RETURNS integer '
+                   'STABLE LANGUAGE sql RETURN %s', shard);
+    GRANT EXECUTE ON FUNCTION snowflake_catalog.stored_shard TO PUBLIC;
+
+    -- Under pg_tle it must be dropped with the extension, but be no member, which dumps omit.
+    IF EXISTS (SELECT FROM pg_depend WHERE (classid, deptype) = ('pg_proc'::regclass, 'e')
+               AND objid = to_regproc('snowflake_catalog.stored_shard')) THEN
+        EXECUTE format('ALTER EXTENSION %I DROP FUNCTION snowflake_catalog.stored_shard', extension);
+    END IF;
+    IF extension IS NOT NULL THEN
+        EXECUTE format('ALTER FUNCTION snowflake_catalog.stored_shard DEPENDS ON EXTENSION %I', extension);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION @extschema@.snowflake_set_local_shard(integer) IS 'sets the shard that next_snowflake_id() uses';
+
+-- Version 1.1 recorded no version, and kept the shard in a sequence.
+DO $$
+BEGIN
+    PERFORM @extschema@.snowflake_set_local_shard(last_value::integer) FROM snowflake_catalog.local_shard
+    WHERE is_called AND to_regproc('snowflake_catalog.plain_version') IS NULL;
+END
+$$;
+
+CREATE FUNCTION snowflake_catalog.plain_version() RETURNS text
+    IMMUTABLE LANGUAGE sql RETURN '@version@';
+COMMENT ON FUNCTION snowflake_catalog.plain_version IS 'the version of the last file that was run';
