@@ -17,6 +17,8 @@ CREATE FUNCTION snowflake_catalog.brief_list(items text[], most integer) RETURNS
 BEGIN ATOMIC
     SELECT string_agg(item, ', ' ORDER BY place) FILTER (WHERE place <= most)
            || CASE WHEN count(*) > most THEN ', and ' || (count(*) - most)::text || ' more' ELSE '' END
-    FROM (SELECT item, row_number() OVER (ORDER BY item COLLATE "C") FROM unnest(items) item GROUP BY 1) i (item, place);
+    FROM (SELECT item, row_number() OVER (ORDER BY item COLLATE "C")
+          FROM unnest(items) item GROUP BY 1) i (item, place);
 END;
-COMMENT ON FUNCTION snowflake_catalog.brief_list IS 'the first few distinct items in order, and how many more there are';
+COMMENT ON FUNCTION snowflake_catalog.brief_list
+    IS 'the first few distinct items in order, and how many more there are';

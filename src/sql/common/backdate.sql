@@ -56,7 +56,8 @@ BEGIN
     END LOOP;
     IF sequence > last_sequence THEN
         RAISE sequence_generator_limit_exceeded USING
-            MESSAGE = format('shard %s has no ID left for time %s', shard, generated_at), HINT = 'Use another spare shard.';
+            MESSAGE = format('shard %s has no ID left for time %s', shard, generated_at),
+            HINT = 'Use another spare shard.';
     END IF;
     RETURN first_id + sequence;
 END

@@ -65,7 +65,8 @@ DECLARE
 BEGIN
     IF minted OPERATOR(@extschema@.<>) layout THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('layout "%s" disagrees with the default of column "%s" of table %s', layout, column_name, relation),
+            MESSAGE = format('layout "%s" disagrees with the default of column "%s" of table %s', layout, column_name,
+                             relation),
             HINT = format('Pass layout => %L.', minted);
     END IF;
     RETURN minted IS NOT NULL;
@@ -77,7 +78,8 @@ COMMENT ON FUNCTION snowflake_catalog.check_layout
 CREATE FUNCTION snowflake_catalog.column_root(relation oid, column_name name) RETURNS oid
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN coalesce((SELECT snowflake_catalog.column_root(inhparent, column_name) FROM pg_inherits JOIN pg_attribute ON attrelid = inhparent
+    RETURN coalesce((SELECT snowflake_catalog.column_root(inhparent, column_name)
+                     FROM pg_inherits JOIN pg_attribute ON attrelid = inhparent
                      WHERE inhrelid = relation AND attname = column_name ORDER BY inhseqno LIMIT 1), relation);
 END
 $$;
@@ -90,15 +92,19 @@ CREATE FUNCTION snowflake_catalog.linked_columns(relations regclass[], column_na
     STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     WITH RECURSIVE edges (from_relid, from_name, to_relid, to_name, foreign_key) AS MATERIALIZED (
-        SELECT snowflake_catalog.column_root(confrelid, from_name), from_name, snowflake_catalog.column_root(conrelid, to_name), to_name, conname
+        SELECT snowflake_catalog.column_root(confrelid, from_name), from_name,
+               snowflake_catalog.column_root(conrelid, to_name), to_name, conname
         FROM pg_constraint, unnest(confkey, conkey) k (referenced, referencing),
              LATERAL (SELECT (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (confrelid, referenced)),
-                             (SELECT a.attname FROM pg_attribute a WHERE (attrelid, attnum) = (conrelid, referencing))) n (from_name, to_name)
+                             (SELECT a.attname FROM pg_attribute a
+                              WHERE (attrelid, attnum) = (conrelid, referencing))) n (from_name, to_name)
         WHERE contype = 'f' AND conparentid = 0
     ), linked (relid, attname, foreign_key) AS (
-        SELECT snowflake_catalog.column_root(r, c), c COLLATE "C", NULL::name COLLATE "C" FROM unnest(relations, column_names) k (r, c)
+        SELECT snowflake_catalog.column_root(r, c), c COLLATE "C", NULL::name COLLATE "C"
+        FROM unnest(relations, column_names) k (r, c)
         UNION
-        SELECT to_relid, to_name, e.foreign_key FROM linked l JOIN edges e ON (from_relid, from_name) = (l.relid, l.attname)
+        SELECT to_relid, to_name, e.foreign_key
+        FROM linked l JOIN edges e ON (from_relid, from_name) = (l.relid, l.attname)
     )
     SELECT l.relid::regclass, l.attname, format_type(a.atttypid, a.atttypmod), a.attlen IN (2, 4), l.foreign_key
     FROM linked l JOIN pg_attribute a ON a.attrelid = l.relid AND a.attname = l.attname;

@@ -10,7 +10,8 @@ COMMENT ON FUNCTION @extschema@.next_snowflake_id() IS 'a new ID on this server'
 
 -- STRICT would stop it being inlined, so each bound is null if either is.
 CREATE FUNCTION @extschema@.snowflake_between(
-    id bigint, start_at timestamptz, end_at timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS boolean
+    id bigint, start_at timestamptz, end_at timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS boolean
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN id >= @extschema@.snowflake_lower_bound(CASE WHEN end_at IS NOT NULL THEN start_at END, layout)
        AND id < @extschema@.snowflake_lower_bound(CASE WHEN start_at IS NOT NULL THEN end_at END, layout);

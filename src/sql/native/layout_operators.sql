@@ -90,7 +90,8 @@ COMMENT ON OPERATOR @extschema@.>= (@extschema@.snowflake_layout, @extschema@.sn
 -- them before PostgreSQL 17, and dropping the operators would drop users' views.
 WITH pair AS (
     SELECT oid FROM pg_operator
-    WHERE oprname IN ('=', '<>') AND oprcode IN ('snowflake_catalog.layout_eq'::regproc, 'snowflake_catalog.layout_ne'::regproc)
+    WHERE oprname IN ('=', '<>')
+      AND oprcode IN ('snowflake_catalog.layout_eq'::regproc, 'snowflake_catalog.layout_ne'::regproc)
       AND oprnamespace = (SELECT extnamespace FROM pg_extension WHERE extname = 'snowflake_id'))
 UPDATE pg_operator o
 SET oprcom = o.oid, oprnegate = (SELECT oid FROM pair WHERE pair.oid <> o.oid),

@@ -57,14 +57,16 @@ BEGIN
         ALTER TABLE snowflake_catalog.mark SET UNLOGGED;
     END IF;
     FOR statement IN
-        SELECT coalesce('ALTER TABLE snowflake_catalog.mark DROP CONSTRAINT ' || quote_ident(conname), 'DROP INDEX ' || indexrelid::regclass)
+        SELECT coalesce('ALTER TABLE snowflake_catalog.mark DROP CONSTRAINT ' || quote_ident(conname),
+                        'DROP INDEX ' || indexrelid::regclass)
         FROM pg_index LEFT JOIN pg_constraint ON (conrelid, conindid) = (indrelid, indexrelid)
         WHERE indrelid = 'snowflake_catalog.mark'::regclass
     LOOP
         EXECUTE statement;
     END LOOP;
     TRUNCATE snowflake_catalog.mark;
-    SELECT string_agg(format('%I %s%s', attname, atttypid::regtype, CASE WHEN attnotnull THEN ' NOT NULL' END), ', ADD ' ORDER BY attnum),
+    SELECT string_agg(format('%I %s%s', attname, atttypid::regtype, CASE WHEN attnotnull THEN ' NOT NULL' END),
+                      ', ADD ' ORDER BY attnum),
            string_agg(format('DROP %I, ', attname), '')
     INTO columns, drop_columns
     FROM pg_attribute WHERE attrelid = 'snowflake_catalog.mark'::regclass AND attnum > 0 AND NOT attisdropped;

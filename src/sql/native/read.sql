@@ -8,30 +8,36 @@ CREATE FUNCTION @extschema@.snowflake_decode(
 COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint) IS 'the fields of an ID in the default layout';
 
 CREATE FUNCTION @extschema@.snowflake_decode(
-    id bigint, layout @extschema@.snowflake_layout, OUT generated_at timestamptz, OUT shard integer, OUT sequence integer)
+    id bigint, layout @extschema@.snowflake_layout, OUT generated_at timestamptz, OUT shard integer,
+    OUT sequence integer)
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) IS 'the fields of an ID';
 
-CREATE FUNCTION @extschema@.snowflake_timestamp(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS timestamptz
+CREATE FUNCTION @extschema@.snowflake_timestamp(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS timestamptz
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) IS 'the time in an ID';
 
-CREATE FUNCTION @extschema@.snowflake_shard(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS integer
+CREATE FUNCTION @extschema@.snowflake_shard(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_layout) IS 'the shard in an ID';
 
-CREATE FUNCTION @extschema@.snowflake_sequence(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS integer
+CREATE FUNCTION @extschema@.snowflake_sequence(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout)
     IS 'the sequence number in an ID';
 
 CREATE FUNCTION @extschema@.snowflake_encode(
-    generated_at timestamptz, shard integer, sequence integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+    generated_at timestamptz, shard integer, sequence integer, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout)
     IS 'the ID with these fields; reserves nothing';
 
-CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz,
+                                                  layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
     IS 'the least ID whose time is at or after this one';

@@ -72,7 +72,8 @@ BEGIN
     CREATE OR REPLACE TRIGGER end_permits_on_truncate BEFORE TRUNCATE ON snowflake_catalog.grants
         FOR EACH STATEMENT EXECUTE FUNCTION snowflake_catalog.end_permits();
     ALTER TABLE snowflake_catalog.mark ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER refuse_change;
-    ALTER TABLE snowflake_catalog.grants ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER end_permits_on_truncate;
+    ALTER TABLE snowflake_catalog.grants
+        ENABLE ALWAYS TRIGGER end_permits, ENABLE ALWAYS TRIGGER end_permits_on_truncate;
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_repair_triggers()

@@ -30,13 +30,15 @@ BEGIN
     END LOOP;
 
     -- Matching literals and comments too keeps us from looking inside them.
-    FOR call IN SELECT regexp_matches(source, format('%s|--[^\n]*|\mnext_snowflake_id\s*\((%s)\)', literal, balanced), 'gi') LOOP
+    FOR call IN SELECT regexp_matches(source, format('%s|--[^\n]*|\mnext_snowflake_id\s*\((%s)\)', literal, balanced),
+                                      'gi') LOOP
         CONTINUE WHEN call[1] IS NULL;
         shard := NULL;
         layout := 'default';
         FOR argument, place IN
             SELECT btrim(match[1], E' \t\r\n'), n
-            FROM regexp_matches(call[1], format('(?:[^,()'']|%s|\(%s\))+', literal, balanced), 'g') WITH ORDINALITY m (match, n)
+            FROM regexp_matches(call[1], format('(?:[^,()'']|%s|\(%s\))+', literal, balanced),
+                                'g') WITH ORDINALITY m (match, n)
         LOOP
             IF argument ~* '^layout\s*(=>|:=)' OR place = 2 AND argument !~* '^shard\s*(=>|:=)' THEN
                 argument := coalesce(snowflake_catalog.constant_of(argument), argument);
@@ -53,7 +55,8 @@ BEGIN
     SELECT c.*
     FROM regexp_matches(source, format('%s|--[^\n]*|(%2$s(?:\.%2$s)?)\s*\(', literal, identifier), 'g') match,
          parse_ident(substring(match[1] FROM '^\D.*')) parts
-    JOIN pg_proc p ON proname = parts[cardinality(parts)]::name AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'sql')
+    JOIN pg_proc p ON proname = parts[cardinality(parts)]::name
+        AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'sql')
     JOIN pg_namespace n ON n.oid = pronamespace AND (cardinality(parts) = 1 OR nspname = parts[1]),
     snowflake_catalog.minting_calls(CASE WHEN depth < 4 AND proname !~ '^(next_)?snowflake_' AND nspname <> 'pg_catalog'
                                          THEN coalesce(pg_get_function_sqlbody(p.oid), prosrc) END, depth + 1) c;
@@ -68,12 +71,14 @@ CREATE FUNCTION snowflake_catalog.minting_of(
 DECLARE
     layouts text[];
 BEGIN
-    SELECT count(*) > 0, CASE WHEN count(DISTINCT coalesce(c.shard::text, '')) = 1 THEN min(c.shard) END, array_agg(c.layout)
+    SELECT count(*) > 0, CASE WHEN count(DISTINCT coalesce(c.shard::text, '')) = 1 THEN min(c.shard) END,
+           array_agg(c.layout)
     INTO mints, shard, layouts
     FROM snowflake_catalog.minting_calls(pg_get_expr(expression, 0), 0) c;
 
     SELECT min(canonical) INTO layout FROM unnest(layouts) given,
-        LATERAL (SELECT CASE WHEN given IS NOT NULL THEN snowflake_catalog.layout_text(snowflake_catalog.fields_of(given)) END) c (canonical)
+        LATERAL (SELECT CASE WHEN given IS NOT NULL
+                 THEN snowflake_catalog.layout_text(snowflake_catalog.fields_of(given)) END) c (canonical)
     HAVING count(DISTINCT coalesce(canonical, '')) = 1;
 EXCEPTION WHEN invalid_text_representation OR feature_not_supported THEN
     -- A default with a faulty layout fails only when it is used.

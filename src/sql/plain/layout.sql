@@ -32,7 +32,8 @@ COMMENT ON FUNCTION @extschema@.snowflake_layout_presets() IS 'the layouts that 
 -- Days and milliseconds apart, because a long interval is multiplied inexactly.
 CREATE FUNCTION snowflake_catalog.time_of_ms(ms bigint) RETURNS timestamptz
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
-    RETURN (timestamp 'epoch' + make_interval(days => (ms / 86400000)::integer) + ms % 86400000 * interval '1 ms') AT TIME ZONE 'UTC';
+    RETURN (timestamp 'epoch' + make_interval(days => (ms / 86400000)::integer) + ms % 86400000 * interval '1 ms')
+        AT TIME ZONE 'UTC';
 COMMENT ON FUNCTION snowflake_catalog.time_of_ms IS 'the time of a Unix millisecond';
 
 CREATE FUNCTION snowflake_catalog.ms_of_time(moment timestamptz) RETURNS numeric
@@ -50,7 +51,8 @@ CREATE FUNCTION snowflake_catalog.refuse_layout(layout text, problem text) RETUR
 BEGIN
     RAISE invalid_text_representation USING
         MESSAGE = format('invalid input syntax for type snowflake_layout: "%s"', left(layout, 100)), DETAIL = problem,
-        HINT = 'Give a name from snowflake_layout_presets(), or settings such as ''epoch=2020-01-01, shard_bits=12, sequence_bits=10''.';
+        HINT = 'Give a name from snowflake_layout_presets(), '
+               'or settings such as ''epoch=2020-01-01, shard_bits=12, sequence_bits=10''.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.refuse_layout IS 'raises the error for a layout''s text';
@@ -65,24 +67,29 @@ BEGIN
     IF value ~ '^[0-9]+$' THEN
         IF value ~ '^0*(19[7-9][0-9]|2[0-9]{3})((0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01]))?$' THEN
             PERFORM snowflake_catalog.refuse_layout(layout,
-                format('The epoch %s is ambiguous between a date and Unix milliseconds; write it as YYYY-MM-DD.', value));
+                format('The epoch %s is ambiguous between a date and Unix milliseconds; write it as YYYY-MM-DD.',
+                       value));
         ELSIF value::numeric BETWEEN 1 AND 31535999999
             OR value ~ '^0*(19[7-9][0-9]|2[0-9]{3})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[0-9]{4}([0-9]{2})?$' THEN
             RAISE WARNING 'the epoch of layout "%" may be misread', left(layout, 100)
-                USING DETAIL = 'Epochs are Unix milliseconds. Add three zeros to seconds, and write a date as YYYY-MM-DD.';
+                USING DETAIL = 'Epochs are Unix milliseconds. '
+                               'Add three zeros to seconds, and write a date as YYYY-MM-DD.';
         END IF;
         RETURN value::numeric;
     END IF;
 
-    IF value !~ (E'^[0-9]{4}-[0-9]{2}-[0-9]{2}(([ \t]*t|[ \t]+)([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{0,3}0*)?)?)?'
+    IF value !~ (E'^[0-9]{4}-[0-9]{2}-[0-9]{2}'
+                 '(([ \t]*t|[ \t]+)([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{0,3}0*)?)?)?'
                  '[ \t]*(z|utc|[-+](0[0-9]|1[0-5])(:?[0-5][0-9])?)?$') THEN
         PERFORM snowflake_catalog.refuse_layout(layout,
-            'The epoch must be Unix milliseconds or ISO 8601 in whole milliseconds, such as 2020-01-31 or 2020-01-31T12:00:00+02:00.');
+            'The epoch must be Unix milliseconds or ISO 8601 in whole milliseconds, '
+            'such as 2020-01-31 or 2020-01-31T12:00:00+02:00.');
     END IF;
     first_of_month := CASE WHEN ymd[1] <> '0000' AND ymd[2] BETWEEN '01' AND '12'
                            THEN make_date(ymd[1]::integer, ymd[2]::integer, 1) END;
     IF (extract(day FROM first_of_month + (ymd[3]::integer - 1)) = ymd[3]::integer) IS NOT TRUE THEN
-        PERFORM snowflake_catalog.refuse_layout(layout, 'The epoch''s date does not exist; the order is year, month, day.');
+        PERFORM snowflake_catalog.refuse_layout(layout,
+                                                'The epoch''s date does not exist; the order is year, month, day.');
     END IF;
 
     -- The time of day, then the offset's sign, hours and minutes.
@@ -91,7 +98,8 @@ BEGIN
     END IF;
     RETURN 1000 * ((first_of_month - date 'epoch' + ymd[3]::integer - 1) * 86400.0
         + coalesce(extract(epoch FROM nullif(rtrim(time_part[1], '.'), '')::time), 0)
-        - coalesce((time_part[2] || '1')::integer * (('0' || time_part[3])::integer * 3600 + ('0' || time_part[4])::integer * 60), 0));
+        - coalesce((time_part[2] || '1')::integer
+                   * (('0' || time_part[3])::integer * 3600 + ('0' || time_part[4])::integer * 60), 0));
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.parse_epoch IS 'a layout''s epoch, in Unix milliseconds';
@@ -140,19 +148,22 @@ BEGIN
     IF base = 'sonyflake' THEN
         RAISE feature_not_supported USING MESSAGE = format('layout "%s" needs the C edition of snowflake_id', layout);
     END IF;
-    problem := CASE WHEN octet_length(layout) > 255 THEN format('The text is too long: %s bytes, where the limit is 255.', octet_length(layout))
+    problem := CASE WHEN octet_length(layout) > 255
+        THEN format('The text is too long: %s bytes, where the limit is 255.', octet_length(layout))
                     WHEN width IS NULL THEN format('There is no preset named "%s".', base) END;
 
     FOREACH item IN ARRAY items LOOP
         key := btrim(split_part(item, '=', 1), spaces);
         value := btrim(split_part(item, '=', 2), spaces);
         problem := coalesce(problem, CASE
-            WHEN item !~ '^[^=]*=[^=]*$' THEN format('Expected one key=value between commas, not "%s".', btrim(item, spaces))
+            WHEN item !~ '^[^=]*=[^=]*$'
+                THEN format('Expected one key=value between commas, not "%s".', btrim(item, spaces))
             WHEN key = ANY (keys) THEN format('Key "%s" is repeated.', key)
             WHEN key IN ('epoch', 'tick', 'low_field') THEN NULL
             WHEN key NOT IN ('time_bits', 'shard_bits', 'sequence_bits')
                 THEN format('Unknown key "%s"; the keys are epoch, time_bits, shard_bits and sequence_bits.', key)
-            WHEN value !~ '^0*([1-5]?[0-9]|6[0-3])$' THEN format('%s must be a whole number from 0 to 63, not "%s".', key, value) END);
+            WHEN value !~ '^0*([1-5]?[0-9]|6[0-3])$'
+                THEN format('%s must be a whole number from 0 to 63, not "%s".', key, value) END);
         EXIT WHEN problem IS NOT NULL;
         keys := keys || key;
         CASE key
@@ -162,7 +173,8 @@ BEGIN
             WHEN 'sequence_bits' THEN f.sequence_bits := value::integer;
             ELSE
                 IF key || '=' || value !~ '^(tick=(1 *ms|1000 *us)|low_field=sequence)$' THEN
-                    RAISE feature_not_supported USING MESSAGE = format('layout "%s" needs the C edition of snowflake_id', layout);
+                    RAISE feature_not_supported USING
+                        MESSAGE = format('layout "%s" needs the C edition of snowflake_id', layout);
                 END IF;
         END CASE;
     END LOOP;
@@ -183,7 +195,8 @@ BEGIN
         WHEN f.time_bits + f.shard_bits + f.sequence_bits > 63
             THEN 'time_bits, shard_bits and sequence_bits must add up to at most 63; the 64th bit is the sign.'
         WHEN epoch_ms + snowflake_catalog.field_max(f.time_bits) > 9224318015999999
-            THEN 'time_bits is too large for the last millisecond to fit in type timestamptz; set it to 52 or less.' END);
+            THEN 'time_bits is too large for the last millisecond to fit in type timestamptz; '
+                 'set it to 52 or less.' END);
     IF problem IS NOT NULL THEN
         PERFORM snowflake_catalog.refuse_layout(layout, problem);
     END IF;
@@ -209,7 +222,8 @@ CREATE FUNCTION snowflake_catalog.layout_text(f snowflake_catalog.fields) RETURN
 COMMENT ON FUNCTION snowflake_catalog.layout_text IS 'a layout''s canonical text';
 
 CREATE FUNCTION snowflake_catalog.layout_eq(@extschema@.snowflake_layout, @extschema@.snowflake_layout) RETURNS boolean
-    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql RETURN snowflake_catalog.fields_of($1) = snowflake_catalog.fields_of($2);
+    IMMUTABLE STRICT PARALLEL SAFE
+    LANGUAGE sql RETURN snowflake_catalog.fields_of($1) = snowflake_catalog.fields_of($2);
 COMMENT ON FUNCTION snowflake_catalog.layout_eq IS 'implementation of = operator';
 
 CREATE FUNCTION snowflake_catalog.layout_ne(@extschema@.snowflake_layout, @extschema@.snowflake_layout) RETURNS boolean
@@ -241,7 +255,8 @@ CREATE FUNCTION @extschema@.snowflake_layout_info(
     OUT shard_count bigint, OUT ids_per_millisecond bigint)
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
 BEGIN ATOMIC
-    SELECT snowflake_catalog.time_of_ms(epoch_ms), snowflake_catalog.time_of_ms(epoch_ms + snowflake_catalog.field_max(f.time_bits)),
+    SELECT snowflake_catalog.time_of_ms(epoch_ms),
+           snowflake_catalog.time_of_ms(epoch_ms + snowflake_catalog.field_max(f.time_bits)),
            f.time_bits, f.shard_bits, f.sequence_bits, 1::bigint << f.shard_bits, 1::bigint << f.sequence_bits
     FROM snowflake_catalog.fields_of(layout) f;
 END;

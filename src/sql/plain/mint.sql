@@ -128,7 +128,8 @@ COMMENT ON FUNCTION snowflake_catalog.mint_slowly IS 'a new ID, in whatever stat
 CREATE FUNCTION snowflake_catalog.next_position_at_once(f snowflake_catalog.fields) RETURNS bigint
     LANGUAGE sql
     RETURN CASE WHEN (pg_sequence_last_value('snowflake_catalog.last_position')
-                      - snowflake_catalog.position_of(snowflake_catalog.clock_ms())) >> snowflake_catalog.counter_bits(f) = 0
+                      - snowflake_catalog.position_of(snowflake_catalog.clock_ms()))
+                     >> snowflake_catalog.counter_bits(f) = 0
                 THEN nextval('snowflake_catalog.last_position') END;
 COMMENT ON FUNCTION snowflake_catalog.next_position_at_once IS 'the next position if that needs no lock, or else null';
 
@@ -182,7 +183,8 @@ DECLARE
     ms CONSTANT numeric := greatest(ceil(snowflake_catalog.ms_of_time(not_before)), 1);
 BEGIN
     IF not_before IS NULL OR force IS NULL THEN
-        PERFORM snowflake_catalog.refuse_range(CASE WHEN not_before IS NULL THEN 'not_before' ELSE 'force' END, NULL, NULL, NULL);
+        PERFORM snowflake_catalog.refuse_range(CASE WHEN not_before IS NULL THEN 'not_before' ELSE 'force' END,
+                                               NULL, NULL, NULL);
     ELSIF NOT isfinite(not_before) OR ms >= snowflake_catalog.field_max(43) THEN
         RAISE invalid_parameter_value USING MESSAGE = 'not_before must be finite, and before September 2248';
     ELSIF NOT has_sequence_privilege('snowflake_catalog.last_position', 'UPDATE')

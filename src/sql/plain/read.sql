@@ -2,7 +2,8 @@
 -- Reading and building IDs, with the results and errors of src/api/read.c.
 --
 
-CREATE FUNCTION snowflake_catalog.refuse_range(what text, value bigint, maximum bigint, f snowflake_catalog.fields) RETURNS void
+CREATE FUNCTION snowflake_catalog.refuse_range(what text, value bigint, maximum bigint, f snowflake_catalog.fields)
+    RETURNS void
     STABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     message CONSTANT text := format('%s %s is out of range', what, value);
@@ -14,13 +15,15 @@ BEGIN
         RAISE numeric_value_out_of_range USING MESSAGE = message, DETAIL = detail;
     END IF;
     RAISE numeric_value_out_of_range USING MESSAGE = message, DETAIL = detail,
-        HINT = format('That is for layout "%s"; pass the layout that you mean as the last argument.', snowflake_catalog.layout_text(f));
+        HINT = format('That is for layout "%s"; pass the layout that you mean as the last argument.',
+                      snowflake_catalog.layout_text(f));
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.refuse_range IS 'raises the error for an argument that is null or out of range';
 
 CREATE FUNCTION @extschema@.snowflake_decode(
-    id bigint, layout @extschema@.snowflake_layout, OUT generated_at timestamptz, OUT shard integer, OUT sequence integer)
+    id bigint, layout @extschema@.snowflake_layout, OUT generated_at timestamptz, OUT shard integer,
+    OUT sequence integer)
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(layout);
@@ -36,31 +39,36 @@ END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) IS 'the fields of an ID';
 
-CREATE FUNCTION @extschema@.snowflake_decode(id bigint, OUT generated_at timestamptz, OUT shard integer, OUT sequence integer)
+CREATE FUNCTION @extschema@.snowflake_decode(id bigint, OUT generated_at timestamptz, OUT shard integer,
+                                             OUT sequence integer)
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
 BEGIN ATOMIC
     SELECT * FROM @extschema@.snowflake_decode(id, 'default');
 END;
 COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint) IS 'the fields of an ID in the default layout';
 
-CREATE FUNCTION @extschema@.snowflake_timestamp(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS timestamptz
+CREATE FUNCTION @extschema@.snowflake_timestamp(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS timestamptz
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
     RETURN (@extschema@.snowflake_decode(id, layout)).generated_at;
 COMMENT ON FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) IS 'the time in an ID';
 
-CREATE FUNCTION @extschema@.snowflake_shard(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS integer
+CREATE FUNCTION @extschema@.snowflake_shard(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
     RETURN (@extschema@.snowflake_decode(id, layout)).shard;
 COMMENT ON FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_layout) IS 'the shard in an ID';
 
-CREATE FUNCTION @extschema@.snowflake_sequence(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS integer
+CREATE FUNCTION @extschema@.snowflake_sequence(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
     RETURN (@extschema@.snowflake_decode(id, layout)).sequence;
 COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout)
     IS 'the sequence number in an ID';
 
 CREATE FUNCTION @extschema@.snowflake_encode(
-    generated_at timestamptz, shard integer, sequence integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+    generated_at timestamptz, shard integer, sequence integer, layout @extschema@.snowflake_layout DEFAULT 'default')
+    RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(layout);
@@ -83,7 +91,8 @@ $$;
 COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout)
     IS 'the ID with these fields; reserves nothing';
 
-CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz,
+                                                  layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(layout);
@@ -91,7 +100,8 @@ DECLARE
 BEGIN
     -- One past the last ID, unless bigint has no such value.
     IF ticks > snowflake_catalog.field_max(f.time_bits) THEN
-        RETURN least(snowflake_catalog.field_max(f.time_bits + f.shard_bits + f.sequence_bits), 9223372036854775806) + 1;
+        RETURN least(snowflake_catalog.field_max(f.time_bits + f.shard_bits + f.sequence_bits),
+                     9223372036854775806) + 1;
     END IF;
     RETURN ticks::bigint << (f.shard_bits + f.sequence_bits);
 END
@@ -110,12 +120,15 @@ CREATE FUNCTION @extschema@.snowflake_shard_for(key bigint, shard_count integer)
 BEGIN
     IF shard_count < 1 THEN
         RAISE numeric_value_out_of_range USING
-            MESSAGE = format('shard_count %s is out of range', shard_count), DETAIL = 'The valid range is 1 to 2147483647.';
+            MESSAGE = format('shard_count %s is out of range', shard_count),
+            DETAIL = 'The valid range is 1 to 2147483647.';
     END IF;
 
     -- SplitMix64's output function.  The masks make the shifts unsigned.
-    key := snowflake_catalog.wrapping_product(key # ((key >> 30) & snowflake_catalog.field_max(34)), 13787848793156543929);
-    key := snowflake_catalog.wrapping_product(key # ((key >> 27) & snowflake_catalog.field_max(37)), 10723151780598845931);
+    key := snowflake_catalog.wrapping_product(key # ((key >> 30) & snowflake_catalog.field_max(34)),
+                                              13787848793156543929);
+    key := snowflake_catalog.wrapping_product(key # ((key >> 27) & snowflake_catalog.field_max(37)),
+                                              10723151780598845931);
     key := key # ((key >> 31) & snowflake_catalog.field_max(33));
     RETURN (key + 18446744073709551616) % 18446744073709551616 % shard_count;
 END

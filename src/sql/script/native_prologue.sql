@@ -10,6 +10,7 @@ SET LOCAL search_path = pg_catalog, pg_temp;
 
 -- @always
 -- The epilogue must tell the objects that this script creates from older ones.
-SELECT set_config('snowflake_id_script.older_objects', coalesce(array_agg(format('%s/%s', classid, objid)), '{}')::text, true)
+SELECT set_config('snowflake_id_script.older_objects', coalesce(array_agg(format('%s/%s', classid, objid)), '{}')::text,
+                  true)
 FROM pg_depend JOIN pg_extension e ON (refclassid, refobjid) = (e.tableoid, e.oid)
 WHERE deptype = 'e' AND extname = 'snowflake_id';

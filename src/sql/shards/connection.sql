@@ -34,7 +34,8 @@ BEGIN
     SELECT coalesce(max(cardinality(string_to_array(option_value, ','))), 1) INTO hosts
     FROM pg_options_to_table(options) WHERE option_name = ANY (per_host);
     RETURN ARRAY(
-        SELECT string_agg(format('%s=''%s''', option_name, regexp_replace(value, '[''\\]', '\\\&', 'g')), ' ' ORDER BY place)
+        SELECT string_agg(format('%s=''%s''', option_name, regexp_replace(value, '[''\\]', '\\\&', 'g')), ' '
+                          ORDER BY place)
         FROM generate_series(1, greatest(hosts, 1)) host,
              pg_options_to_table(options) WITH ORDINALITY o (option_name, option_value, place),
              LATERAL (SELECT CASE WHEN option_name = ANY (per_host) AND option_value LIKE '%,%'
@@ -45,7 +46,8 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.connection_targets
     IS 'what to pass to dblink_connect for each host of a coordinator';
 
-CREATE FUNCTION snowflake_catalog.connect(dblink regnamespace, link text, coordinator name, seconds integer) RETURNS void
+CREATE FUNCTION snowflake_catalog.connect(dblink regnamespace, link text, coordinator name, seconds integer)
+    RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     hosts CONSTANT integer := cardinality(snowflake_catalog.connection_targets(coordinator, seconds));
@@ -93,7 +95,8 @@ BEGIN
         -- while it waited for its lock.  Without lock_timeout, it would wait on after we
         -- have gone.  The reply is polled for, since dblink would wait without limit.
         EXECUTE format('SELECT %s.dblink_send_query($1, $2)', dblink)
-        USING link, format('SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = ''%ss''; %s', seconds, query);
+        USING link, format('SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = ''%ss''; %s',
+                           seconds, query);
 
         -- The third result, the query's, is complete only once it has committed.
         FOR result IN 1 .. 3 LOOP
@@ -106,7 +109,8 @@ BEGIN
                 polls := polls + 1;
                 PERFORM pg_sleep(0.01);
             END LOOP;
-            EXECUTE format('SELECT reply FROM %s.dblink_get_result($1) AS r (reply text)', dblink) INTO STRICT reply USING link;
+            EXECUTE format('SELECT reply FROM %s.dblink_get_result($1) AS r (reply text)', dblink)
+            INTO STRICT reply USING link;
 
             -- Once it has lost the connection, libpq passes off a partial result as an empty one.
             IF reply = '' THEN

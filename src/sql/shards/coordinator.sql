@@ -161,7 +161,8 @@ BEGIN
             MESSAGE = format('shard_count %s is out of range', shard_count), DETAIL = 'It must be at least 1.';
     ELSIF lease <= interval '0' THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('lease "%s" is not positive', lease), HINT = 'Omit the lease to keep the shards until leaving.';
+            MESSAGE = format('lease "%s" is not positive', lease),
+            HINT = 'Omit the lease to keep the shards until leaving.';
     END IF;
 END
 $$;
@@ -187,7 +188,8 @@ BEGIN
         UPDATE snowflake_catalog.assignments a SET ended = true WHERE a.token = token;
         RETURN held;
     ELSIF FOUND THEN
-        IF held.last_shard - held.first_shard + 1 <> shard_count OR (lease IS NOT NULL AND held.valid_until = 'infinity') THEN
+        IF held.last_shard - held.first_shard + 1 <> shard_count
+            OR (lease IS NOT NULL AND held.valid_until = 'infinity') THEN
             RAISE object_not_in_prerequisite_state USING
                 MESSAGE = format('owner "%s" already has shards %s to %s until %s',
                     held.owner, held.first_shard, held.last_shard, held.valid_until),
@@ -203,7 +205,8 @@ BEGIN
     IF held.valid_until > moment OR held.member <> session_user THEN
         RAISE object_in_use USING
             MESSAGE = format('owner "%s" has already joined from another database', owner),
-            HINT = 'Give each its own snowflake_id.owner. If the other is gone for good, call snowflake_evict on the coordinator.';
+            HINT = 'Give each its own snowflake_id.owner. '
+                   'If the other is gone for good, call snowflake_evict on the coordinator.';
     END IF;
 
     SELECT * INTO free FROM snowflake_catalog.find_shards(pool, shard_count, moment);

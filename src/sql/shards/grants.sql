@@ -28,7 +28,8 @@ BEGIN
     IF owner IS NULL THEN
         RAISE SQLSTATE '55S03' USING
             MESSAGE = 'snowflake_id.owner is not set',
-            HINT = 'Run: LOAD ''snowflake_id''; ALTER SYSTEM SET snowflake_id.owner = ''its name''; SELECT pg_reload_conf();';
+            HINT = 'Run: LOAD ''snowflake_id''; ALTER SYSTEM SET snowflake_id.owner = ''its name''; '
+                   'SELECT pg_reload_conf();';
     END IF;
     RETURN owner;
 END
@@ -107,7 +108,8 @@ BEGIN
     -- Rows before the freeze, here and elsewhere, so that minting does not wait with
     -- us for a transaction that is extending one of them.
     PERFORM FROM snowflake_catalog.grants g
-    WHERE g.owner = owner AND int8range(g.first_shard, g.last_shard, '[]') && shards AND g.valid_until > now() FOR UPDATE;
+    WHERE g.owner = owner AND int8range(g.first_shard, g.last_shard, '[]') && shards
+      AND g.valid_until > now() FOR UPDATE;
     mark := snowflake_catalog.freeze_mark();
 
     -- Ended grants count too, so that a repeated call gets the same answer, but

@@ -40,7 +40,8 @@ BEGIN
     IF FOUND THEN
         PERFORM snowflake_catalog.await_standbys();
         PERFORM snowflake_catalog.ask(coordinator,
-            format('SELECT true FROM snowflake_catalog.return_shards(%L, %L)', membership.token, membership.released_at));
+            format('SELECT true FROM snowflake_catalog.return_shards(%L, %L)', membership.token,
+                   membership.released_at));
     END IF;
 END
 $$;
@@ -88,7 +89,8 @@ BEGIN
         PERFORM snowflake_catalog.freeze_mark();
         INSERT INTO snowflake_catalog.grants
         VALUES (owner, reply.first_shard, reply.last_shard, reply.valid_from, reply.valid_until, token);
-    ELSIF (known.first_shard, known.last_shard, known.valid_from) = (reply.first_shard, reply.last_shard, reply.valid_from) THEN
+    ELSIF (known.first_shard, known.last_shard, known.valid_from)
+        = (reply.first_shard, reply.last_shard, reply.valid_from) THEN
         IF reply.valid_until < known.valid_until THEN
             PERFORM snowflake_catalog.freeze_mark();
         END IF;

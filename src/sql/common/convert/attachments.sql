@@ -10,14 +10,17 @@ BEGIN ATOMIC
     WITH RECURSIVE copies AS (
         SELECT oid, tgrelid, tgname, tgenabled, tgconstraint FROM pg_trigger WHERE oid = trigger
         UNION ALL
-        SELECT t.oid, t.tgrelid, t.tgname, t.tgenabled, t.tgconstraint FROM copies c JOIN pg_trigger t ON tgparentid = c.oid)
+        SELECT t.oid, t.tgrelid, t.tgname, t.tgenabled, t.tgconstraint
+        FROM copies c JOIN pg_trigger t ON tgparentid = c.oid)
     SELECT pg_get_triggerdef(trigger) || ARRAY(
         SELECT statement FROM copies, format('%I ON %s', tgname, tgrelid::regclass) target, unnest(ARRAY[
             format('ALTER TABLE ONLY %s ', tgrelid::regclass)
-                || CASE tgenabled WHEN 'D' THEN 'DISABLE' WHEN 'A' THEN 'ENABLE ALWAYS' WHEN 'R' THEN 'ENABLE REPLICA' END
+                || CASE tgenabled WHEN 'D' THEN 'DISABLE' WHEN 'A' THEN 'ENABLE ALWAYS'
+                                  WHEN 'R' THEN 'ENABLE REPLICA' END
                 || format(' TRIGGER %I', tgname),
             'COMMENT ON TRIGGER ' || target || ' IS ' || quote_literal(obj_description(oid, 'pg_trigger')),
-            'COMMENT ON CONSTRAINT ' || target || ' IS ' || quote_literal(obj_description(tgconstraint, 'pg_constraint'))
+            'COMMENT ON CONSTRAINT ' || target || ' IS '
+                || quote_literal(obj_description(tgconstraint, 'pg_constraint'))
         ]) statement
         WHERE statement IS NOT NULL);
 END;

@@ -14,14 +14,18 @@ DECLARE
     acl aclitem[];
 BEGIN
     IF original.relacl IS NOT NULL OR favoured <> '{}' THEN
-        acl := coalesce(original.relacl, acldefault(CASE original.relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", original.relowner));
-        RETURN QUERY SELECT format('REVOKE ALL ON %s FROM %s', relation, string_agg(DISTINCT snowflake_catalog.role_name(role), ', '))
+        acl := coalesce(original.relacl,
+                        acldefault(CASE original.relkind WHEN 'S' THEN 's' ELSE 'r' END::"char", original.relowner));
+        RETURN QUERY SELECT format('REVOKE ALL ON %s FROM %s', relation,
+                                   string_agg(DISTINCT snowflake_catalog.role_name(role), ', '))
         FROM unnest(favoured || original.relowner) role;
     END IF;
     RETURN QUERY
-    SELECT format('GRANT %s ON %s TO %s%s', string_agg(concat(privilege_type, ' (' || quote_ident(attname) || ')'), ', '), relation,
+    SELECT format('GRANT %s ON %s TO %s%s',
+                  string_agg(concat(privilege_type, ' (' || quote_ident(attname) || ')'), ', '), relation,
                   snowflake_catalog.role_name(grantee), CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
-    FROM (SELECT NULL::name, acl UNION ALL SELECT attname, attacl FROM pg_attribute WHERE attrelid = relation) a (attname, items),
+    FROM (SELECT NULL::name, acl
+          UNION ALL SELECT attname, attacl FROM pg_attribute WHERE attrelid = relation) a (attname, items),
          aclexplode(items) WITH ORDINALITY
     GROUP BY attname, grantee, is_grantable ORDER BY attname NULLS FIRST, min(ordinality);
 END

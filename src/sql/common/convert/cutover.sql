@@ -31,7 +31,8 @@ COMMENT ON FUNCTION snowflake_catalog.highest_id
     IS 'the highest value that a column holds, or that its sequence has handed out';
 
 CREATE FUNCTION snowflake_catalog.first_id_above(
-    relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout) RETURNS bigint
+    relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)
+    RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     highest_at CONSTANT timestamptz := snowflake_catalog.time_in(highest_id, layout);
@@ -53,7 +54,8 @@ BEGIN
         DETAIL = format('The highest so far is %s, and the next in layout "%s" is %s.', highest_id, layout, next_id),
         HINT = CASE WHEN likely OPERATOR(@extschema@.=) layout
                         THEN format('The old generator is ahead of this clock. Stop it, and wait until %s.', highest_at)
-                    WHEN snowflake_catalog.can_mint(likely) AND shard < (@extschema@.snowflake_layout_info(likely)).shard_count
+                    WHEN snowflake_catalog.can_mint(likely)
+                        AND shard < (@extschema@.snowflake_layout_info(likely)).shard_count
                         THEN format('The preset %L fits.', likely)
                     ELSE 'No preset fits; give a layout with an earlier epoch or fewer time bits.' END;
 END
@@ -62,19 +64,21 @@ COMMENT ON FUNCTION snowflake_catalog.first_id_above IS 'a new ID above a column
 
 -- Above read committed, the snapshot is older than the lock, and hides the rows
 -- that were committed in between.  But a new constraint is checked against every
--- committed row, so we add one and take it back.
+-- committed row, so we add one and take it back, by raising a code of our own.
 CREATE FUNCTION snowflake_catalog.check_unseen_rows(relation regclass, column_name name, cutover_id bigint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
-        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT snowflake_cutover CHECK (%I < %s)', relation, column_name, cutover_id);
+        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT snowflake_cutover CHECK (%I < %s)', relation, column_name,
+                       cutover_id);
         RAISE SQLSTATE 'SF000';
     END IF;
 EXCEPTION
     WHEN check_violation THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('new IDs would not sort above those in column "%s" of table %s', column_name, relation),
-            DETAIL = format('A row with an ID of %s or more was committed after this transaction''s snapshot.', cutover_id),
+            DETAIL = format('A row with an ID of %s or more was committed after this transaction''s snapshot.',
+                            cutover_id),
             HINT = 'Try again in a new transaction.';
     WHEN SQLSTATE 'SF000' THEN
         NULL;
@@ -90,7 +94,8 @@ DECLARE
     admits boolean;
 BEGIN
     FOR rule IN
-        SELECT conname, pg_get_expr(conbin, conrelid) AS test, CASE WHEN contypid = 0 THEN attname ELSE 'value' END AS subject
+        SELECT conname, pg_get_expr(conbin, conrelid) AS test,
+               CASE WHEN contypid = 0 THEN attname ELSE 'value' END AS subject
         FROM pg_attribute, LATERAL (
             SELECT * FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum]
             UNION ALL
@@ -104,7 +109,8 @@ BEGIN
         END;
         IF NOT admits THEN
             RAISE check_violation USING
-                MESSAGE = format('constraint "%s" would refuse new IDs in column "%s" of table %s', rule.conname, column_name, relation),
+                MESSAGE = format('constraint "%s" would refuse new IDs in column "%s" of table %s', rule.conname,
+                                 column_name, relation),
                 DETAIL = format('The next ID is %s, and the constraint is %s.', id, rule.test);
         END IF;
     END LOOP;

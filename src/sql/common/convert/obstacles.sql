@@ -58,7 +58,8 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.column_obstacles IS 'what keeps a column''s type from changing, these views aside';
+COMMENT ON FUNCTION snowflake_catalog.column_obstacles
+    IS 'what keeps a column''s type from changing, these views aside';
 
 CREATE FUNCTION snowflake_catalog.view_obstacles(view regclass, views regclass[]) RETURNS SETOF text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -73,7 +74,8 @@ BEGIN
                                      ('pg_type'::regclass, (SELECT typarray FROM pg_type WHERE oid = original.reltype)))
       AND deptype <> 'i' AND NOT CASE classid
           WHEN 'pg_rewrite'::regclass THEN (SELECT rulename = '_RETURN' AND ev_class = ANY (views::oid[])
-                                                   AND refclassid = 'pg_class'::regclass FROM pg_rewrite WHERE oid = objid)
+                                                   AND refclassid = 'pg_class'::regclass FROM pg_rewrite
+                                                   WHERE oid = objid)
           WHEN 'pg_attrdef'::regclass THEN (SELECT adrelid = view FROM pg_attrdef WHERE oid = objid)
           WHEN 'pg_trigger'::regclass THEN refclassid = 'pg_class'::regclass
           WHEN 'pg_policy'::regclass THEN refclassid = 'pg_class'::regclass
@@ -84,13 +86,17 @@ BEGIN
     SELECT format('%s (%s)', description, reason) FROM (VALUES
         (NOT pg_has_role(original.relowner, 'USAGE'), 'it is not yours'),
         (NOT has_schema_privilege(original.relnamespace, 'CREATE') OR NOT (current_setting('is_superuser')::boolean
-         OR has_schema_privilege(original.relowner, original.relnamespace, 'CREATE')), 'you and its owner need CREATE on its schema'),
+         OR has_schema_privilege(original.relowner, original.relnamespace, 'CREATE')),
+         'you and its owner need CREATE on its schema'),
         (original.relpersistence = 't', 'it is temporary'),
         (EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = ('pg_class'::regclass, view) AND deptype IN ('e', 'x')),
          'it belongs to an extension'),
-        (EXISTS (SELECT FROM pg_seclabel WHERE (classoid, objoid) = ('pg_class'::regclass, view)), 'it has a security label'),
-        (EXISTS (SELECT FROM (SELECT original.relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = view) a (acl),
-                             aclexplode(acl) WHERE grantor <> original.relowner), 'someone other than its owner has granted privileges on it')
+        (EXISTS (SELECT FROM pg_seclabel WHERE (classoid, objoid) = ('pg_class'::regclass, view)),
+         'it has a security label'),
+        (EXISTS (SELECT
+                 FROM (SELECT original.relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = view) a (acl),
+                      aclexplode(acl) WHERE grantor <> original.relowner),
+         'someone other than its owner has granted privileges on it')
     ) r (applies, reason) WHERE applies;
 END
 $$;

@@ -75,7 +75,8 @@ BEGIN
                            'in layout "%s" they will decode to wrong times', relation, column_name, likely, layout);
     ELSIF likely IS NOT NULL THEN
         EXECUTE format('SELECT bool_or(%3$s.snowflake_shard(id, $2) = $3) FROM (SELECT %1$I::bigint FROM %2$s '
-                       'WHERE %1$I >= $1 ORDER BY %1$I DESC LIMIT 1000) newest (id)', column_name, relation, '@extschema@')
+                       'WHERE %1$I >= $1 ORDER BY %1$I DESC LIMIT 1000) newest (id)', column_name, relation,
+                       '@extschema@')
             INTO shard_is_used
             USING @extschema@.snowflake_lower_bound(clock_timestamp() - interval '90 days', layout), layout, shard;
         IF shard_is_used OR @extschema@.snowflake_shard(highest_id, layout) = shard THEN

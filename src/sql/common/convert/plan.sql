@@ -37,7 +37,8 @@ BEGIN
     ELSIF target.atttypid IS NULL THEN
         RAISE undefined_column USING MESSAGE = format('column "%s" of table %s does not exist', column_name, relation);
     ELSIF target.attgenerated <> '' THEN
-        RAISE wrong_object_type USING MESSAGE = format('column "%s" of table %s is a generated column', column_name, relation);
+        RAISE wrong_object_type USING
+            MESSAGE = format('column "%s" of table %s is a generated column', column_name, relation);
     ELSIF NOT snowflake_catalog.is_one_of(target.atttypid, 'int2', 'int4', 'int8') THEN
         RAISE datatype_mismatch USING MESSAGE = format('column "%s" of table %s has type %s, not an integer type',
             column_name, relation, target.atttypid::regtype);
@@ -65,18 +66,21 @@ DECLARE
     minting record;
 BEGIN
     FOR minting IN
-        SELECT member, m.* FROM snowflake_catalog.family(relation) member, snowflake_catalog.column_minting(member, column_name) m
+        SELECT member, m.*
+        FROM snowflake_catalog.family(relation) member, snowflake_catalog.column_minting(member, column_name) m
         WHERE m.mints AND (m.layout OPERATOR(@extschema@.=) is_converted.layout) IS NOT TRUE
     LOOP
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('column "%s" of table %s already mints another layout than "%s"', column_name, minting.member, layout),
+            MESSAGE = format('column "%s" of table %s already mints another layout than "%s"', column_name,
+                             minting.member, layout),
             DETAIL = 'Its IDs would change their meaning, and new ones could equal them.',
             HINT = coalesce('Pass layout => ' || quote_literal(minting.layout::text) || '.', 'Keep its default.');
     END LOOP;
 
     minting := snowflake_catalog.column_minting(relation, column_name);
     RETURN CASE WHEN shard IS NOT NULL THEN minting.shard IS NOT DISTINCT FROM shard
-                ELSE coalesce(snowflake_catalog.column_default(relation, column_name), '') ~ '\.next_snowflake_id\((\)|[^,]*\.snowflake_local_shard\(\))' END;
+                ELSE coalesce(snowflake_catalog.column_default(relation, column_name), '')
+                    ~ '\.next_snowflake_id\((\)|[^,]*\.snowflake_local_shard\(\))' END;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.is_converted
@@ -90,7 +94,8 @@ DECLARE
     highest_id CONSTANT bigint := snowflake_catalog.highest_id(relation, column_name);
 BEGIN
     IF shard IS NOT NULL AND snowflake_catalog.is_distributed(relation) THEN
-        warnings := ARRAY[format('workers will refuse to mint the constant shard %s for %s; leave the shard out', shard, relation)];
+        warnings := ARRAY[format('workers will refuse to mint the constant shard %s for %s; leave the shard out', shard,
+                                 relation)];
     END IF;
     shard := coalesce(shard, @extschema@.snowflake_local_shard());
 
@@ -100,10 +105,12 @@ BEGIN
     END IF;
 
     IF NOT (snowflake_catalog.column_minting(relation, column_name)).mints THEN
-        warnings := warnings || ARRAY(SELECT snowflake_catalog.old_id_warnings(relation, column_name, highest_id, shard, layout));
+        warnings := warnings
+            || ARRAY(SELECT snowflake_catalog.old_id_warnings(relation, column_name, highest_id, shard, layout));
     END IF;
     warnings := warnings || ARRAY(SELECT format('table %s needs attention: %s', relation, problem)
-                                  FROM snowflake_catalog.partition_outlook(relation, column_name, layout) WHERE problem IS NOT NULL);
+                                  FROM snowflake_catalog.partition_outlook(relation, column_name, layout)
+                                  WHERE problem IS NOT NULL);
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_key IS 'checks that a column can take new IDs, and mints the first';
@@ -137,7 +144,8 @@ BEGIN
 
     widening := snowflake_catalog.plan_widening(keys, key_names, widen, carry_views);
     FOR key IN SELECT * FROM unnest(keys, key_names) k (relation, name) LOOP
-        CONTINUE WHEN snowflake_catalog.is_converted(key.relation, key.name, shard, layout) AND widening.statements IS NULL;
+        CONTINUE WHEN snowflake_catalog.is_converted(key.relation, key.name, shard, layout)
+            AND widening.statements IS NULL;
 
         plan := snowflake_catalog.check_key(key.relation, key.name, shard, layout, NOT dry_run);
         cutover_id := plan.cutover_id;
@@ -160,7 +168,8 @@ BEGIN
         narrow := snowflake_catalog.narrow_columns(keys, key_names);
         IF dry_run THEN
             warnings := warnings || ARRAY(SELECT snowflake_catalog.lock_table_warning(narrow.relations))
-                || ARRAY(SELECT snowflake_catalog.long_lock_warnings(keys, key_names, narrow.relations, narrow.column_names));
+                || ARRAY(SELECT snowflake_catalog.long_lock_warnings(keys, key_names, narrow.relations,
+                                                                     narrow.column_names));
         END IF;
         warnings := warnings || ARRAY(SELECT snowflake_catalog.widening_warnings(narrow.relations, widening.views))
             || ARRAY(SELECT snowflake_catalog.generator_users(keys, key_names))

@@ -41,7 +41,8 @@ BEGIN
         IF jsonb_typeof(source.change) = 'string' THEN
             EXECUTE format('CREATE TABLE pg_temp.%I (%s)', source.relname, source.change ->> 0);
         ELSE
-            PERFORM snowflake_catalog.copy_widened(source.relid, ARRAY(SELECT jsonb_array_elements_text(source.change)));
+            PERFORM snowflake_catalog.copy_widened(source.relid,
+                                                   ARRAY(SELECT jsonb_array_elements_text(source.change)));
         END IF;
 
         -- Point each whole occurrence of the qualified name at the copy.
@@ -96,7 +97,8 @@ DECLARE
 BEGIN
     SELECT jsonb_object_agg(member::oid, names) INTO changes
     FROM (SELECT member, array_agg(DISTINCT c)
-          FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member GROUP BY 1) t (member, names);
+          FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member
+          GROUP BY 1) t (member, names);
 
     -- Tables, then views in the order of their creation, then what may read either.
     FOR subject IN
@@ -104,7 +106,8 @@ BEGIN
                NULL::regclass AS view, 0 AS place
         FROM jsonb_object_keys(changes) key WHERE snowflake_catalog.has_expressions(key::oid)
         UNION ALL
-        SELECT r.tableoid, r.oid, NULL, 'CREATE VIEW pg_temp.snowflake_rehearsal AS' || pg_get_viewdef(view), view, place
+        SELECT r.tableoid, r.oid, NULL, 'CREATE VIEW pg_temp.snowflake_rehearsal AS' || pg_get_viewdef(view),
+               view, place
         FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_rewrite r ON ev_class = view AND rulename = '_RETURN'
         UNION ALL
         SELECT catalog, object, relation, definition[1], NULL, NULL
@@ -121,7 +124,8 @@ BEGIN
         ELSIF trial.failure IS NOT NULL THEN
             CONTINUE WHEN (snowflake_catalog.try_on_copies(subject.statement, sources, '{}')).failure IS NOT NULL;
             RETURN NEXT format('%s (%s)', coalesce(pg_describe_object('pg_class'::regclass, subject.view, 0),
-                                                   pg_describe_object(subject.catalog, subject.object, 0)), trial.failure);
+                                                   pg_describe_object(subject.catalog, subject.object, 0)),
+                                                   trial.failure);
         END IF;
     END LOOP;
 END

@@ -74,11 +74,13 @@ EXCEPTION
         RETURN ARRAY[SQLERRM];
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.faults_of IS 'what the server finds wrong with a routine, or with it as a trigger';
+COMMENT ON FUNCTION snowflake_catalog.faults_of
+    IS 'what the server finds wrong with a routine, or with it as a trigger';
 
 -- A check can run functions that the routine calls, so we leave out routines that are not the caller's.
 CREATE FUNCTION snowflake_catalog.routine_faults(callers_path text)
-    RETURNS TABLE (routine regprocedure, relation regclass, fault text) LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+    RETURNS TABLE (routine regprocedure, relation regclass, fault text)
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     SELECT p.oid, tgrelid, unnest(snowflake_catalog.faults_of(p.oid, t.oid, callers_path))
     FROM pg_proc p JOIN pg_language l ON l.oid = prolang LEFT JOIN pg_trigger t ON tgfoid = p.oid AND tgparentid = 0
@@ -106,4 +108,5 @@ BEGIN ATOMIC
     WHERE tgparentid = 0 AND lanname <> 'internal' AND gap IS NOT NULL
     GROUP BY tgfoid, gap ORDER BY 1;
 END;
-COMMENT ON FUNCTION snowflake_catalog.unchecked_triggers IS 'warns of these tables'' trigger functions that go unchecked';
+COMMENT ON FUNCTION snowflake_catalog.unchecked_triggers
+    IS 'warns of these tables'' trigger functions that go unchecked';

@@ -18,8 +18,10 @@ BEGIN
         WHERE (classid, objid, refclassid) = ('pg_type'::regclass, atttypid, 'pg_class'::regclass) AND NOT atthasdef
         UNION ALL
         SELECT objid FROM pg_depend
-        WHERE (refclassid, refobjid, refobjsubid, classid) = ('pg_class'::regclass, attrelid, attnum, 'pg_class'::regclass)
+        WHERE (refclassid, refobjid, refobjsubid, classid)
+            = ('pg_class'::regclass, attrelid, attnum, 'pg_class'::regclass)
     ) c (candidate)
+    -- OFFSET 0 keeps this a lookup for each candidate, where a join might read all of pg_sequence.
     WHERE EXISTS (SELECT FROM pg_sequence WHERE seqrelid = candidate OFFSET 0);
 END
 $$;
@@ -93,7 +95,8 @@ BEGIN
         EXECUTE format('SELECT last_value, is_called FROM %s', owned.sequence) INTO state;
         statements := statements || snowflake_catalog.on_every_node(relation, ARRAY[alter_column || ' DROP IDENTITY']);
         undo := undo || snowflake_catalog.on_every_node(relation, ARRAY[
-            format('%s ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s START %s INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s %s)',
+            format('%s ADD GENERATED %s AS IDENTITY '
+                   '(SEQUENCE NAME %s START %s INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s %s)',
                 alter_column, CASE owned.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, owned.sequence,
                 owned.seqstart, owned.seqincrement, owned.seqmin, owned.seqmax, owned.seqcache,
                 CASE WHEN owned.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)])

@@ -11,7 +11,8 @@ BEGIN ATOMIC
         FROM pg_rewrite r JOIN pg_depend d ON (d.classid, d.objid) = (r.tableoid, r.oid)
         WHERE rulename = '_RETURN' AND refclassid = 'pg_class'::regclass AND refobjid <> ev_class
     ), views (view, depth) AS (
-        SELECT view, 1 FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member, pg_attribute, reads
+        SELECT view, 1
+        FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member, pg_attribute, reads
         WHERE (attrelid, attname) = (member, c) AND (source, source_column) = (attrelid, attnum)
         UNION
         -- CREATE OR REPLACE VIEW can make a cycle, which the limit ends.
@@ -45,24 +46,30 @@ BEGIN
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, unnest(ARRAY[
         'DEFAULT ' || snowflake_catalog.column_default(view, attname),
         'STATISTICS ' || nullif(attstattarget, -1),
-        'STORAGE ' || CASE nullif(attstorage, typstorage) WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' END,
+        'STORAGE ' || CASE nullif(attstorage, typstorage) WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL'
+                                                        WHEN 'm' THEN 'MAIN' END,
         'COMPRESSION ' || CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END,
-        '(' || (SELECT string_agg(option, ', ') FROM unnest(attoptions) option WHERE option LIKE 'n\_distinct%') || ')']) setting
+        '(' || (SELECT string_agg(option, ', ') FROM unnest(attoptions) option WHERE option LIKE 'n\_distinct%')
+            || ')']) setting
     WHERE attrelid = view AND attnum > 0 AND setting IS NOT NULL ORDER BY attnum;
 
     RETURN QUERY
-    SELECT statement FROM pg_index JOIN pg_class i ON i.oid = indexrelid LEFT JOIN pg_tablespace t ON t.oid = reltablespace, unnest(ARRAY[
+    SELECT statement FROM pg_index JOIN pg_class i ON i.oid = indexrelid
+    LEFT JOIN pg_tablespace t ON t.oid = reltablespace, unnest(ARRAY[
         pg_get_indexdef(indexrelid),
         format('ALTER INDEX %s SET TABLESPACE ', indexrelid::regclass) || quote_ident(spcname),
         CASE WHEN indisclustered THEN format('ALTER %s CLUSTER ON %I', target, relname) END,
-        format('COMMENT ON INDEX %s IS ', indexrelid::regclass) || quote_literal(obj_description(indexrelid, 'pg_class'))
+        format('COMMENT ON INDEX %s IS ', indexrelid::regclass)
+            || quote_literal(obj_description(indexrelid, 'pg_class'))
     ]) WITH ORDINALITY s (statement, step)
     WHERE indrelid = view AND statement IS NOT NULL ORDER BY relname, step;
 
     RETURN QUERY
-    SELECT format('COMMENT ON %s IS %L', coalesce('COLUMN ' || view::text || '.' || quote_ident(attname), target), description)
+    SELECT format('COMMENT ON %s IS %L', coalesce('COLUMN ' || view::text || '.' || quote_ident(attname), target),
+                  description)
     FROM pg_description LEFT JOIN pg_attribute ON (attrelid, attnum) = (objoid, objsubid)
     WHERE (classoid, objoid) = ('pg_class'::regclass, view) ORDER BY objsubid;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.plan_view IS 'the statements that make a view again, or a materialized one with no rows';
+COMMENT ON FUNCTION snowflake_catalog.plan_view
+    IS 'the statements that make a view again, or a materialized one with no rows';

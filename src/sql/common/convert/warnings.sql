@@ -20,7 +20,8 @@ BEGIN ATOMIC
     SELECT format('column %1$s.%2$I is %3$s and has no foreign key; if it holds new IDs, run: '
                   'ALTER TABLE %1$s ALTER COLUMN %2$I TYPE %4$s', attrelid, attname, atttypid::regtype, wide)
     FROM named, LATERAL (SELECT CASE WHEN snowflake_catalog.is_one_of(atttypid, 'int2', 'int4') THEN 'bigint'
-                                     WHEN snowflake_catalog.is_one_of(atttypid, '_int2', '_int4') THEN 'bigint[]' END) w (wide)
+                                     WHEN snowflake_catalog.is_one_of(atttypid, '_int2', '_int4')
+                                         THEN 'bigint[]' END) w (wide)
     WHERE wide IS NOT NULL
       AND NOT EXISTS (SELECT FROM snowflake_catalog.feeding_sequences(attrelid, attname))
       AND NOT EXISTS (
@@ -29,7 +30,8 @@ BEGIN ATOMIC
           JOIN pg_constraint ON conrelid = member AND contype = 'f' AND a.attnum = ANY (conkey))
     ORDER BY 1;
 END;
-COMMENT ON FUNCTION snowflake_catalog.unlinked_columns IS 'warnings of narrow columns that may be given these keys'' IDs';
+COMMENT ON FUNCTION snowflake_catalog.unlinked_columns
+    IS 'warnings of narrow columns that may be given these keys'' IDs';
 
 CREATE FUNCTION snowflake_catalog.widening_warnings(relations regclass[], views regclass[]) RETURNS SETOF text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off

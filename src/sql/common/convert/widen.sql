@@ -85,7 +85,8 @@ BEGIN
     listed := snowflake_catalog.brief_list(
         ARRAY(SELECT format('%s.%I', r, c) FROM unnest(relations, column_names) k (r, c)), 10);
     views := CASE WHEN carry_views THEN snowflake_catalog.dependent_views(relations, column_names) ELSE '{}' END;
-    obstacles := ARRAY(SELECT snowflake_catalog.column_obstacles(r, c, views) FROM unnest(relations, column_names) k (r, c))
+    obstacles := ARRAY(SELECT snowflake_catalog.column_obstacles(r, c, views)
+                       FROM unnest(relations, column_names) k (r, c))
         || ARRAY(SELECT snowflake_catalog.view_obstacles(view, views) FROM unnest(views) view);
 
     IF NOT widen THEN
