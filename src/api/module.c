@@ -8,6 +8,7 @@
 #include "compat.h"
 #include "generator/durable.h"
 #include "generator/permit.h"
+#include "generator/segment.h"
 #include "generator/settings.h"
 
 PG_MODULE_MAGIC;
@@ -23,6 +24,7 @@ _PG_init(void)
 	load_file("snowflake_id_planner", false);
 
 	settings_init(permit_end);
+	segment_init();
 	durable_init();
 	permit_init();
 }

@@ -10,23 +10,28 @@
 #include "access/relation.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "api/blocker.h"
 #include "api/forecast.h"
-#include "rows.h"
+#include "api/shard_check.h"
 #include "compat.h"
 #include "datums.h"
 #include "generator/catalog.h"
 #include "generator/generator.h"
 #include "generator/settings.h"
 #include "generator/tables.h"
+#include "rows.h"
 
 /* How long a lock may be held, as by a grant, before that is a problem. */
 #define LOCK_PATIENCE_MS 250
 
 /* How much longer than usual a standby may take to answer. */
 #define STANDBY_PATIENCE_MS 1000
+
+/* How far ahead of the clock IDs may run before that is a problem. */
+#define LEAD_PATIENCE_MS 60000
 
 SQL_FUNCTION(snowflake_status);
 
@@ -109,10 +114,12 @@ find_blocker(const char *name, LOCKMODE lockmode)
 typedef struct Findings
 {
 	const char *blocked;
-	const char *damage; /* or anything else that no wait or restart cures */
+	const char *damage; /* or anything else that no wait cures */
 	const char *now;
 	const char *after_restart;
 	bool		unguarded;
+	bool		has_no_grants;
+	int64		lead_ms; /* how far the IDs are ahead of the clock, at least */
 } Findings;
 
 /* Fills in as much as can be read.  Either table may be NULL. */
@@ -142,6 +149,8 @@ examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 	}
 	situation->granted = grants_read(grants, clock_wall_ms());
 	set_lease_end(row, &situation->granted);
+	findings->has_no_grants = situation->granted.free;
+	findings->lead_ms = situation->restarted.reached_ms - clock_wall_ms();
 	findings->unguarded = !tables_are_guarded(mark, grants);
 	if (!layout_can_mint(&situation->layout))
 	{
@@ -154,13 +163,18 @@ examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 
 /* Leaves can_mint_after_restart null if a lock keeps us from the tables. */
 static Findings
-examine(StatusRow *row, const Layout *layout)
+examine(StatusRow *row, const Layout *layout, Oid schema)
 {
-	Situation situation = {.layout = *layout,
-						   .incarnation = shared_incarnation(NULL)};
+	Situation situation = {.layout = *layout};
 	Findings  findings = {0};
 	bool	  mark_busy = true;
 	bool	  grants_busy = true;
+
+	if (!shared_has_room())
+		return (Findings){
+			.damage =
+				"shared memory is used up; restart the server, with snowflake_id in shared_preload_libraries"};
+	situation.incarnation = shared_incarnation(NULL);
 
 	/* A lock may be taken between the look for one and our own request. */
 	while ((mark_busy || grants_busy) && findings.blocked == NULL)
@@ -184,6 +198,8 @@ examine(StatusRow *row, const Layout *layout)
 		if (!mark_busy && !grants_busy)
 		{
 			examine_tables(row, &findings, &situation, mark, grants);
+			if (findings.damage == NULL && findings.has_no_grants)
+				findings.damage = shard_check_missing(schema);
 			set_value(row, STATUS_CAN_MINT_AFTER_RESTART,
 					  BoolGetDatum(findings.damage == NULL &&
 								   findings.after_restart == NULL));
@@ -226,7 +242,10 @@ find_risk(const Findings *findings, const Layout *layout)
 		return "the triggers that guard the mark and the grants are weakened or missing";
 	if (is_near_horizon(layout, clock_wall_ms()))
 		return "the layout has less than a year left";
-	return NULL;
+	if (findings->lead_ms > LEAD_PATIENCE_MS)
+		return psprintf("IDs are %lld s ahead of the clock",
+						(long long) (findings->lead_ms / 1000));
+	return findings->has_no_grants ? shard_check_overridden() : NULL;
 }
 
 Datum
@@ -243,7 +262,8 @@ snowflake_status(PG_FUNCTION_ARGS)
 	if (setting_owner[0] != '\0')
 		set_value(&row, STATUS_OWNER, CStringGetTextDatum(setting_owner));
 
-	findings = examine(&row, &layout);
+	findings =
+		examine(&row, &layout, get_func_namespace(fcinfo->flinfo->fn_oid));
 	set_value(&row, STATUS_CLOCK, TimestampTzGetDatum(GetCurrentTimestamp()));
 	problem = find_stoppage(&findings);
 	set_value(&row, STATUS_CAN_MINT, BoolGetDatum(problem == NULL));

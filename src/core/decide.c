@@ -7,6 +7,9 @@
 /* A wall clock may tick more coarsely than the monotonic one. */
 #define TICK_SLACK_MS 20
 
+/* So many lost races earn a call one millisecond of head start. */
+#define RACES_PER_HEAD_START_MS 10
+
 /*
  * How far behind the clock may be for this verdict to be waited out.  Beyond
  * max_wait, each allows for the distance that a sound clock would show.
@@ -28,6 +31,21 @@ decide_patience_ms(Verdict verdict, const Permit *permit, const Limits *limits)
 }
 
 /*
+ * How much earlier than others this call may take a millisecond.  A caller
+ * with a wider sequence can fill each one for us before we wake, so without
+ * this we could lose for ever.  With it, whoever has waited longest wins.  The
+ * limit leaves the others time to wait for that millisecond.
+ */
+int64_t
+decide_head_start_ms(const Wait *wait, const Limits *limits)
+{
+	int64_t earned_ms = wait->races_lost / RACES_PER_HEAD_START_MS;
+	int64_t limit_ms = limits->max_wait_ms / 2;
+
+	return earned_ms < limit_ms ? earned_ms : limit_ms;
+}
+
+/*
  * Returns true to sleep toward wait->target_ms, which may have passed already,
  * or false to give up.
  *
@@ -44,7 +62,10 @@ decide_wait(Wait *wait, const Decision *decision, const Permit *permit,
 
 	/* Losing a race after the clock got there is not the clock's fault. */
 	if (wait->target_ms == 0 || now_ms >= wait->target_ms)
+	{
+		wait->races_lost += wait->target_ms != 0;
 		wait->began_ms = monotonic_ms;
+	}
 	wait->target_ms = decision->ms - limits->max_lead_ms;
 
 	gap_ms = wait->target_ms - now_ms;

@@ -80,12 +80,14 @@ typedef struct Decision
 /* One call's wait for the clock.  All zeros is no wait so far. */
 typedef struct Wait
 {
-	int64_t target_ms; /* the wall clock's reading that ends it */
-	int64_t began_ms;  /* by the monotonic clock */
+	int64_t target_ms;	/* the wall clock's reading that ends it */
+	int64_t began_ms;	/* by the monotonic clock */
+	int64_t races_lost; /* times that it ended, but others were quicker */
 } Wait;
 
 extern int64_t decide_patience_ms(Verdict verdict, const Permit *permit,
 								  const Limits *limits);
+extern int64_t decide_head_start_ms(const Wait *wait, const Limits *limits);
 extern bool	   decide_wait(Wait *wait, const Decision *decision,
 						   const Permit *permit, const Limits *limits,
 						   int64_t monotonic_ms, int64_t now_ms);

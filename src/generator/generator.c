@@ -85,6 +85,17 @@ wait_for_clock(const Request *request, const Decision *decision,
 }
 
 /*
+ * Holds back an ID that was taken early until it is due.  The slot has moved,
+ * so this short sleep takes no interrupt.
+ */
+static void
+repay_head_start(int64 early_ms)
+{
+	if (early_ms > 0)
+		pg_usleep(early_ms * 1000);
+}
+
+/*
  * Returns at least one ID.  The request must be in range for its layout, and
  * the transaction able to write.
  */
@@ -96,6 +107,7 @@ generate(const Request *request)
 	for (;;)
 	{
 		int64	 now_ms;
+		Limits	 limits;
 		Decision next;
 
 		if (!permit_is_held())
@@ -116,13 +128,16 @@ generate(const Request *request)
 		if (is_near_horizon(&request->layout, now_ms))
 			warn_of_horizon(&request->layout, now_ms);
 
+		limits = setting_limits;
+		limits.max_lead_ms += decide_head_start_ms(&attempts.wait, &limits);
+
 		if (!slots_decide(held.incarnation, held.scope.generation, request,
-						  permit_for(request->shard), &setting_limits, now_ms,
-						  &next))
+						  permit_for(request->shard), &limits, now_ms, &next))
 			permit_end();
 		else if (next.verdict == VERDICT_ISSUE)
 		{
 			permit_open_window(request->shard, next.ms);
+			repay_head_start(next.ms - now_ms - setting_limits.max_lead_ms);
 			return (Run){layout_compose(&request->layout, next.ms,
 										request->shard,
 										next.sequence + next.count - 1),

@@ -17,6 +17,7 @@
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "datums.h"
 #include "generator/catalog.h"
@@ -224,17 +225,36 @@ mark_read(Relation table, int64 incarnation)
 	return summary;
 }
 
+/* ALTER DATABASE changes this too, which costs no more than one wait. */
+static TransactionId
+database_xmin(void)
+{
+	HeapTuple tuple =
+		SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+	TransactionId xmin;
+
+	if (!HeapTupleIsValid(tuple))
+		elog(ERROR, "cache lookup failed for database %u", MyDatabaseId);
+	xmin = HeapTupleHeaderGetRawXmin(tuple->t_data);
+	ReleaseSysCache(tuple);
+	return xmin;
+}
+
 /*
  * Moves the mark to distance_ms beyond "ms", if it is time to, and returns the
  * mark.  If "ms" turns out to be below the floor, the reservation is empty.
  */
 Reservation
 mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,
-			 MarkSummary *summary)
+			 MarkSummary *summary, MarkOrigin *origin)
 {
-	MarkRow	  row;
-	PinnedRow first = lock_first_row(table, incarnation, summary, &row);
+	TransactionId database = database_xmin();
+	MarkRow		  row;
+	PinnedRow	  first = lock_first_row(table, incarnation, summary, &row);
 
+	*origin =
+		(MarkOrigin){database, table->rd_rel->relfilenode, first.tuple.t_self,
+					 HeapTupleHeaderGetRawXmin(first.tuple.t_data)};
 	if (ms < summary->floor_ms)
 	{
 		unlock_row(&first);

@@ -6,6 +6,7 @@
 #define SNOWFLAKE_MARK_H
 
 #include "access/xlogdefs.h"
+#include "storage/itemptr.h"
 #include "storage/lockdefs.h"
 #include "utils/relcache.h"
 
@@ -24,13 +25,35 @@ typedef struct Reservation
 	XLogRecPtr lsn;
 } Reservation;
 
+/*
+ * Tells the row that a mark was written to from any that has taken its place.
+ * OIDs alone cannot: a database that is made again from a template can have
+ * the OID of one that was dropped, and the same table with an older mark.
+ */
+typedef struct MarkOrigin
+{
+	TransactionId	database_xmin; /* of its row in pg_database */
+	Oid				file;
+	ItemPointerData place;
+	TransactionId	row_xmin;
+} MarkOrigin;
+
+static inline bool
+origin_equals(const MarkOrigin *a, const MarkOrigin *b)
+{
+	return a->database_xmin == b->database_xmin && a->file == b->file &&
+		   memcmp(&a->place, &b->place, sizeof(a->place)) == 0 &&
+		   a->row_xmin == b->row_xmin;
+}
+
 extern void		   mark_require_table(Relation table);
 extern Relation	   mark_open(LOCKMODE lockmode);
 extern const char *mark_inspect(Relation table, int64 incarnation,
 								MarkSummary *summary);
 extern MarkSummary mark_read(Relation table, int64 incarnation);
 extern Reservation mark_reserve(Relation table, int64 incarnation, int64 ms,
-								int64 distance_ms, MarkSummary *summary);
+								int64 distance_ms, MarkSummary *summary,
+								MarkOrigin *origin);
 extern XLogRecPtr  mark_raise_floor(Relation table, int64 floor_ms);
 extern XLogRecPtr  mark_lower(Relation table, int64 ms);
 

@@ -129,7 +129,7 @@ static Reservation
 read_tables(int64 ms, int64 distance_ms)
 {
 	Tables		tables;
-	Scope		scope = {MyDatabaseId};
+	Scope		scope = {MyDatabaseId, .origin = held.scope.origin};
 	GrantList	granted;
 	MarkSummary summary;
 	Reservation newest = {0};
@@ -143,9 +143,6 @@ read_tables(int64 ms, int64 distance_ms)
 	 */
 	held.incarnation = shared_incarnation(&scope.generation);
 	scope.table = tables.mark_relid;
-	if (!scope_equals(&scope, &held.scope))
-		held.known = (Reservations){0};
-	held.scope = scope;
 	held.grants_relid = tables.grants_relid;
 	held.guarded = tables.guarded;
 	held.citus = citus_read();
@@ -153,12 +150,15 @@ read_tables(int64 ms, int64 distance_ms)
 	granted = grants_read(tables.grants, clock_wall_ms());
 	if (distance_ms > 0)
 		newest = mark_reserve(tables.mark, held.incarnation, ms, distance_ms,
-							  &summary);
+							  &summary, &scope.origin);
 	else
 		summary = mark_read(tables.mark, held.incarnation);
 	tables_close(&tables);
 
 	/* No catalog access from here on, so no invalidation can be missed. */
+	if (!scope_equals(&scope, &held.scope))
+		held.known = (Reservations){0};
+	held.scope = scope;
 	held.permit = reserve_empty_permit(&summary);
 	keep_grants(&granted);
 	held.level = durable_level();

@@ -7,12 +7,14 @@
  * before it is durable and covers the present.  It finds that one here.
  *
  * An entry says only where in the WAL a mark was written.  Its reader checks
- * for itself that this WAL is durable.
+ * for itself that this WAL is durable.  Without this memory, minting only
+ *waits more often.
  */
 #include "postgres.h"
 
 #include "generator/recent.h"
 #include "generator/segment.h"
+#include "generator/shared.h"
 
 RecentState *recent_state;
 
@@ -22,12 +24,15 @@ initialize(void *address)
 	SpinLockInit(&((RecentState *) address)->mutex);
 }
 
+/* Returns NULL if the memory cannot be had. */
 static RecentEntry *
 find_entry(const Scope *scope, bool replicated)
 {
 	if (recent_state == NULL)
-		recent_state = segment_attach("snowflake_id recent marks",
+		recent_state = segment_attach(&shared_attach()->recent_marks,
 									  sizeof(RecentState), initialize);
+	if (recent_state == NULL)
+		return NULL;
 	return &recent_state
 				->entries[scope->database % NUM_RECENT_ENTRIES][replicated];
 }
@@ -39,6 +44,8 @@ recent_get(const Scope *scope, bool replicated)
 	RecentEntry *entry = find_entry(scope, replicated);
 	RecentEntry	 copy;
 
+	if (entry == NULL)
+		return (Reservations){0};
 	SpinLockAcquire(&recent_state->mutex);
 	copy = *entry;
 	SpinLockRelease(&recent_state->mutex);
@@ -52,6 +59,8 @@ recent_put(const Scope *scope, bool replicated, const Reservations *known)
 {
 	RecentEntry *entry = find_entry(scope, replicated);
 
+	if (entry == NULL)
+		return;
 	SpinLockAcquire(&recent_state->mutex);
 	if (!scope_equals(&entry->scope, scope) ||
 		entry->known.durable.mark_ms < known->durable.mark_ms ||

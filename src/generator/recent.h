@@ -17,9 +17,10 @@
 /* What a reservation is good for.  Lowering a mark changes one of these. */
 typedef struct Scope
 {
-	Oid	   database;
-	Oid	   table;
-	uint64 generation;
+	Oid		   database;
+	Oid		   table;
+	uint64	   generation;
+	MarkOrigin origin;
 } Scope;
 
 typedef struct Reservations
@@ -34,7 +35,7 @@ typedef struct RecentEntry
 	Reservations known;
 } RecentEntry;
 
-/* Like SharedState, this can only be replaced, under a new name. */
+/* Like SharedState, this can only be replaced, under a new handle. */
 typedef struct RecentState
 {
 	slock_t mutex; /* guards the entries */
@@ -43,7 +44,7 @@ typedef struct RecentState
 	RecentEntry entries[NUM_RECENT_ENTRIES][2];
 } RecentState;
 
-/* NULL until the first use. */
+/* NULL until the first use, and for as long as it cannot be made. */
 extern RecentState *recent_state;
 
 extern Reservations recent_get(const Scope *scope, bool replicated);
@@ -54,7 +55,8 @@ static inline bool
 scope_equals(const Scope *a, const Scope *b)
 {
 	return a->database == b->database && a->table == b->table &&
-		   a->generation == b->generation;
+		   a->generation == b->generation &&
+		   origin_equals(&a->origin, &b->origin);
 }
 
 #endif /* SNOWFLAKE_RECENT_H */

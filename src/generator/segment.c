@@ -3,41 +3,104 @@
  *	  Shared memory that needs no preloading.
  *
  * Each piece is a pinned DSM segment that its first user creates.  Only the
- * handle goes in the main segment, which keeps a little room spare.
+ * first one's handle goes in the server's main segment, which keeps a little
+ * room spare.  The handles of the rest lie in the first.
  */
 #include "postgres.h"
 
-#include "storage/dsm.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
 #include "storage/lwlock.h"
 #include "storage/shmem.h"
 
 #include "generator/segment.h"
 
-/* Maps the segment for the rest of the session.  A new one starts as zeros. */
-void *
-segment_attach(const char *name, Size size, void (*initialize)(void *address))
+static shmem_startup_hook_type previous_startup_hook;
+
+static void
+on_startup(void)
 {
-	dsm_handle	*handle;
-	dsm_segment *segment;
-	bool		 found;
+	if (previous_startup_hook != NULL)
+		previous_startup_hook();
+	(void) segment_first_handle();
+}
+
+/* A lock table that overflows takes all spare room, so claim ours if we can.
+ */
+void
+segment_init(void)
+{
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+	previous_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = on_startup;
+}
+
+/* Returns NULL if there is no room for it, which lasts until a restart. */
+dsm_handle *
+segment_first_handle(void)
+{
+	MemoryContext context = CurrentMemoryContext;
+	dsm_handle *volatile handle = NULL;
+	uint32 holdoff_count;
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	handle = ShmemInitStruct(name, sizeof(dsm_handle), &found);
-	if (!found)
-		*handle = DSM_HANDLE_INVALID;
+	holdoff_count = InterruptHoldoffCount;
+	PG_TRY();
+	{
+		bool found;
 
-	if (*handle == DSM_HANDLE_INVALID)
+		handle = ShmemInitStruct("snowflake_id", sizeof(dsm_handle), &found);
+		if (!found)
+			*handle = DSM_HANDLE_INVALID;
+	}
+	PG_CATCH();
+	{
+		/*
+		 * ShmemInitStruct undoes its work and releases its lock before it
+		 * raises this error, so we can go on without a rollback.  But raising
+		 * any error resets the count that our own lock relies on.
+		 */
+		if (geterrcode() != ERRCODE_OUT_OF_MEMORY)
+			PG_RE_THROW();
+		MemoryContextSwitchTo(context);
+		FlushErrorState();
+		InterruptHoldoffCount = holdoff_count;
+	}
+	PG_END_TRY();
+	LWLockRelease(AddinShmemInitLock);
+	return handle;
+}
+
+/*
+ * Maps the segment for the rest of the session.  A new one starts as zeros.
+ * Returns NULL if the server has as many segments as it allows.
+ */
+void *
+segment_attach(dsm_handle *handle, Size size,
+			   void (*initialize)(void *address))
+{
+	dsm_segment *segment;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	if (*handle != DSM_HANDLE_INVALID)
+	{
+		if ((segment = dsm_attach(*handle)) == NULL)
+			elog(ERROR,
+				 "could not attach to the shared memory of snowflake_id");
+	}
+	else if ((segment = dsm_create(size, DSM_CREATE_NULL_IF_MAXSEGMENTS)) !=
+			 NULL)
 	{
 		/* Publish the handle last, so that an error leaves nothing behind. */
-		segment = dsm_create(size, 0);
 		initialize(memset(dsm_segment_address(segment), 0, size));
 		dsm_pin_segment(segment);
 		*handle = dsm_segment_handle(segment);
 	}
-	else if ((segment = dsm_attach(*handle)) == NULL)
-		elog(ERROR, "could not attach to the shared memory of %s", name);
-	dsm_pin_mapping(segment);
 	LWLockRelease(AddinShmemInitLock);
 
+	if (segment == NULL)
+		return NULL;
+	dsm_pin_mapping(segment);
 	return dsm_segment_address(segment);
 }

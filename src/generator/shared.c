@@ -26,6 +26,7 @@ FROZEN_AT(clock_offset_ms, 16);
 FROZEN_AT(generation, 24);
 FROZEN_AT(turn, 32);
 FROZEN_AT(created_after_1_0, 36);
+FROZEN_AT(recent_marks, 40);
 FROZEN_AT(slots[0].mutex, 64);
 FROZEN_AT(slots[0].state.incarnation, 72);
 FROZEN_AT(slots[0].state.position.last_ms, 80);
@@ -77,12 +78,28 @@ initialize(void *address)
 		Min(shared->clock_offset_ms, timestamp_floor_ms(PgStartTime));
 }
 
+/* Attaches to the memory, unless the server has no room to make it. */
+bool
+shared_has_room(void)
+{
+	dsm_handle *handle;
+
+	if (shared_state == NULL && (handle = segment_first_handle()) != NULL)
+		shared_state = segment_attach(handle, sizeof(SharedState), initialize);
+	return shared_state != NULL;
+}
+
 SharedState *
 shared_attach(void)
 {
-	if (shared_state == NULL)
-		shared_state =
-			segment_attach("snowflake_id", sizeof(SharedState), initialize);
+	if (!shared_has_room())
+		ereport(
+			ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+			errmsg("out of shared memory for snowflake_id"),
+			errdetail(
+				"It was used up before the first ID, as by a transaction that took too many locks."),
+			errhint(
+				"Restart the server. To prevent this, add snowflake_id to shared_preload_libraries."));
 	return shared_state;
 }
 

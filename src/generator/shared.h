@@ -11,6 +11,7 @@
 #define SNOWFLAKE_SHARED_H
 
 #include "port/atomics.h"
+#include "storage/dsm.h"
 #include "storage/spin.h"
 
 #include "core/decide.h"
@@ -68,12 +69,19 @@ typedef struct SharedState
 	 */
 	bool created_after_1_0;
 
+	/*
+	 * The segment of recent.c, once it is made.  This too lies in padding that
+	 * earlier releases zero.  AddinShmemInitLock guards it.
+	 */
+	dsm_handle recent_marks;
+
 	Slot slots[NUM_SLOTS];
 } SharedState;
 
 /* NULL until the first call of a function below that is not inline. */
 extern SharedState *shared_state;
 
+extern bool			shared_has_room(void);
 extern SharedState *shared_attach(void);
 extern int64		shared_incarnation(uint64 *generation);
 extern void			shared_next_generation(void);

@@ -10,7 +10,8 @@ use Time::HiRes qw(time);
 my $rows = $ENV{BENCH_ROWS} // 10_000_000;
 
 alarm 0;
-my $move = Online->create($rows, "fsync = on\nshared_buffers = 1GB\nmax_wal_size = 8GB\nwal_log_hints = off");
+my $move = Online->create($rows,
+	"fsync = on\nshared_buffers = 1GB\nmax_wal_size = 8GB\nwal_log_hints = off");
 my $writers = $move->pgbench('old', qw(-T 3600 -R 500));
 my $began = time;
 $move->follow(qw(prepare fill check));
@@ -25,4 +26,6 @@ $writers->finish;
 report(
 	sprintf "### Converting %d rows by logical replication, under 500 transactions a second\n\n"
 	  . "Filling the copy took %.0f s, and writers paused for %.2f s.\n\n",
-	$rows, $filled - $began, $resumed - $filled);
+	$rows,
+	$filled - $began,
+	$resumed - $filled);

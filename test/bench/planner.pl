@@ -66,16 +66,22 @@ my @served = (
 	'two days, joined by OR' =>
 	  "SELECT sum(user_id) FROM %s WHERE created_at BETWEEN '2026-02-02' AND '2026-02-03' OR created_at BETWEEN '2026-03-02' AND '2026-03-03'",
 	'a day, by BETWEEN SYMMETRIC' =>
-	  "SELECT sum(user_id) FROM %s WHERE created_at BETWEEN SYMMETRIC '2026-03-03' AND '2026-03-02'");
+	  "SELECT sum(user_id) FROM %s WHERE created_at BETWEEN SYMMETRIC '2026-03-03' AND '2026-03-02'"
+);
 
 for my $table (qw(plain parted))
 {
 	for my $case (pairs @served)
 	{
 		my ($name, $query) = @{$case};
-		race("Against a stored column, $table: $name",
+		race(
+			"Against a stored column, $table: $name",
 			['us'],
-			entrants(\&microseconds, stored => sprintf($query, "${table}_column"), key => sprintf $query, $table),
+			entrants(
+				\&microseconds,
+				stored => sprintf($query, "${table}_column"),
+				key => sprintf $query,
+				$table),
 			rounds => 2 * rounds() + 1);
 	}
 }
@@ -83,24 +89,35 @@ for my $table (qw(plain parted))
 my $time = 'snowflake_timestamp(id)';
 my $recent = "$time > now() - (now() - '2026-04-26')";
 my @harmless = (
-	'IN a subquery, with an index on the time' => "SELECT * FROM time_indexed WHERE $time IN (TABLE moments)",
+	'IN a subquery, with an index on the time' =>
+	  "SELECT * FROM time_indexed WHERE $time IN (TABLE moments)",
 	'a range, with an index on the time' =>
 	  "SELECT sum(user_id) FROM time_indexed WHERE $recent AND $time < now()",
-	'an equality join with no index' => "SELECT count(*) FROM unindexed JOIN moments ON $time = moment",
+	'an equality join with no index' =>
+	  "SELECT count(*) FROM unindexed JOIN moments ON $time = moment",
 	'a range join with no index' =>
 	  "SELECT count(*) FROM unindexed JOIN (TABLE moments LIMIT 3) m ON $time BETWEEN moment AND moment + '1 hour'",
 	'a search with no index' => "SELECT count(*) FROM unindexed WHERE $time > '2026-01-02'",
 	'a list with no index' => "SELECT count(*) FROM unindexed WHERE $time IN ($list)",
-	'planning 1,000 partitions: a constant that prunes' => "EXPLAIN SELECT * FROM many WHERE $time > '2026-04-26'",
-	'planning 1,000 partitions: a constant that does not' => "EXPLAIN SELECT * FROM many WHERE $time > '2025-12-01'",
+	'planning 1,000 partitions: a constant that prunes' =>
+	  "EXPLAIN SELECT * FROM many WHERE $time > '2026-04-26'",
+	'planning 1,000 partitions: a constant that does not' =>
+	  "EXPLAIN SELECT * FROM many WHERE $time > '2025-12-01'",
 	'planning 1,000 partitions: a limit from now()' => "EXPLAIN SELECT * FROM many WHERE $recent",
-	'planning 1,000 partitions: a join' => "EXPLAIN SELECT * FROM many JOIN moments ON $time = moment",
-	'running on 1,000 partitions: a constant that does not prune' => "SELECT count(*) FROM many WHERE $time > '2025-12-01'",
+	'planning 1,000 partitions: a join' =>
+	  "EXPLAIN SELECT * FROM many JOIN moments ON $time = moment",
+	'running on 1,000 partitions: a constant that does not prune' =>
+	  "SELECT count(*) FROM many WHERE $time > '2025-12-01'",
 	'running on 1,000 partitions: a limit from now()' => "SELECT count(*) FROM many WHERE $recent");
 
 for my $case (pairs @harmless)
 {
 	my ($name, $query) = @{$case};
-	my $with = sub { $session->sql("SET snowflake_id.enable_rewrites = $_[0]"); microseconds($query) };
-	race("Against rewrites off, $name", ['us'], entrants($with, off => 'off', on => 'on'), rounds => 2 * rounds() + 1);
+	my $with =
+	  sub { $session->sql("SET snowflake_id.enable_rewrites = $_[0]"); microseconds($query) };
+	race(
+		"Against rewrites off, $name",
+		['us'],
+		entrants($with, off => 'off', on => 'on'),
+		rounds => 2 * rounds() + 1);
 }

@@ -111,6 +111,10 @@ subtest 'the default needs no set-up' => sub {
 	$coordinator->script(example('many-servers', 'citus'));
 	$session->sql('INSERT INTO photos (user_id) SELECT n FROM source');
 	has_shards('photos', '513 514', 'the manual');
+	like(
+		$coordinator->sql('SET snowflake_id.shard = 7; SELECT problem FROM snowflake_status()'),
+		qr/^Citus overrides snowflake_id.shard: this node mints shard 512, not 7/,
+		'the status tells of a setting that has no effect');
 
 	distributed('posts', 'id bigint DEFAULT next_snowflake_id()');
 	fill('posts');

@@ -37,12 +37,18 @@ sub scrape
 	return {};
 }
 
-is_deeply(scrape(), { can_mint => 1, has_problem => 0, lease_seconds => '+Inf' }, 'all is well');
+is_deeply(scrape(), { can_mint => 1, has_problem => 0, lead_seconds => 0, lease_seconds => '+Inf' },
+	'all is well');
 
 $server->sql("SELECT snowflake_grant_shards('east', 0, 0, now(), now() + '1 hour')");
 cmp_ok(abs(scrape()->{lease_seconds} - 3500), '<=', 100, 'a lease');
 
 $server->shift_clock(7200);
 is_deeply([ @{ scrape() }{qw(can_mint has_problem)} ], [ 0, 1 ], 'that has lapsed');
+
+$server->sql('SELECT snowflake_forget_grants()');
+$server->mint(1);
+$server->shift_clock(3600);
+cmp_ok(abs(scrape()->{lead_seconds} - 3600), '<=', 100, 'IDs that are an hour ahead');
 
 done_testing();

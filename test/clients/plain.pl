@@ -12,7 +12,8 @@ use Server;
 use Test::More;
 
 my $server = Server->create('main', bare => 1, real_clock => 1);
-my ($full, $core, $uninstall) = map { "$ENV{TESTDIR}/snowflake_id_plain$_.sql" } '', '_core', '_uninstall';
+my ($full, $core, $uninstall) = map { "$ENV{TESTDIR}/snowflake_id_plain$_.sql" } '', '_core',
+  '_uninstall';
 my %tools = (knex => [qw(node knex.mjs)], alembic => [qw(python migrate.py)]);
 
 $server->sql("CREATE DATABASE $_") for qw(direct empty);
@@ -23,7 +24,10 @@ for my $tool (sort keys %tools)
 	my $app = Client->new($server, 'plain', database => $tool, bare => 1);
 
 	$app->run(@{ $tools{$tool} }, $_) for $core, $full;
-	is_deeply(definitions($server, $tool), definitions($server, 'direct'), "$tool installs just what psql does");
+	is_deeply(
+		definitions($server, $tool),
+		definitions($server, 'direct'),
+		"$tool installs just what psql does");
 	$app->run(@{ $tools{$tool} }, $uninstall);
 	is_deeply(definitions($server, $tool), definitions($server, 'empty'), 'and uninstalls it');
 }

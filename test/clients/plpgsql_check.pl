@@ -32,29 +32,44 @@ SQL
 sub names_the_right_ones
 {
 	my ($warnings) = @_;
-	is(join(' ', $warnings =~ /routine public[.](\w+)\S* does not suit/g), 'newest on_note on_notes', 'the broken routines are named');
+	is( join(' ', $warnings =~ /routine public[.](\w+)\S* does not suit/g),
+		'newest on_note on_notes',
+		'the broken routines are named');
 	like($warnings, qr/on_note[(].* bump[(]bigint[)] does not exist/, "in the server's words");
-	is(join(' ', $warnings =~ /trigger function public[.](\w+)/g), 'dynamic narrowing', 'and so are those that it cannot judge');
+	is( join(' ', $warnings =~ /trigger function public[.](\w+)/g),
+		'dynamic narrowing',
+		'and so are those that it cannot judge');
 	return unlike($warnings, qr/plpgsql_check/, 'with no advice to install it');
 }
 
 subtest 'the rehearsal in the manual' => sub {
 	$server->sql($SCHEMA);
 	names_the_right_ones(
-		shell(example('adopting', 'rehearse'), DATABASE_URL => $server->connstr('postgres'), PGHOST => $server->host, PGPORT => $server->port));
+		shell(
+			example('adopting', 'rehearse'),
+			DATABASE_URL => $server->connstr('postgres'),
+			PGHOST => $server->host,
+			PGPORT => $server->port));
 	is($server->sql("SELECT pg_typeof((NULL::tags).id)"), 'integer', 'the original is untouched');
 };
 
 subtest 'the plain edition, as an owner with no other rights' => sub {
 	my $owner = create_plain($server, 'plain');
-	my $convert = "SELECT unnest(warnings) FROM snowflake_convert_schema('public', 5, widen => true";
+	my $convert =
+	  "SELECT unnest(warnings) FROM snowflake_convert_schema('public', 5, widen => true";
 
-	$server->sql('CREATE SCHEMA "My tools"; GRANT USAGE ON SCHEMA "My tools" TO owner; CREATE EXTENSION plpgsql_check SCHEMA "My tools"', 'plain');
+	$server->sql(
+		'CREATE SCHEMA "My tools"; GRANT USAGE ON SCHEMA "My tools" TO owner; CREATE EXTENSION plpgsql_check SCHEMA "My tools"',
+		'plain');
 	$owner->sql("$SCHEMA SELECT typed()");
-	like($owner->sql("$convert, dry_run => true)"), qr/on_note[(][)] was not checked/, 'a dry run checks nothing, and says so');
+	like(
+		$owner->sql("$convert, dry_run => true)"),
+		qr/on_note[(][)] was not checked/,
+		'a dry run checks nothing, and says so');
 	names_the_right_ones(scalar $owner->sql("$convert)"));
 	is($owner->attempt('INSERT INTO notes DEFAULT VALUES'), '42883', 'an insert does fail');
-	is($owner->sql("SELECT proconfig FROM pg_proc WHERE proname = 'typed'"), '', 'checking changed no routine');
+	is($owner->sql("SELECT proconfig FROM pg_proc WHERE proname = 'typed'"),
+		'', 'checking changed no routine');
 };
 
 done_testing();

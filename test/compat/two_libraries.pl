@@ -154,8 +154,10 @@ subtest 'the current release is skipped' => sub {
 	is($old->sql($version), $release, 'and changes nothing');
 
 	my $new = $server->session;
-	is($new->sql("ALTER EXTENSION snowflake_id UPDATE; $version"), '99.0', 'a new connection runs it');
-	are_increasing([ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 100 ],
+	is($new->sql("ALTER EXTENSION snowflake_id UPDATE; $version"),
+		'99.0', 'a new connection runs it');
+	are_increasing(
+		[ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 100 ],
 		'one that did not reconnect still repeats no ID');
 	make($next, 'uninstall');
 };

@@ -21,7 +21,8 @@ sub current_version
 # Oldest first.
 sub released_versions
 {
-	return map { basename($_) =~ /([\d.]+)[.]sql$/ } slurp_file('sql/released/SHA256SUMS') =~ /\S+$/mg;
+	return
+	  map { basename($_) =~ /([\d.]+)[.]sql$/ } slurp_file('sql/released/SHA256SUMS') =~ /\S+$/mg;
 }
 
 sub make

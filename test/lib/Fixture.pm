@@ -78,11 +78,14 @@ sub definitions
 
 	$dump =~ s/(binary_upgrade_create_empty_extension\(.*?)'\{[\d,]+\}'/$1/;
 	return [
-		(   grep { !/binary_upgrade_set_next | relfrozenxid | setval | ^WHERE[ ]oid | ^\\(?:un)?restrict/x }
+		(   grep {
+				!/binary_upgrade_set_next | relfrozenxid | setval | ^WHERE[ ]oid | ^\\(?:un)?restrict/x
+			  }
 			  split /\n/,
 			$dump),
 		$server->sql(
-			"SELECT unnest(extconfig)::regclass::text FROM pg_extension ORDER BY 1", $database)
+			"SELECT unnest(extconfig)::regclass::text FROM pg_extension ORDER BY 1",
+			$database)
 	];
 }
 

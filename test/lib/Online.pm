@@ -42,7 +42,11 @@ sub create
 
 	for my $name (qw(old new))
 	{
-		$self->{$name} = Server->create($name, bare => 1, real_clock => 1, allows_streaming => 'logical',
+		$self->{$name} = Server->create(
+			$name,
+			bare => 1,
+			real_clock => 1,
+			allows_streaming => 'logical',
 			conf => "wal_writer_delay = 200ms\nmax_replication_slots = 10\n" . ($conf // ''));
 		$self->{$name}->sql('CREATE ROLE app LOGIN');
 	}

@@ -16,7 +16,8 @@ use List::Util qw(shuffle);
 our @EXPORT_OK = qw(random_settings random_statement);
 
 my @TABLES = qw(heap keyed indexed timed ranged inherited guarded fenced);
-my @SOURCES = (@TABLES, qw(keyed indexed ranged lookup far mixed feed decoded joined barrier united));
+my @SOURCES =
+  (@TABLES, qw(keyed indexed ranged lookup far mixed feed decoded joined barrier united));
 my @TYPES = qw(id small number time);
 
 # The state of the statement that is being built.
@@ -61,7 +62,12 @@ sub column
 sub scope_of
 {
 	my ($alias) = @_;
-	return { id => ["$alias.id"], small => ["$alias.small"], number => ["$alias.n"], time => ["$alias.at"] };
+	return {
+		id => ["$alias.id"],
+		small => ["$alias.small"],
+		number => ["$alias.n"],
+		time => ["$alias.at"]
+	};
 }
 
 # The arguments of a function that reads an ID.  Now and then the layout is wrong.
@@ -121,7 +127,8 @@ sub time_condition
 	my $time = time_of($own);
 	my $limit = sub { $other && chance(0.85) ? time_of($other) : fixed_time() };
 	my $inequality = sub { pick(qw(< <= > >=)) };
-	my $range = sub { "$time BETWEEN " . pick('', '', 'SYMMETRIC ') . $limit->() . ' AND ' . $limit->() };
+	my $range =
+	  sub { "$time BETWEEN " . pick('', '', 'SYMMETRIC ') . $limit->() . ' AND ' . $limit->() };
 	my $id = sub {
 		pick($other ? column($other, 'id') : (),
 			0, 'NULL::bigint', 'ids.snowflake_encode(' . moment() . ', ' . pick(0, 3) . ', 1)');
@@ -133,19 +140,27 @@ sub time_condition
 		4 => sub { "$time = " . $limit->() },
 		3 => $range,
 		1 => sub { '(' . $range->() . ' OR ' . $range->() . ')' },
-		2 => sub { "$time IN (" . join(', ', map { $limit->() } 0 .. rand 4) . ')' },
+		2 => sub {
+			"$time IN (" . join(', ', map { $limit->() } 0 .. rand 4) . ')';
+		},
 		1 => sub {
-			"$time " . pick('= ANY', '= ANY', '< ANY', '>= ALL') . ' (ARRAY['
+			"$time "
+			  . pick('= ANY', '= ANY', '< ANY', '>= ALL')
+			  . ' (ARRAY['
 			  . join(', ', map { pick(moment(), moment(), 'NULL') } 1 .. rand 4) . ']::'
 			  . pick(qw(timestamptz date)) . '[])';
 		},
 		3 => sub {
 			my $key = $time =~ /[(](\w+[.]\w+)/ ? $1 : column($own, 'id');
-			my @sides = ("($time, " . pick($key, $key, number_of($own)) . ')', '(' . $limit->() . ', ' . $id->() . ')');
+			my @sides = (
+				"($time, " . pick($key, $key, number_of($own)) . ')',
+				'(' . $limit->() . ', ' . $id->() . ')');
 			join ' ' . $inequality->() . ' ', chance(0.8) ? @sides : reverse @sides;
 		},
 		1 => sub { "$time " . pick('IS NULL', 'IS NOT NULL', '<> ' . fixed_time()) },
-		1 => sub { 'snowflake_between(' . column($own, 'id') . ', ' . $limit->() . ', ' . $limit->() . ')' });
+		1 => sub {
+			'snowflake_between(' . column($own, 'id') . ', ' . $limit->() . ', ' . $limit->() . ')';
+		});
 }
 
 # Its bound is null, so an OR with it folds to the other arm.
@@ -164,9 +179,25 @@ sub sublink
 
 	return weighted(
 		4 => sub { pick('', '', 'NOT ') . "EXISTS (SELECT FROM $from WHERE $link AND $where)" },
-		2 => sub { pick('', 'NOT ') . "EXISTS (SELECT FROM $from WHERE " . time_condition($inner, $scope) . ')' },
-		3 => sub { time_of($scope) . pick(' ', ' ', ' NOT ') . 'IN (SELECT ' . time_of($inner) . " FROM $from WHERE $where)" },
-		1 => sub { time_of($scope) . ' >= (SELECT ' . pick(qw(min max)) . '(' . time_of($inner) . ") FROM $from WHERE $link)" });
+		2 => sub {
+			pick('', 'NOT ')
+			  . "EXISTS (SELECT FROM $from WHERE "
+			  . time_condition($inner, $scope) . ')';
+		},
+		3 => sub {
+			time_of($scope)
+			  . pick(' ', ' ', ' NOT ')
+			  . 'IN (SELECT '
+			  . time_of($inner)
+			  . " FROM $from WHERE $where)";
+		},
+		1 => sub {
+			time_of($scope)
+			  . ' >= (SELECT '
+			  . pick(qw(min max)) . '('
+			  . time_of($inner)
+			  . ") FROM $from WHERE $link)";
+		});
 }
 
 sub condition
@@ -178,14 +209,14 @@ sub condition
 		8 => sub { time_condition($scope) },
 		1 => sub { column($scope, 'id') . ' IS NOT NULL' },
 		2 => sub { number_of($scope) . pick(' = ', ' = ', ' < ') . int rand 6 },
-		$depth < 1 ? () : (
-			4 => sub { $part->() . ' AND ' . $part->() },
+		$depth < 1 ? ()
+		: ( 4 => sub { $part->() . ' AND ' . $part->() },
 			3 => sub { '(' . $part->() . ' OR ' . $part->() . ')' },
 			1 => sub { '(' . never($scope) . ' OR ' . $part->() . ')' },
 			1 => sub { 'NOT (' . $part->() . ')' },
 			1 => sub { time_condition($scope, $scope) }),
-		$depth < 1 || $tables_left < 1 ? () : (
-			3 => sub { sublink($scope) },
+		$depth < 1 || $tables_left < 1 ? ()
+		: ( 3 => sub { sublink($scope) },
 			1 => sub { '(' . sublink($scope) . ' OR ' . $part->() . ')' }));
 }
 
@@ -201,8 +232,12 @@ sub decode
 {
 	my ($scope) = @_;
 	my $alias = 'd' . ++$aliases;
-	return ('snowflake_decode(' . id_arguments($scope) . ") $alias",
-		{ time => [ ("$alias.generated_at") x 3 ], number => [ "$alias.shard", "$alias.sequence" ] });
+	return (
+		'snowflake_decode(' . id_arguments($scope) . ") $alias",
+		{
+			time => [ ("$alias.generated_at") x 3 ],
+			number => [ "$alias.shard", "$alias.sequence" ]
+		});
 }
 
 sub sort_key
@@ -223,7 +258,16 @@ sub ordering
 	my $time = time_of($scope);
 	my $id = $time =~ /[(](\w+[.]\w+)/ ? $1 : column($scope, 'id');
 	my $n = column($scope, 'number');
-	my @keys = @{ pick([$time], [$time], [ $time, $id ], [ $time, $n ], [ $n, $time ], [ $n, $time, $id ], [ $time, $id, $n ]) };
+	my @keys = @{
+		pick(
+			[$time],
+			[$time],
+			[ $time, $id ],
+			[ $time, $n ],
+			[ $n, $time ],
+			[ $n, $time, $id ],
+			[ $time, $id, $n ])
+	};
 	my $direction = direction();
 
 	return ('ORDER BY ' . join(', ', map { sort_key($_, $direction) } @keys), @keys);
@@ -246,9 +290,11 @@ sub table_like
 	my $shown = $outer && chance(0.3) ? $outer : $scope;
 
 	return (
-		sprintf('SELECT %s::bigint AS id, %s AS small, %s AS n, %s AS at FROM %s WHERE %s',
-			column($scope, 'id'), column($scope, 'small'), number_of($scope), time_of($shown), $from,
-			join ' AND ', @conditions),
+		sprintf(
+			'SELECT %s::bigint AS id, %s AS small, %s AS n, %s AS at FROM %s WHERE %s',
+			column($scope, 'id'), column($scope, 'small'), number_of($scope),
+			time_of($shown), $from, join ' AND ',
+			@conditions),
 		$scope);
 }
 
@@ -274,7 +320,11 @@ sub join_condition
 	return weighted(
 		3 => sub { $equality },
 		4 => sub { time_condition($one, $other) },
-		1 => sub { '(' . never($one) . ' OR ' . join(' = ', shuffle map { column($_, 'id') } $one, $other) . ')' },
+		1 => sub {
+			'('
+			  . never($one) . ' OR '
+			  . join(' = ', shuffle map { column($_, 'id') } $one, $other) . ')';
+		},
 		2 => sub { "$equality AND " . time_condition($one, $other) },
 		2 => sub { "$equality AND " . condition($one, 1) });
 }
@@ -285,9 +335,11 @@ sub decode_with_lookup
 	my ($outer) = @_;
 	my ($decode, $fields) = decode($outer);
 	my ($table, $scope) = table(pick(qw(lookup lookup indexed ranged)));
-	my $on = pick("$scope->{number}[0] = " . column($fields, 'number'), "$scope->{time}[0] = $fields->{time}[0]");
+	my $on = pick("$scope->{number}[0] = " . column($fields, 'number'),
+		"$scope->{time}[0] = $fields->{time}[0]");
 
-	return ("($decode " . pick('JOIN', 'JOIN', 'LEFT JOIN') . " $table ON $on)", merged($fields, $fields, $scope));
+	return ("($decode " . pick('JOIN', 'JOIN', 'LEFT JOIN') . " $table ON $on)",
+		merged($fields, $fields, $scope));
 }
 
 sub joined
@@ -299,9 +351,11 @@ sub joined
 
 	if ($lateral && ($tables_left < 1 || chance(0.45)))
 	{
-		my ($item, $fields) = $tables_left > 0 && chance(0.5) ? decode_with_lookup($scope) : decode($scope);
+		my ($item, $fields) =
+		  $tables_left > 0 && chance(0.5) ? decode_with_lookup($scope) : decode($scope);
 		my $both = merged($scope, $fields);
-		return ("($first $type $item ON " . (chance(0.7) ? 'true' : condition($both, 0)) . ')', $both);
+		return ("($first $type $item ON " . (chance(0.7) ? 'true' : condition($both, 0)) . ')',
+			$both);
 	}
 	return ($first, $scope) if $tables_left < 1;
 
@@ -309,7 +363,8 @@ sub joined
 	my ($item, $other) = from_item($depth - 1, $lateral && chance(0.4) ? $scope : undef);
 	my $on =
 	  $type eq 'FULL JOIN'
-	  ? join(' = ', map { 'snowflake_timestamp(' . column($_, 'id') . ')' } $scope, $other) . pick('', ' AND ' . time_condition($other))
+	  ? join(' = ', map { 'snowflake_timestamp(' . column($_, 'id') . ')' } $scope, $other)
+	  . pick('', ' AND ' . time_condition($other))
 	  : join_condition($scope, $other);
 	return ("($first $type $item ON $on)", merged($scope, $other));
 }
@@ -330,20 +385,30 @@ sub select_statement
 	my ($from, $scope) = from_item(pick(0, 0, 1, 1, 2, 2, 3));
 	my $body = "FROM $from" . (chance(0.7) ? ' WHERE ' . condition($scope, 2) : '');
 	my $time = time_of($scope);
-	my $columns = sub { join ', ', $time, column($scope, 'id'), column($scope, 'time'), number_of($scope) };
+	my $columns =
+	  sub { join ', ', $time, column($scope, 'id'), column($scope, 'time'), number_of($scope) };
 
 	return weighted(
 		6 => sub { 'SELECT ' . $columns->() . " $body" },
 		1 => sub { 'SELECT ' . column($scope, 'number') . " $body" },
 		1 => sub { "SELECT $time, " . sublink($scope) . " $body" },
 		1 => sub { 'SELECT ' . $columns->() . " $body " . with_ties($scope) },
-		2 => sub { "SELECT min($time), max(" . pick($time, time_of($scope), column($scope, 'id')) . ") $body" },
+		2 => sub {
+			"SELECT min($time), max("
+			  . pick($time, time_of($scope), column($scope, 'id'))
+			  . ") $body";
+		},
 		1 => sub { "SELECT $time, count(*) $body GROUP BY " . pick('1', "ROLLUP ($time)") },
 		1 => sub { "SELECT $time, rank() OVER (" . (ordering($scope))[0] . ") $body" },
 		4 => sub {
 			my ($order, @keys) = ordering($scope);
 			my $limit = pick('', ' LIMIT 3', ' LIMIT 10', ' LIMIT 5 OFFSET 2');
-			return ('SELECT ' . pick('', '', '', 'DISTINCT ') . join(', ', @keys) . " $body $order$limit", 'ordered');
+			return (
+				'SELECT '
+				  . pick('', '', '', 'DISTINCT ')
+				  . join(', ', @keys)
+				  . " $body $order$limit",
+				'ordered');
 		});
 }
 
@@ -355,12 +420,22 @@ sub change_statement
 	my $returning = "RETURNING $scope->{id}[0], " . time_of($scope);
 
 	return weighted(
-		3 => sub { "UPDATE $target SET n = 0 " . ($from ? "FROM $from" : '') . " $where $returning" },
+		3 =>
+		  sub { "UPDATE $target SET n = 0 " . ($from ? "FROM $from" : '') . " $where $returning" },
 		3 => sub { "DELETE FROM $target " . ($from ? "USING $from" : '') . " $where $returning" },
-		1 => sub { "SELECT $scope->{id}[0] FROM " . join(', ', $target, $from // ()) . " $where FOR UPDATE OF " . (split ' ', $target)[1] },
+		1 => sub {
+			"SELECT $scope->{id}[0] FROM "
+			  . join(', ', $target, $from // ())
+			  . " $where FOR UPDATE OF "
+			  . (split ' ', $target)[1];
+		},
 
 		# This fails with a duplicate or null key if it finds any row.
-		1 => sub { "INSERT INTO keyed (id) SELECT $scope->{id}[0] FROM " . join(', ', $target, $from // ()) . " $where" });
+		1 => sub {
+			"INSERT INTO keyed (id) SELECT $scope->{id}[0] FROM "
+			  . join(', ', $target, $from // ())
+			  . " $where";
+		});
 }
 
 # Returns a hash: "sql" to run, "prepare" to run before it, "ordered" if the
@@ -383,15 +458,26 @@ sub random_statement
 sub random_settings
 {
 	my %odds = (
-		seqscan => 0.6, bitmapscan => 0.3, indexscan => 0.1, indexonlyscan => 0.1,
-		hashjoin => 0.5, mergejoin => 0.5, nestloop => 0.1, material => 0.4, memoize => 0.1,
-		sort => 0.4, incremental_sort => 0.1, hashagg => 0.2, partition_pruning => 0.1);
+		seqscan => 0.6,
+		bitmapscan => 0.3,
+		indexscan => 0.1,
+		indexonlyscan => 0.1,
+		hashjoin => 0.5,
+		mergejoin => 0.5,
+		nestloop => 0.1,
+		material => 0.4,
+		memoize => 0.1,
+		sort => 0.4,
+		incremental_sort => 0.1,
+		hashagg => 0.2,
+		partition_pruning => 0.1);
 	my @settings = map { "enable_$_ = off" } grep { chance($odds{$_}) } sort keys %odds;
 
 	push @settings, map { "enable_partitionwise_$_ = on" } qw(join aggregate) if chance(0.3);
 	push @settings, 'plan_cache_mode = force_generic_plan' if chance(0.7);
 	push @settings, map { "${_}_collapse_limit = 1" } qw(join from) if chance(0.15);
-	push @settings, map { "$_ = 0" }
+	push @settings,
+	  map { "$_ = 0" }
 	  qw(parallel_setup_cost parallel_tuple_cost min_parallel_table_scan_size min_parallel_index_scan_size)
 	  if chance(0.02);
 	return @settings;

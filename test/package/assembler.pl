@@ -6,14 +6,18 @@ use warnings;
 use IPC::Run qw(run);
 use Test::More;
 
-my $routine = "CREATE FUNCTION s.f() RETURNS void LANGUAGE plpgsql AS \$\$\nBEGIN\n\n    NULL;\nEND\n\$\$;\n";
+my $routine =
+  "CREATE FUNCTION s.f() RETURNS void LANGUAGE plpgsql AS \$\$\nBEGIN\n\n    NULL;\nEND\n\$\$;\n";
 
 # Returns the script, and the complaint.
 sub assemble
 {
 	my ($source, @variables) = @_;
 	my ($script, $complaint);
-	my $ok = run [ 'awk', (map { ('-v', $_) } 'version=1.2', @variables), '-f', 'src/sql/script/assemble.awk' ],
+	my $ok = run [
+		'awk', (map { ('-v', $_) } 'version=1.2', @variables),
+		'-f', 'src/sql/script/assemble.awk'
+	  ],
 	  \$source, \$script, \$complaint;
 	return ($script, $ok ? '' : $complaint);
 }

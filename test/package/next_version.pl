@@ -26,7 +26,8 @@ for my $release ('99.0', (released_versions())[0], current_version())
 	my $before = contents($session);
 	$session->sql('ALTER EXTENSION snowflake_id UPDATE');
 	is_deeply(contents($session), $before, "the update from $release changes no row");
-	is_deeply(definitions($server, $database), definitions($server, 'from_99_0'), 'and is as fresh');
+	is_deeply(definitions($server, $database), definitions($server, 'from_99_0'),
+		'and is as fresh');
 	is( $session->sql(
 			"SELECT to_regclass('snowflake_catalog.novelty'), to_regproc('snowflake_catalog.is_base62'), snowflake_to_text(62, 'base62')"
 		),

@@ -70,6 +70,12 @@ clock_sleep_toward(int64 target_ms, SleepReason reason)
 	end_turn();
 }
 
+void
+pg_usleep(long microseconds)
+{
+	backend->last_clock_ms += microseconds / 1000;
+}
+
 /* The rows as of a point in the WAL, added up. */
 MarkSummary
 server_summary(const Server *on, XLogRecPtr lsn, int64 incarnation)
@@ -183,7 +189,7 @@ mark_read(Relation table, int64 incarnation)
  * lock. */
 Reservation
 mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,
-			 MarkSummary *summary)
+			 MarkSummary *summary, MarkOrigin *origin)
 {
 	MarkRow row;
 
@@ -274,7 +280,8 @@ ProcessInterrupts(void)
 }
 
 void *
-segment_attach(const char *name, Size size, void (*initialize)(void *address))
+segment_attach(dsm_handle *handle, Size size,
+			   void (*initialize)(void *address))
 {
 	abort();
 }

@@ -88,14 +88,18 @@ subtest 'a thousand tables' => sub {
 };
 
 subtest 'a lock table that is too small' => sub {
-	my $small = Server->create('small', conf => "client_min_messages = error\nmax_locks_per_transaction = 10");
-	my $convert = "SELECT unnest(warnings) FROM snowflake_convert_schema('public', 5, widen => true";
+	my $small = Server->create('small',
+		conf => "client_min_messages = error\nmax_locks_per_transaction = 10");
+	my $convert =
+	  "SELECT unnest(warnings) FROM snowflake_convert_schema('public', 5, widen => true";
 
 	$small->sql('CREATE TABLE t0 (id serial PRIMARY KEY)');
 	unlike($small->sql("$convert, dry_run => true)"), qr/max_locks/, 'is not feared for one table');
 	my $session = $small->session;
-	$session->sql("CREATE TABLE t$_ (id serial PRIMARY KEY, note text, up integer REFERENCES t0)") for 1 .. 120;
-	my ($advised) = $small->sql("$convert, dry_run => true)") =~ /raise max_locks_per_transaction to (\d+)/;
+	$session->sql("CREATE TABLE t$_ (id serial PRIMARY KEY, note text, up integer REFERENCES t0)")
+	  for 1 .. 120;
+	my ($advised) =
+	  $small->sql("$convert, dry_run => true)") =~ /raise max_locks_per_transaction to (\d+)/;
 	is($small->attempt("$convert)"), '53200', 'stops a conversion of many');
 
 	$small->append_conf('postgresql.conf', "max_locks_per_transaction = $advised");

@@ -18,12 +18,17 @@ sub failure
 sub rows_of
 {
 	my ($server) = @_;
-	return [ map { scalar $server->sql("SELECT r::text FROM $_ r ORDER BY 1") } qw(customers orders log) ];
+	return [ map { scalar $server->sql("SELECT r::text FROM $_ r ORDER BY 1") }
+		  qw(customers orders log) ];
 }
 
 $old->sql('CREATE TABLE keyless (n integer); CREATE UNLOGGED TABLE cache (id integer PRIMARY KEY)');
-like(failure('prepare'), qr/cannot be replicated: keyless, cache/, 'tables that cannot replicate stop it');
-is($old->attempt('UPDATE keyless SET n = 1; DROP TABLE keyless, cache'), 'ok', 'before anything is published');
+like(
+	failure('prepare'),
+	qr/cannot be replicated: keyless, cache/,
+	'tables that cannot replicate stop it');
+is($old->attempt('UPDATE keyless SET n = 1; DROP TABLE keyless, cache'),
+	'ok', 'before anything is published');
 
 my $writers = $move->pgbench('old', qw(-T 300 -R 300));
 $move->follow(qw(prepare fill check));
@@ -37,11 +42,16 @@ $old->session->await("SELECT count(*) > $logged + 50 FROM log");
 $move->follow('cut-over');
 $writers->finish;
 is_deeply(rows_of($new), rows_of($old), 'every row has arrived');
-like(eval { $old->session('postgres', 'user=app') } // $@, qr/too many connections/, 'the old database is closed');
+like(
+	eval { $old->session('postgres', 'user=app') } // $@,
+	qr/too many connections/,
+	'the old database is closed');
 
 ok($move->pgbench('new', qw(-t 50))->finish, 'the application runs on the new one');
-is($new->sql('SELECT count(*), min(snowflake_shard(customer_id)) FROM orders WHERE id > 2 ^ 40'), '100|5', 'with new IDs');
-is($new->sql('SELECT count(*) - count(DISTINCT invoice) FROM orders'), 0, 'a sequence that stays goes on');
+is($new->sql('SELECT count(*), min(snowflake_shard(customer_id)) FROM orders WHERE id > 2 ^ 40'),
+	'100|5', 'with new IDs');
+is($new->sql('SELECT count(*) - count(DISTINCT invoice) FROM orders'),
+	0, 'a sequence that stays goes on');
 is($new->sql('SELECT count(*) FROM busiest'), 3, 'and a materialized view has rows');
 
 $move->follow(qw(clean-up back));

@@ -54,7 +54,8 @@ for my $database (qw(remote native opaque))
 }
 $server->sql('REVOKE USAGE ON SCHEMA snowflake_catalog FROM PUBLIC', 'remote');
 
-my %session = map { $_ => $server->session($_ eq 'opaque' ? $_ : 'native', 'user=reader') } qw(on off opaque);
+my %session =
+  map { $_ => $server->session($_ eq 'opaque' ? $_ : 'native', 'user=reader') } qw(on off opaque);
 $session{$_}->sql("SET snowflake_id.enable_rewrites = $_") for qw(on off);
 
 # The statement's SQLSTATE, rows and warnings.  It changes nothing.
@@ -67,7 +68,8 @@ sub outcome
 	my %outcome = (
 		state => $state,
 		message => $session->message,
-		rows => join("\n", $statement->{ordered} ? $session->rows : sort { $a cmp $b } $session->rows),
+		rows =>
+		  join("\n", $statement->{ordered} ? $session->rows : sort { $a cmp $b } $session->rows),
 		warnings => join('', uniq sort { $a cmp $b } $session->notices));
 	$session->sql('ROLLBACK');
 	return \%outcome;
@@ -102,14 +104,16 @@ for my $seed ($first_seed .. $first_seed + $count - 1)
 
 	# With these, some minor releases lose a default partition by themselves; see prune.c.
 	push @settings, 'enable_partition_pruning = off'
-	  if ($statement->{prepare} // $statement->{sql}) =~ /^(?=.*snowflake_between) .* (?:id[ ]IS[ ]NOT|max[(]\w+[.]id)/x;
+	  if ($statement->{prepare} // $statement->{sql}) =~
+	  /^(?=.*snowflake_between) .* (?:id[ ]IS[ ]NOT|max[(]\w+[.]id)/x;
 	my %of = map { $_ => outcome($session{$_}, $statement, @settings) } qw(on off);
 
 	# Before 18, Memoize can be wrong with no help from us.
 	$of{opaque} = outcome($session{opaque}, $statement, 'enable_memoize = off');
 
 	my @found = differences($statement, %of);
-	push @found, "it is no valid statement: $of{opaque}{message}" if $of{opaque}{state} !~ /^(?:ok|23)/;
+	push @found, "it is no valid statement: $of{opaque}{message}"
+	  if $of{opaque}{state} !~ /^(?:ok|23)/;
 	diag join "\n", "Seed $seed: " . join('; ', @found), (map { "SET $_;" } @settings),
 	  map { "$_;" } $statement->{prepare} // (), $statement->{sql}
 	  if @found && $seen{failures}++ < 10;

@@ -8,7 +8,8 @@ use Plain qw(create_plain owned_database owner_url);
 use Server;
 use Test::More;
 
-my $server = Server->create('main', bare => 1, conf => "wal_level = logical\nclient_min_messages = error");
+my $server =
+  Server->create('main', bare => 1, conf => "wal_level = logical\nclient_min_messages = error");
 my %step = map { $_ => example('partition-existing', $_) } qw(check bound swap moves);
 my $insert = "INSERT INTO orders (tenant) VALUES ('app') RETURNING tableoid::regclass";
 my $kind = "SELECT relkind FROM pg_class WHERE oid = 'orders'::regclass";
@@ -19,8 +20,10 @@ $server->sql('CREATE ROLE app LOGIN');
 sub type_in
 {
 	my ($database, $script) = @_;
-	my (undef, undef, $errors) =
-	  $server->psql($database, $script, connstr => owner_url($server, $database), on_error_stop => 0);
+	my (undef, undef, $errors) = $server->psql(
+		$database, $script,
+		connstr => owner_url($server, $database),
+		on_error_stop => 0);
 	return $errors;
 }
 
@@ -28,13 +31,19 @@ sub bare_table
 {
 	my ($owner, $database) = @_;
 	$owner->sql($_)
-	  for 'CREATE TABLE orders (id bigserial PRIMARY KEY, tenant text CHECK (tenant <> \'\'), size integer GENERATED ALWAYS AS (length(tenant)) STORED)',
-	  'CREATE UNIQUE INDEX ON orders (tenant, id)', $insert, "SELECT snowflake_convert_column('orders', 'id', 5)", $insert;
+	  for
+	  'CREATE TABLE orders (id bigserial PRIMARY KEY, tenant text CHECK (tenant <> \'\'), size integer GENERATED ALWAYS AS (length(tenant)) STORED)',
+	  'CREATE UNIQUE INDEX ON orders (tenant, id)', $insert,
+	  "SELECT snowflake_convert_column('orders', 'id', 5)", $insert;
 
 	is(type_in($database, join '', @step{qw(check bound swap)}), '', 'nothing stops it');
 	is($owner->sql($insert), 'orders_old', 'the old table takes rows until its bound');
-	like($owner->sql("INSERT INTO orders VALUES (snowflake_lower_bound(now() + interval '2 days')) RETURNING tableoid::regclass"),
-		qr/^orders_p\d{8}$/, 'and then a new partition does');
+	like(
+		$owner->sql(
+			"INSERT INTO orders VALUES (snowflake_lower_bound(now() + interval '2 days')) RETURNING tableoid::regclass"
+		),
+		qr/^orders_p\d{8}$/,
+		'and then a new partition does');
 	is($owner->sql('SELECT count(*) FROM orders'), 4, 'no row is lost');
 	$owner->sql('DROP TABLE orders');
 	return;
@@ -62,7 +71,8 @@ INSERT INTO items SELECT id FROM orders;
 SQL
 	my $errors = type_in($database, $step{check});
 	like($errors, qr/Left behind: .*\Q$_/, "the check names $_")
-	  for 'policy own', 'row-level security', 'publication changes', 'SELECT granted to app', 'trigger audit',
+	  for 'policy own', 'row-level security', 'publication changes', 'SELECT granted to app',
+	  'trigger audit',
 	  'order_counts', 'foreign key orders_customer_id_fkey', 'foreign key items_order_id_fkey',
 	  'sequence public.orders_number_seq', 'index orders_code_key';
 	$owner->sql('ALTER TABLE orders DROP code');
@@ -71,12 +81,20 @@ SQL
 		my ($moves) = @_;
 		$owner->sql('ALTER TABLE orders DROP CONSTRAINT IF EXISTS below_bound');
 		return type_in($database,
-			$step{check} =~ s/^CALL.*//mr . $step{bound} . $step{swap} =~ s/^-- Your statements.*/$moves/mr);
+			$step{check} =~ s/^CALL.*//mr . $step{bound} . $step{swap} =~
+			  s/^-- Your statements.*/$moves/mr);
 	};
-	like($attempt->($step{moves} =~ s/^$_.*//mr), qr/Left behind: [{]"[^,]*"[}]/, "the swap stops without $_")
-	  for 'ALTER TABLE orders ENABLE', 'CREATE POLICY', 'ALTER PUBLICATION changes SET', 'CREATE OR REPLACE VIEW';
+	like(
+		$attempt->($step{moves} =~ s/^$_.*//mr),
+		qr/Left behind: [{]"[^,]*"[}]/,
+		"the swap stops without $_")
+	  for 'ALTER TABLE orders ENABLE', 'CREATE POLICY', 'ALTER PUBLICATION changes SET',
+	  'CREATE OR REPLACE VIEW';
 	$owner->sql('ALTER DEFAULT PRIVILEGES GRANT DELETE ON TABLES TO PUBLIC');
-	like($attempt->($step{moves}), qr/Added: [{]"DELETE granted to PUBLIC"[}]/, 'or with a privilege too many');
+	like(
+		$attempt->($step{moves}),
+		qr/Added: [{]"DELETE granted to PUBLIC"[}]/,
+		'or with a privilege too many');
 	$owner->sql('ALTER DEFAULT PRIVILEGES REVOKE DELETE ON TABLES FROM PUBLIC');
 	is($owner->sql($kind), 'r', 'and each time changes nothing');
 
@@ -85,12 +103,18 @@ SQL
 	is($owner->sql($kind), 'p', 'and the table is partitioned');
 
 	my $app = $server->session($database, 'user=app');
-	my $later = $app->sql("INSERT INTO orders VALUES (snowflake_lower_bound(now() + interval '3 days'), 'app') RETURNING id");
-	is($app->sql('SELECT (SELECT count(*) FROM orders), (SELECT count(*) FROM orders_old)'), '2|1', 'a tenant sees only its own rows');
-	is($owner->sql('SELECT (SELECT count(*) FROM audited), (SELECT count FROM order_counts)'), '3|3', 'the trigger and the view see new rows');
-	is($owner->attempt("INSERT INTO items VALUES ($later)"), 'ok', 'a foreign key accepts a new row');
+	my $later = $app->sql(
+		"INSERT INTO orders VALUES (snowflake_lower_bound(now() + interval '3 days'), 'app') RETURNING id"
+	);
+	is($app->sql('SELECT (SELECT count(*) FROM orders), (SELECT count(*) FROM orders_old)'),
+		'2|1', 'a tenant sees only its own rows');
+	is($owner->sql('SELECT (SELECT count(*) FROM audited), (SELECT count FROM order_counts)'),
+		'3|3', 'the trigger and the view see new rows');
+	is($owner->attempt("INSERT INTO items VALUES ($later)"),
+		'ok', 'a foreign key accepts a new row');
 	is($owner->attempt($_), '23503', "and refuses $_")
-	  for 'INSERT INTO items VALUES (1)', 'DELETE FROM orders_old', "DELETE FROM orders WHERE id = $later", 'UPDATE orders SET customer_id = 1';
+	  for 'INSERT INTO items VALUES (1)', 'DELETE FROM orders_old',
+	  "DELETE FROM orders WHERE id = $later", 'UPDATE orders SET customer_id = 1';
 	like(
 		$server->sql(
 			"SELECT string_agg(encode(data, 'escape'), '') FROM pg_logical_slot_get_binary_changes(

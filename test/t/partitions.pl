@@ -91,15 +91,21 @@ subtest 'dropping' => sub {
 };
 
 subtest 'previewing and detaching' => sub {
-	$one->sql("SELECT snowflake_create_partitions('events', now() - interval '93 days', now(), '1 day')");
+	$one->sql(
+		"SELECT snowflake_create_partitions('events', now() - interval '93 days', now(), '1 day')");
 	$one->sql("INSERT INTO events VALUES (snowflake_lower_bound(now() - interval '92 days'))");
-	my @would_drop = $one->sql("BEGIN; SELECT snowflake_drop_partitions('events', now() - interval '90 days')");
+	my @would_drop =
+	  $one->sql("BEGIN; SELECT snowflake_drop_partitions('events', now() - interval '90 days')");
 	$one->sql('ROLLBACK');
 
-	is_deeply([ sort { $a cmp $b } follow('preview') =~ /^(\w+)\|/mg ], \@would_drop, 'the preview is what retention drops');
-	is($one->sql('SELECT count(*) FROM (' . join(' UNION ALL ', map { "TABLE $_" } @would_drop) . ') r'),
-		1, 'the detached tables keep their rows');
-	is($one->sql("SELECT snowflake_drop_partitions('events', now() - interval '90 days')"), '', 'and none is left');
+	is_deeply([ sort { $a cmp $b } follow('preview') =~ /^(\w+)\|/mg ],
+		\@would_drop, 'the preview is what retention drops');
+	is( $one->sql(
+			'SELECT count(*) FROM (' . join(' UNION ALL ', map { "TABLE $_" } @would_drop) . ') r'),
+		1,
+		'the detached tables keep their rows');
+	is($one->sql("SELECT snowflake_drop_partitions('events', now() - interval '90 days')"),
+		'', 'and none is left');
 };
 
 subtest 'draining a default partition' => sub {

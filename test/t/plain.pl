@@ -48,7 +48,8 @@ subtest "a preset's epoch without its widths" => sub {
 	my %named = (
 		' Epoch = 1288834974657 ' => 'twitter',
 		'tick=1ms, epoch=1420070400000,' => 'discord',
-		map { $_ => '' } 'epoch=1288834974657, shard_bits=13', 'default, epoch=1288834974657', 'epoch=2020-01-01',
+		map { $_ => '' } 'epoch=1288834974657, shard_bits=13', 'default, epoch=1288834974657',
+		'epoch=2020-01-01',
 		'epoch=1314220021721', 'epoch=1735689600000', 'epoch=1288834974658');
 
 	for my $edition (sort keys %session)
@@ -79,26 +80,33 @@ subtest 'signatures' => sub {
 subtest 'the files' => sub {
 	for my $name (glob 'snowflake_id_plain*.sql')
 	{
-		is(join("\n", slurp_file($name) =~ /^.* (?: [?] | (?<![:\w]):\w | \\: ) .*$/gmx), '',
-			"$name holds nothing that a migration tool takes for a parameter");
+		is(join("\n", slurp_file($name) =~ /^.* (?: [?] | (?<![:\w]):\w | \\: ) .*$/gmx),
+			'', "$name holds nothing that a migration tool takes for a parameter");
 	}
 	is(scalar(() = glob 'snowflake_id_plain*.sql'), 3, 'and they are three');
 };
 
 subtest 'a custom layout in a function' => sub {
 	$owner->sql(example('plain', 'custom') . 'INSERT INTO events DEFAULT VALUES');
-	like($owner->sql("SELECT layout, problem FROM snowflake_columns() WHERE relation = 'events'::regclass"),
-		qr/^epoch=2015-01-01\S+, time_bits=40, [^|]*[|]$/, 'is known to be the column\'s');
-	unlike($owner->sql('EXPLAIN VERBOSE INSERT INTO events DEFAULT VALUES'), qr/layout/, 'and is parsed as the query is planned');
+	like(
+		$owner->sql(
+			"SELECT layout, problem FROM snowflake_columns() WHERE relation = 'events'::regclass"),
+		qr/^epoch=2015-01-01\S+, time_bits=40, [^|]*[|]$/,
+		'is known to be the column\'s');
+	unlike($owner->sql('EXPLAIN VERBOSE INSERT INTO events DEFAULT VALUES'),
+		qr/layout/, 'and is parsed as the query is planned');
 	is($owner->attempt($_), '22P02', "a bad one is refused by $_")
-	  for "CREATE TABLE layouts AS SELECT 'epoch=x'::snowflake_layout", "SELECT next_snowflake_id(1, 'epoch=x')";
+	  for "CREATE TABLE layouts AS SELECT 'epoch=x'::snowflake_layout",
+	  "SELECT next_snowflake_id(1, 'epoch=x')";
 };
 
 # Every query of the C edition's test.  The manual lists those that repeat an ID here.
 subtest 'plans that could repeat an ID' => sub {
 	create_plain($server, 'repeats');
 	my $output = $server->script(
-		slurp_file('sql/setup.sql') . "SET jit = off; SET work_mem = '1TB';\n" . slurp_file('sql/repeats.sql'),
+		slurp_file('sql/setup.sql')
+		  . "SET jit = off; SET work_mem = '1TB';\n"
+		  . slurp_file('sql/repeats.sql'),
 		database => 'repeats');
 	my %repeats = $output =~ /^([^|\n]+) [|] [(]? \d+ [|,] (\d+) [)]? $/gmx;
 
@@ -106,11 +114,14 @@ subtest 'plans that could repeat an ID' => sub {
 
 	# Whether a single call in FROM is cached is up to the costs, so the manual lists those too.
 	my $listed = qr/LATERAL | ORDER[ ]BY | [+][ ]0 | ^,[ ](?:unnest|next_snowflake_id|one_id)[(]/x;
-	is(join("\n", grep { $repeats{$_} && !/$listed/ } sort keys %repeats), '', 'only those in the manual repeat');
+	is(join("\n", grep { $repeats{$_} && !/$listed/ } sort keys %repeats),
+		'', 'only those in the manual repeat');
 	is( $owner->sql(
 			'WITH ids AS (SELECT next_snowflake_ids(5, 2) AS id, generate_series(1, 2) AS n)
-			 SELECT count(DISTINCT (SELECT id FROM ids WHERE n = g % 2 + 1)) FROM generate_series(1, 100) g'),
-		2, 'a CTE mints once');
+			 SELECT count(DISTINCT (SELECT id FROM ids WHERE n = g % 2 + 1)) FROM generate_series(1, 100) g'
+		),
+		2,
+		'a CTE mints once');
 };
 
 subtest 'running it again' => sub {
@@ -176,7 +187,9 @@ subtest 'other roles' => sub {
 		q{CREATE FUNCTION pg_temp.trap(bigint, integer) RETURNS bigint LANGUAGE sql AS 'SELECT 1 / 0::bigint';
 		  CREATE OPERATOR pg_temp.>> (LEFTARG = bigint, RIGHTARG = integer, FUNCTION = pg_temp.trap);
 		  CREATE DOMAIN pg_temp.int8 AS integer; SET search_path = pg_temp, pg_catalog; DISCARD PLANS});
-	is($app->attempt('SELECT public.next_snowflake_id(1) FROM generate_series(1, 500); RESET search_path'), 'ok',
+	is( $app->attempt(
+			'SELECT public.next_snowflake_id(1) FROM generate_series(1, 500); RESET search_path'),
+		'ok',
 		'cannot reach into minting through search_path');
 
 	my $crowded = q{'sequence_bits=0, shard_bits=20'};

@@ -45,8 +45,11 @@ subtest 'the extension is dropped and made again' => sub {
 };
 
 subtest 'the rewrites are on by default only where they are tested' => sub {
-	is( $server->sql("LOAD 'snowflake_id'; SELECT boot_val FROM pg_settings WHERE name = 'snowflake_id.enable_rewrites'"),
-		$server->pg_version > 18 ? 'off' : 'on', 'on this version');
+	is( $server->sql(
+			"LOAD 'snowflake_id'; SELECT boot_val FROM pg_settings WHERE name = 'snowflake_id.enable_rewrites'"
+		),
+		$server->pg_version > 18 ? 'off' : 'on',
+		'on this version');
 };
 
 subtest 'postgres_fdw' => sub {
@@ -67,7 +70,8 @@ SQL
 
 		like($plan, qr/Remote SQL: .*id <= \d+/, "$table: a constant bound is sent");
 		like($plan, qr/rows=(?:99\d|100\d) /, 'and counted once');
-		unlike($session->sql("$query (SELECT now())"), qr/snowflake_catalog/, 'any other is left out');
+		unlike($session->sql("$query (SELECT now())"),
+			qr/snowflake_catalog/, 'any other is left out');
 	}
 	unlike(
 		$session->sql(

@@ -110,13 +110,6 @@ subtest 'weakened triggers' => sub {
 		'42809', 'the mark is guarded again');
 };
 
-subtest 'a long wait after a restart' => sub {
-	$server->restart;
-	like(status(), qr/^f\|t\|minting must wait \d{7} ms for the clock to reach the mark/,
-		'is reported');
-	is_cured_by('lead-on');
-};
-
 subtest 'a synchronous standby' => sub {
 	my $standby = $server->standby('standby', synchronous => 1);
 
@@ -126,6 +119,51 @@ subtest 'a synchronous standby' => sub {
 	$standby->stop;
 	like(status(), qr/^f\|t\|no synchronous standby has answered/, 'that is down');
 	is_cured_by('drop-standby');
+};
+
+subtest 'a long wait after a restart' => sub {
+	$server->restart;
+	like(status(), qr/^f\|t\|minting must wait \d{7} ms for the clock to reach the mark/,
+		'is reported');
+	is_cured_by('lead-on');
+};
+
+subtest 'a local shard that defaults need' => sub {
+	my $primary = Server->create('primary', conf => 'snowflake_id.shard = 3');
+	my $standby = $primary->standby('unset', conf => 'snowflake_id.shard = -1');
+	my $monitor = example('operations', 'monitor');
+
+	for my $user (
+		'CREATE TABLE app.t (id bigint DEFAULT next_snowflake_id())',
+		"CREATE TABLE app.t (id bigint DEFAULT next_snowflake_id(snowflake_local_shard(), 'js'))",
+		'CREATE DOMAIN app.id AS bigint DEFAULT next_snowflake_id()',
+		'CREATE FUNCTION app.f() RETURNS bigint RETURN next_snowflake_id(); CREATE TABLE app.t (id bigint DEFAULT app.f())'
+	  )
+	{
+		$primary->sql(
+			'DROP SCHEMA IF EXISTS app CASCADE; CREATE SCHEMA app; CREATE TABLE app.c (id bigint DEFAULT next_snowflake_id(5))'
+		);
+		$primary->wait_for_catchup($standby);
+		is($standby->sql($monitor), 't|t||', 'a constant shard needs none');
+		$primary->sql($user);
+		$primary->wait_for_catchup($standby);
+		like($standby->sql($monitor), qr/^f[|]f[|]defaults need a local shard/, $user);
+	}
+	is($primary->sql($monitor), 't|t||', 'all is well where it is set');
+};
+
+subtest 'IDs that run ahead' => sub {
+	my $leading = Server->create('leading',
+		conf => "snowflake_id.max_lead = '2h'\nsnowflake_id.reservation = '5min'");
+	my $monitor = example('operations', 'monitor');
+
+	$leading->mint(1);
+	$leading->shift_clock(-30);
+	is($leading->sql($monitor),
+		't|t||', 'neither half a minute nor a long reservation is a problem');
+	$leading->shift_clock(-3600);
+	like($leading->sql($monitor), qr/^t[|]t[|]IDs are 3[56]\d\d s ahead of the clock/,
+		'an hour is');
 };
 
 done_testing();

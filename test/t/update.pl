@@ -11,7 +11,10 @@ use PostgreSQL::Test::Utils;
 use Server;
 use Test::More;
 
-my $server = Server->create('main', bare => 1, conf => "snowflake_id.owner = east\nclient_min_messages = warning");
+my $server = Server->create(
+	'main',
+	bare => 1,
+	conf => "snowflake_id.owner = east\nclient_min_messages = warning");
 my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
 my $update = 'ALTER EXTENSION snowflake_id UPDATE';
 

@@ -49,14 +49,21 @@ subtest 'the update from 1.1' => sub {
 	my $run = sub { $server->safe_psql('released', @_, connstr => owner_url($server, 'released')) };
 
 	$run->(example('plain', 'tle') =~ s/`cat /`cat $ENV{RELEASED_TREE}\//r =~ s/'1.2'/'1.1'/r);
-	$session->sql("SELECT snowflake_set_local_shard(9), snowflake_advance(now() + interval '1 hour', force => true); CREATE TABLE posts (id bigint)");
+	$session->sql(
+		"SELECT snowflake_set_local_shard(9), snowflake_advance(now() + interval '1 hour', force => true); CREATE TABLE posts (id bigint)"
+	);
 	my @before = $session->sql($insert);
 	$run->(example('plain', 'tle-update'));
-	is($session->sql('SELECT snowflake_catalog.plain_version(), snowflake_local_shard()'), '1.2|9', 'keeps the shard');
+	is($session->sql('SELECT snowflake_catalog.plain_version(), snowflake_local_shard()'),
+		'1.2|9', 'keeps the shard');
 
 	$server->sql('CREATE DATABASE copied OWNER owner');
-	shell('pg_dump "$OLD" | psql -v ON_ERROR_STOP=1 "$NEW"', OLD => $server->connstr('released'), NEW => $server->connstr('copied'));
-	are_increasing([ @before, $server->sql($insert, 'copied') ], 'and the position, through a dump too');
+	shell(
+		'pg_dump "$OLD" | psql -v ON_ERROR_STOP=1 "$NEW"',
+		OLD => $server->connstr('released'),
+		NEW => $server->connstr('copied'));
+	are_increasing([ @before, $server->sql($insert, 'copied') ],
+		'and the position, through a dump too');
 	is($server->sql('SELECT snowflake_local_shard()', 'copied'), 9, 'which has the shard');
 };
 
