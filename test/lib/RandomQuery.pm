@@ -314,7 +314,8 @@ sub subquery
 
 sub join_condition
 {
-	my ($one, $other) = shuffle @_;
+	my @scopes = @_;
+	my ($one, $other) = shuffle @scopes;
 	my $equality = number_of($one) . ' = ' . number_of($other);
 
 	return weighted(
