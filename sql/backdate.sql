@@ -21,7 +21,7 @@ SELECT pg_temp.past('2019-01-01', 1);
 
 -- A role needs only to read the column, but must see every row.
 CREATE ROLE regress_snowflake_user;
-GRANT SELECT ON "Old rows" TO regress_snowflake_user;
+GRANT SELECT, INSERT ON "Old rows" TO regress_snowflake_user;
 SET ROLE regress_snowflake_user;
 SELECT pg_temp.past('2019-01-02'), failure('DELETE FROM snowflake_catalog.backdated');
 RESET ROLE;
@@ -33,3 +33,26 @@ RESET ROLE;
 DROP FUNCTION pg_temp.past;
 DROP TABLE "Old rows";
 DROP ROLE regress_snowflake_user;
+
+-- Only a role that may write the table can move the counts.
+CREATE TABLE guarded (id bigint PRIMARY KEY);
+CREATE ROLE regress_onlooker;
+GRANT SELECT ON guarded TO regress_onlooker;
+SET ROLE regress_onlooker;
+SELECT left(failure($$SELECT snowflake_backdated_id('guarded', 'id', '2025-03-01Z', 77)$$), 5) AS as_a_reader,
+       left(failure($$SELECT snowflake_catalog.count_backdated('guarded', 1)$$), 5) AS directly;
+CREATE TEMP TABLE own (id bigint);
+SELECT snowflake_sequence(snowflake_backdated_id('own', 'id', '2025-03-01Z', 77)) AS temporary FROM generate_series(1, 2);
+DROP TABLE own;
+RESET ROLE;
+GRANT INSERT ON guarded TO regress_onlooker;
+SET ROLE regress_onlooker;
+SELECT snowflake_sequence(snowflake_backdated_id('guarded', 'id', '2025-03-01Z', 77)) AS unmoved;
+RESET ROLE;
+
+-- A count is forgotten a week after its last use.
+UPDATE snowflake_catalog.backdated SET used_on = used_on - CASE first_id WHEN snowflake_encode('2025-03-01Z', 77, 0) THEN 6 ELSE 8 END;
+SELECT snowflake_sequence(snowflake_backdated_id('guarded', 'id', '2025-03-01Z', 77)) AS remembered;
+SELECT count(*) AS kept, bool_and(used_on >= current_date - 1) AS used_now FROM snowflake_catalog.backdated;
+DROP TABLE guarded;
+DROP ROLE regress_onlooker;

@@ -70,6 +70,25 @@ SELECT failure('SELECT next_snowflake_id(8)');
 TRUNCATE snowflake_catalog.grants;
 SELECT failure('SELECT next_snowflake_id(8)');
 
+-- A savepoint after a grant was prolonged cannot split that change.
+BEGIN;
+SELECT snowflake_grant_shards('west', 20, 20, now(), now() + '1 hour');
+COMMIT;
+BEGIN;
+SET LOCAL snowflake_id.owner = west;
+UPDATE snowflake_catalog.grants SET valid_until = valid_until + '1 hour' WHERE first_shard = 20;
+SAVEPOINT later;
+SELECT snowflake_shard(next_snowflake_id(20));
+
+-- But this one could be rolled back to, and the deletion committed alone.
+RELEASE later;
+DELETE FROM snowflake_catalog.grants WHERE first_shard = 20;
+SAVEPOINT between_them;
+SELECT snowflake_grant_shards('west', 20, 20, now());
+SELECT failure('SELECT next_snowflake_id(20)');
+ROLLBACK;
+SELECT snowflake_forget_grants();
+
 -- A transaction may mint what would be allowed whether it commits or not.
 BEGIN;
 SELECT snowflake_grant_shards('west', 8, 15, now()), snowflake_forget_grants();

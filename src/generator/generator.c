@@ -39,8 +39,9 @@ typedef struct Attempts
 } Attempts;
 
 /*
- * Extending a lease ends no permit, and a permit leaves out grants that the
- * clock said were over.  So a refusal over grants first takes another look.
+ * Release 1.1 extends a lease without ending permits, and a permit leaves out
+ * grants that the clock said were over.  So a refusal over grants first takes
+ * another look.
  */
 static void
 refuse(const Request *request, const Decision *decision, int64 now_ms,

@@ -7,9 +7,9 @@
 #include "access/xact.h"
 #include "catalog/index.h"
 #include "catalog/pg_type.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/builtins.h"
-#include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -35,11 +35,17 @@ enum
 static const Oid column_types[NUM_COLUMNS] = {
 	TEXTOID, INT4OID, INT4OID, TIMESTAMPTZOID, TIMESTAMPTZOID, UUIDOID};
 
+typedef struct GrantRow
+{
+	Grant		  grant;
+	TransactionId changed_by; /* if this transaction inserted or deleted it */
+} GrantRow;
+
 /* Some of this owner's grants. */
 typedef struct Pile
 {
 	bool  any_row; /* of any owner, ended or not */
-	List *grants;
+	List *rows;
 } Pile;
 
 /* The table's rows, sorted by what this transaction has done to them. */
@@ -82,13 +88,13 @@ read_values(Relation table, HeapTuple tuple, Datum values[NUM_COLUMNS])
 	return !null;
 }
 
-static Grant *
-make_grant(int32 first_shard, int32 last_shard, int64 from_ms, int64 until_ms)
+static GrantRow *
+make_row(Grant grant, TransactionId changed_by)
 {
-	Grant *grant = palloc(sizeof(Grant));
+	GrantRow *row = palloc(sizeof(GrantRow));
 
-	*grant = (Grant){first_shard, last_shard, from_ms, until_ms};
-	return grant;
+	*row = (GrantRow){grant, changed_by};
+	return row;
 }
 
 static Pile *
@@ -100,20 +106,31 @@ pile_for(Piles *piles, RowState state)
 }
 
 static void
-add_row(Pile *pile, Relation table, HeapTuple tuple)
+add_row(Piles *piles, Relation table, const CatalogScan *scan)
 {
-	Datum values[NUM_COLUMNS];
+	Pile		   *pile = pile_for(piles, scan->state);
+	HeapTupleHeader header = scan->tuple->t_data;
+	TransactionId	changed_by;
+	Datum			values[NUM_COLUMNS];
+	Grant			grant;
 
 	pile->any_row = true;
-	if (setting_owner[0] != '\0' && read_values(table, tuple, values) &&
-		strcmp(TextDatumGetCString(values[COLUMN_OWNER]), setting_owner) == 0)
-		pile->grants = lappend(
-			pile->grants, make_grant(DatumGetInt32(values[COLUMN_FIRST_SHARD]),
-									 DatumGetInt32(values[COLUMN_LAST_SHARD]),
-									 timestamp_ceil_ms(DatumGetTimestampTz(
-										 values[COLUMN_VALID_FROM])),
-									 timestamp_ceil_ms(DatumGetTimestampTz(
-										 values[COLUMN_VALID_UNTIL]))));
+	if (setting_owner[0] == '\0' || !read_values(table, scan->tuple, values) ||
+		strcmp(TextDatumGetCString(values[COLUMN_OWNER]), setting_owner) != 0)
+		return;
+
+	grant = (Grant){
+		DatumGetInt32(values[COLUMN_FIRST_SHARD]),
+		DatumGetInt32(values[COLUMN_LAST_SHARD]),
+		timestamp_ceil_ms(DatumGetTimestampTz(values[COLUMN_VALID_FROM])),
+		timestamp_ceil_ms(DatumGetTimestampTz(values[COLUMN_VALID_UNTIL]))};
+
+	LockBuffer(scan->buffer, BUFFER_LOCK_SHARE);
+	changed_by = scan->state == ROW_OWN_DELETE ?
+					 HeapTupleHeaderGetUpdateXid(header) :
+					 HeapTupleHeaderGetRawXmin(header);
+	LockBuffer(scan->buffer, BUFFER_LOCK_UNLOCK);
+	pile->rows = lappend(pile->rows, make_row(grant, changed_by));
 }
 
 /*
@@ -138,9 +155,10 @@ try_lock_index(Relation table)
 /*
  * Reads the grants that end after now_ms, so that history costs nothing.
  *
- * A lease can be extended during the scan.  We could then find its new row
- * uncommitted and, a moment later, its old row dead, and take the table for
- * empty.  A snapshot from before the scan keeps the old row in sight.
+ * A backend of release 1.1 can extend a lease during the scan.  We could then
+ * find its new row uncommitted and, a moment later, its old row dead, and take
+ * the table for empty.  A snapshot from before the scan keeps the old row in
+ * sight.
  */
 static Piles
 scan_table(Relation table, int64 now_ms)
@@ -158,7 +176,7 @@ scan_table(Relation table, int64 now_ms)
 	scan = catalog_begin_scan(table, index, &key);
 	scan.began = began;
 	while (catalog_next_row(&scan))
-		add_row(pile_for(&piles, scan.state), table, scan.tuple);
+		add_row(&piles, table, &scan);
 	catalog_end_scan(&scan);
 	if (OidIsValid(index))
 		UnlockRelationOid(index, AccessShareLock);
@@ -182,41 +200,42 @@ scan_table(Relation table, int64 now_ms)
 static List *
 certain_grants(const Piles *piles)
 {
-	List	 *grants = piles->untouched.grants;
+	List	 *rows = piles->untouched.rows;
 	ListCell *old_cell;
 	ListCell *new_cell;
 
-	/* After ROLLBACK TO, it could also commit just some of its changes. */
-	if (IsSubTransaction())
-		return grants;
-
 	/* A commit would leave the table empty, and so allow everything. */
-	if (!piles->untouched.any_row && !piles->inserted.any_row)
-		return piles->deleted.grants;
+	if (!IsSubTransaction() && !piles->untouched.any_row &&
+		!piles->inserted.any_row)
+		return piles->deleted.rows;
 
-	foreach (old_cell, piles->deleted.grants)
+	foreach (old_cell, piles->deleted.rows)
 	{
-		foreach (new_cell, piles->inserted.grants)
+		foreach (new_cell, piles->inserted.rows)
 		{
-			const Grant *old = lfirst(old_cell);
-			const Grant *new = lfirst(new_cell);
+			const GrantRow *before = lfirst(old_cell);
+			const GrantRow *after = lfirst(new_cell);
+			Grant			both = {
+						  Max(before->grant.first_shard, after->grant.first_shard),
+						  Min(before->grant.last_shard, after->grant.last_shard),
+						  Max(before->grant.from_ms, after->grant.from_ms),
+						  Min(before->grant.until_ms, after->grant.until_ms)};
 
-			if (old->first_shard <= new->last_shard &&new->first_shard <=
-				old->last_shard)
-				grants = lappend(
-					grants, make_grant(Max(old->first_shard, new->first_shard),
-									   Min(old->last_shard, new->last_shard),
-									   Max(old->from_ms, new->from_ms),
-									   Min(old->until_ms, new->until_ms)));
+			/* ROLLBACK TO could undo one change alone, unless one XID made
+			 * both. */
+			if (both.first_shard <= both.last_shard &&
+				(!IsSubTransaction() ||
+				 before->changed_by == after->changed_by))
+				rows = lappend(rows, make_row(both, InvalidTransactionId));
 		}
 	}
-	return grants;
+	return rows;
 }
 
 /*
  * What snowflake_id.owner may mint from now_ms on.  A caller who will act on
  * it holds MARK_RESERVE_LOCK, which keeps out other transactions' changes,
- * except for those that only extend a grant.
+ * except where a backend of release 1.1 only extends a grant.
  */
 GrantList
 grants_read(Relation table, int64 now_ms)
@@ -235,38 +254,15 @@ grants_read(Relation table, int64 now_ms)
 
 	piles = scan_table(table, now_ms);
 	result.free = !piles.untouched.any_row && !piles.deleted.any_row;
-	grants =
-		result.free ?
-			list_make1(make_grant(0, PG_INT32_MAX, -FOREVER_MS, FOREVER_MS)) :
-			certain_grants(&piles);
+	grants = result.free ?
+				 list_make1(make_row(
+					 (Grant){0, PG_INT32_MAX, -FOREVER_MS, FOREVER_MS},
+					 InvalidTransactionId)) :
+				 certain_grants(&piles);
 
 	result.ngrants = list_length(grants);
 	result.grants = palloc(result.ngrants * sizeof(Grant));
 	for (int i = 0; i < result.ngrants; i++)
-		result.grants[i] = *(Grant *) list_nth(grants, i);
+		result.grants[i] = ((GrantRow *) list_nth(grants, i))->grant;
 	return result;
-}
-
-/* Does this update of a row do no more than move a grant's end later? */
-bool
-grants_is_extension(Relation table, HeapTuple old, HeapTuple new)
-{
-	Datum before[NUM_COLUMNS];
-	Datum after[NUM_COLUMNS];
-
-	if (grants_damage(table) != NULL || !read_values(table, old, before) ||
-		!read_values(table, new, after))
-		return false;
-	for (int column = 0; column < NUM_COLUMNS; column++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(
-			RelationGetDescr(table), attribute_of(table, column) - 1);
-
-		if (column != COLUMN_VALID_UNTIL &&
-			!datum_image_eq(before[column], after[column], attribute->attbyval,
-							attribute->attlen))
-			return false;
-	}
-	return DatumGetTimestampTz(after[COLUMN_VALID_UNTIL]) >=
-		   DatumGetTimestampTz(before[COLUMN_VALID_UNTIL]);
 }

@@ -19,6 +19,5 @@ typedef struct GrantList
 
 extern const char *grants_damage(Relation table);
 extern GrantList   grants_read(Relation table, int64 now_ms);
-extern bool grants_is_extension(Relation table, HeapTuple old, HeapTuple new);
 
 #endif /* SNOWFLAKE_GRANTS_H */

@@ -131,7 +131,7 @@ local_shard(void)
 		if ((chosen = choose(shard, now_ms)) >= 0)
 			break;
 
-		/* A lease may have been extended since the permit was made. */
+		/* Release 1.1 may have extended a lease since the permit was made. */
 		if (just_loaded)
 			refuse_no_shard();
 		permit_end();

@@ -64,8 +64,8 @@ typedef struct SharedState
 	pg_atomic_uint32 turn;
 
 	/*
-	 * False if release 1.0 created the segment.  It lies in padding that 1.0
-	 * zeroes, and never changes.
+	 * False if release 1.0 created the segment, which 1.1 asks.  It lies in
+	 * padding that 1.0 zeroes, and never changes.
 	 */
 	bool created_after_1_0;
 

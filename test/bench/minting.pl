@@ -5,7 +5,7 @@ use warnings;
 
 use Bench qw(entrants milliseconds new_table pgbench race report rounds start_server);
 use PostgreSQL::Test::Utils qw(append_to_file slurp_file);
-use Time::HiRes qw(sleep);
+use Time::HiRes qw(sleep time);
 
 my $ROUNDS = rounds();
 my $MILLION = 1_000_000;
@@ -148,6 +148,33 @@ for my $load (
 }
 
 $session->sql('SELECT snowflake_forget_grants()');
+
+# A lead that is left over would be paid for by the next entrant, so each load has a new shard.
+my $shard = 100;
+append_to_file("$files/many", "hello\n" x (3 * $MILLION));
+for my $load (
+	[ 'COPY, primary key', 'PRIMARY KEY', 1, "COPY posts (body) FROM '$files/many'" ],
+	[ 'COPY, no index', '', 1, "COPY posts (body) FROM '$files/many'" ],
+	[ 'COPY, no index, two loaders', '', 2, "COPY posts (body) FROM '$files/many'" ],
+	[ 'INSERT, no index', '', 1, "INSERT INTO posts (body) SELECT 'hello' FROM (SELECT generate_series(1, 3 * $MILLION)) s" ])
+{
+	my ($title, $key, $loaders, $statement) = @{$load};
+	my $measure = sub {
+		my ($lead) = @_;
+		my $column = defined $lead ? 'bigint DEFAULT next_snowflake_id(' . $shard++ . ')' : 'bigserial';
+
+		$server->configure('snowflake_id.max_lead', $lead // 0);
+		$session->sql("DROP TABLE IF EXISTS posts; CREATE TABLE posts (id $column $key, body text); CHECKPOINT");
+		my @clients = map { $server->session } 1 .. $loaders;
+		my $began = time;
+		$_->start($statement) for @clients;
+		$_->finish eq 'ok' or die $_->message, "\n" for @clients;
+		return (time - $began) * 1000;
+	};
+	race("Three million rows from each loader: $title", ['ms'],
+		entrants($measure, bigserial => undef, snowflake_id => 0, 'snowflake_id, with a lead' => '5min'));
+}
+$server->configure('snowflake_id.max_lead', 0);
 
 for my $clients (1, 8, 64)
 {

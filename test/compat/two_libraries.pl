@@ -116,9 +116,6 @@ subtest "a connection that has loaded $release but not yet minted" => sub {
 	my $server = released_server('quiet', '');
 	my $old = $server->session;
 	$old->sql('SELECT snowflake_to_text(1)');
-
-	# File times count in whole seconds.
-	sleep 2;
 	install_current();
 	my $new = $server->session;
 	$new->sql($_)

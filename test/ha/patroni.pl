@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use Carp;
-use Checks qw(are_distinct are_increasing);
+use Checks qw(are_distinct are_increasing example);
 use HTTP::Tiny;
 use IPC::Run;
 use JSON::PP;
@@ -184,6 +184,19 @@ for my $fault (qw(kill switchover kill))
 	$session->await('SELECT next_snowflake_id(1)');
 	are_increasing([ $last_id, $session->rows ], "IDs go on above after a $fault");
 }
+
+# With a standing lead on every member, a clock that is a minute behind stops nothing.
+my $standby = await_standby($leader);
+for my $session (map { session($_) } keys %members)
+{
+	$session->sql($_) for split /;\n/, example('operations', 'standing-lead');
+	$session->await("SELECT current_setting('snowflake_id.max_lead') <> '0'");
+}
+$members{$standby}{server}->shift_clock(-$behind - 60);
+my $last_id = session($leader)->mint(1);
+api($leader, POST => 'switchover', leader => $leader, candidate => $standby);
+await_standby(await_member(primary => $standby));
+are_increasing([ $last_id, session($standby)->mint(1) ], 'with a lead, the first call succeeds');
 
 $_->stop for @loads;
 unlike($loads[0]->errors, qr/23505/, 'no key conflict');

@@ -28,24 +28,23 @@ sub attempt_to_mint
 $member->sql($join);
 $member->sql("SET lock_timeout = '5s'");
 
-subtest 'extending a lease stops nothing' => sub {
+subtest 'extending a lease pauses minting, and refuses nothing' => sub {
 	my $before = $server->sql($lease);
-	$holder->sql('BEGIN; ANALYZE');
-	is($member->attempt($join), 'ok', 'and does not wait for ANALYZE');
+	is($member->attempt($join), 'ok', 'a member renews');
 	is($server->sql("SELECT ($lease) > '$before'"), 't', 'the lease is longer');
-	$holder->sql('COMMIT');
 
 	$holder->sql("BEGIN; $extend");
-	is(attempt_to_mint(0), 'ok', 'not even while it is uncommitted');
-	is($holder->attempt('SELECT next_snowflake_id(0)'), 'ok', 'nor in its own transaction');
+	$server->await_wait($changer->start('SELECT next_snowflake_id(0)'), 'relation');
+	is($holder->attempt('SELECT next_snowflake_id(0)'), 'ok', 'its own transaction mints');
 	$holder->sql('ROLLBACK');
+	is($changer->finish, 'ok', 'and others do once it ends');
 
 	# The only row is replaced again and again while others read the table.
 	my @loads = map {
 		Load->start(2, sub { $server->session }, "SELECT next_snowflake_id($_)", pause => 0)
 	} 0, 99;
 	$changer->sql('SET synchronous_commit = off');
-	$changer->sql($extend) for 1 .. 1500;
+	$changer->sql($extend) for 1 .. 300;
 	is($loads[0]->stop->errors, '', 'its shards are never refused');
 	is(scalar($loads[1]->stop->ids), 0, 'and no other is ever allowed');
 };

@@ -1,6 +1,7 @@
 #!/usr/bin/perl
 # Load mixed with faults, checking every ID that any client saw.  SOAK_SEED fixes
 # the faults and SOAK_SECONDS the length; the scheduling is the machine's own.
+# With SOAK_LEAD, the servers keep a standing lead and the clocks go further back.
 use strict;
 use warnings;
 
@@ -14,6 +15,8 @@ use Time::HiRes qw(sleep time);
 
 my $SEED = $ENV{SOAK_SEED} // 1;
 my $SECONDS = $ENV{SOAK_SECONDS} // 5;
+my $LEAD = $ENV{SOAK_LEAD} ? '5min' : 0;
+my $LONGEST_STEP = $LEAD ? 60 : 0.3;
 my $SHARDS = 4;
 my $targets = PostgreSQL::Test::Utils::tempdir() . '/targets';
 
@@ -21,7 +24,7 @@ my $targets = PostgreSQL::Test::Utils::tempdir() . '/targets';
 my %primary = map {
 	$_ => Server->create($_,
 		conf =>
-		  "snowflake_id.owner = $_\nsnowflake_id.reservation = 100ms\nwal_writer_delay = 30ms")
+		  "snowflake_id.owner = $_\nsnowflake_id.reservation = 100ms\nwal_writer_delay = 30ms\nsnowflake_id.max_lead = $LEAD")
 } qw(pair solo);
 my @owner_of = ('pair') x $SHARDS;
 my ($standby, $standbys, $deposed, $fault_began);
@@ -53,7 +56,7 @@ sub add_standby
 sub rewind
 {
 	my ($server) = @_;
-	return $server->shift_clock($fault_began - time - 0.1 - rand 0.3);
+	return $server->shift_clock($fault_began - time - 0.1 - rand $LONGEST_STEP);
 }
 
 # The old primary runs on, with its clients, until the next promotion.
@@ -82,7 +85,7 @@ sub hand_over
 }
 
 my %faults = (
-	'clock step' => sub { $_[0]->shift_clock(rand(0.6) - 0.3) },
+	'clock step' => sub { $_[0]->shift_clock(0.3 - rand(0.3 + $LONGEST_STEP)) },
 	'crash' => sub { $_[0]->restart('immediate'); rewind(@_) },
 	'handover' => \&hand_over,
 	'killed backend' => sub { $_[0]->kill_backend($_[0]->session); rewind(@_) },
@@ -162,6 +165,7 @@ while ($round == 0 || time < $deadline)
 		my ($fault, $seed) = @{$turn};
 		srand $seed;
 		sleep 0.3 + rand 0.3;
+		await_recovery() if $LEAD;
 		$_->shift_clock(0) for values %primary;
 		sleep 0.3 + rand 0.3;
 		await_recovery();
@@ -197,5 +201,6 @@ cmp_ok($ids, '>', 10_000, 'the clients got IDs');
 is($repeats, 0, "no ID was seen twice, with seed $SEED");
 is(join(' ', grep { !/^(?:08|22000|55S0[13]|57)/ } split ' ', $load->errors),
 	'', 'every error was a lost connection, a timeout or a refusal');
+unlike($load->errors, qr/55S01/, 'with a lead, no clock stopped anyone') if $LEAD;
 
 done_testing();

@@ -110,6 +110,17 @@ subtest 'weakened triggers' => sub {
 		'42809', 'the mark is guarded again');
 };
 
+subtest 'a role with no privileges that queues for a lock' => sub {
+	my ($reader, $queued) = map { $server->session('postgres', 'user=watcher') } 1, 2;
+
+	$reader->sql('BEGIN; TABLE snowflake_catalog.mark');
+	$queued->start('CREATE RULE stall AS ON INSERT TO snowflake_catalog.mark DO NOTHING');
+	$server->await_wait($queued, 'relation');
+	my ($pid) = status() =~ /^f[|].*blocked by a lock.* process (\d+), which waits/;
+	is($pid, $queued->pid, 'is named');
+	is_cured_by('end-holder', pid => $pid);
+};
+
 subtest 'a synchronous standby' => sub {
 	my $standby = $server->standby('standby', synchronous => 1);
 

@@ -11,12 +11,48 @@
 CREATE UNLOGGED TABLE IF NOT EXISTS snowflake_catalog.backdated (first_id bigint PRIMARY KEY, taken bigint NOT NULL);
 COMMENT ON TABLE snowflake_catalog.backdated IS 'how many IDs of each past millisecond and shard have been given out';
 
-CREATE FUNCTION snowflake_catalog.take_backdated(first_id bigint) RETURNS bigint
-    SECURITY DEFINER LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-    INSERT INTO snowflake_catalog.backdated AS b VALUES ($1, 1)
-    ON CONFLICT (first_id) DO UPDATE SET taken = b.taken + 1 RETURNING taken - 1
+-- @since 1.2
+ALTER TABLE snowflake_catalog.backdated ADD COLUMN IF NOT EXISTS used_on date NOT NULL DEFAULT current_date;
+CREATE INDEX IF NOT EXISTS backdated_used_on ON snowflake_catalog.backdated (used_on);
+
+-- A SECURITY DEFINER function cannot tell who called it.  But its argument is cast
+-- to this domain before it starts, and so is checked with the caller's rights.
+-- @since 1.2
+DO $$
+BEGIN
+    IF to_regtype('snowflake_catalog.writable_table') IS NULL THEN
+        CREATE DOMAIN snowflake_catalog.writable_table AS regclass
+            CHECK (has_any_column_privilege(VALUE::oid, 'INSERT, UPDATE'));
+    END IF;
+END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.take_backdated IS 'the next sequence number of a past millisecond and shard';
+COMMENT ON DOMAIN snowflake_catalog.writable_table IS 'a table that the current role may insert into or update';
+
+-- By now, an ID that was given out a week ago is in its column or never will be.
+CREATE FUNCTION snowflake_catalog.forget_backdated() RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- A second pass in one transaction would wade through the rows of the first.
+    -- Above read committed, it could fail on a row that another has just deleted.
+    IF current_setting('snowflake_id_backdating.has_forgotten', true) IS DISTINCT FROM 'on'
+       AND current_setting('transaction_isolation') = 'read committed' THEN
+        PERFORM set_config('snowflake_id_backdating.has_forgotten', 'on', true);
+        DELETE FROM snowflake_catalog.backdated WHERE first_id = ANY (ARRAY(
+            SELECT first_id FROM snowflake_catalog.backdated WHERE used_on < current_date - 7 FOR UPDATE SKIP LOCKED));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.forget_backdated IS 'deletes the counts that have gone unused for a week';
+
+-- Any role can make a temporary table, so those count apart, under negative keys.
+CREATE FUNCTION snowflake_catalog.count_backdated(target snowflake_catalog.writable_table, first_id bigint)
+    RETURNS bigint STRICT SECURITY DEFINER LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT snowflake_catalog.forget_backdated();
+    INSERT INTO snowflake_catalog.backdated AS b (first_id, taken)
+    SELECT CASE relpersistence WHEN 't' THEN -1 - $2 ELSE $2 END, 1 FROM pg_class WHERE oid = $1::oid AND $2 >= 0
+    ON CONFLICT (first_id) DO UPDATE SET taken = b.taken + 1, used_on = excluded.used_on RETURNING taken - 1
+$$;
+COMMENT ON FUNCTION snowflake_catalog.count_backdated IS 'the next sequence number of a past millisecond and shard';
 
 CREATE FUNCTION snowflake_catalog.find_backdated_id(
     relation regclass, column_name name, generated_at timestamptz, shard integer, layout @extschema@.snowflake_layout)
@@ -24,6 +60,7 @@ CREATE FUNCTION snowflake_catalog.find_backdated_id(
     -- A policy that hid rows would hide the IDs that they hold.
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
+    target CONSTANT regclass := relation;
     first_id bigint;
     last_sequence bigint;
     held bigint[];
@@ -40,6 +77,9 @@ BEGIN
     -- A partition's sibling may hold the ID.
     relation := coalesce(pg_partition_root(relation), relation);
     PERFORM snowflake_catalog.check_layout(relation, column_name, layout);
+    IF NOT has_any_column_privilege(target, 'INSERT, UPDATE') THEN
+        RAISE insufficient_privilege USING MESSAGE = format('permission denied to write to table %s', target);
+    END IF;
     IF shard = (snowflake_catalog.column_minting(relation, column_name)).shard THEN
         RAISE WARNING 'shard % is not spare: column "%" of table % mints on it', shard, column_name, relation
             USING DETAIL = 'An ID that was minted at that time, but is not in the column now, could come again.',
@@ -48,11 +88,11 @@ BEGIN
 
     first_id := @extschema@.snowflake_encode(generated_at, shard, 0, layout);
     last_sequence := (@extschema@.snowflake_layout_info(layout)).ids_per_millisecond - 1;
-    sequence := snowflake_catalog.take_backdated(first_id);
+    sequence := snowflake_catalog.count_backdated(target, first_id);
     EXECUTE format('SELECT ARRAY(SELECT %1$I - $1 FROM %2$s WHERE %1$I BETWEEN $1 AND $1 + $2)', column_name, relation)
         INTO held USING first_id, last_sequence;
     WHILE sequence = ANY (held) LOOP
-        sequence := snowflake_catalog.take_backdated(first_id);
+        sequence := snowflake_catalog.count_backdated(target, first_id);
     END LOOP;
     IF sequence > last_sequence THEN
         RAISE sequence_generator_limit_exceeded USING

@@ -13,3 +13,4 @@ DROP FUNCTION IF EXISTS snowflake_catalog.user_routines;
 DROP FUNCTION IF EXISTS snowflake_catalog.try_copy;
 DROP FUNCTION IF EXISTS snowflake_catalog.copy_view;
 DROP FUNCTION IF EXISTS snowflake_catalog.sequence_fed_columns;
+DROP FUNCTION IF EXISTS snowflake_catalog.take_backdated;

@@ -42,7 +42,7 @@ BEGIN
     EXECUTE coalesce('DROP DOMAIN ' || layout::text, 'SELECT');
     DROP TABLE IF EXISTS snowflake_catalog.backdated;
     DROP SEQUENCE IF EXISTS snowflake_catalog.last_position, snowflake_catalog.local_shard;
-    DROP TYPE IF EXISTS snowflake_catalog.fields;
+    DROP TYPE IF EXISTS snowflake_catalog.fields, snowflake_catalog.writable_table;
     DROP SCHEMA IF EXISTS snowflake_catalog;
     PERFORM set_config('client_min_messages', callers_level, true);
     PERFORM set_config('search_path', callers_path, true);

@@ -105,8 +105,8 @@ BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_release_shards', num_nulls(first_shard, last_shard));
     owner := snowflake_catalog.required_owner();
 
-    -- Rows before the freeze, here and elsewhere, so that minting does not wait with
-    -- us for a transaction that is extending one of them.
+    -- Rows before the freeze, here and elsewhere, which is the order in which
+    -- a transaction that prolongs a grant takes its locks.
     PERFORM FROM snowflake_catalog.grants g
     WHERE g.owner = owner AND int8range(g.first_shard, g.last_shard, '[]') && shards
       AND g.valid_until > now() FOR UPDATE;
