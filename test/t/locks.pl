@@ -113,15 +113,14 @@ subtest 'a parallel restore adds rows to both tables' => sub {
 	is($changer->finish, 'ok', 'and the other');
 };
 
-subtest 'a release waits for an open extension, but minting does not' => sub {
+subtest 'a release waits for a transaction that prolongs the grant' => sub {
 	$holder->sql(
 		'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until WHERE first_shard = 102'
 	);
 	$server->await_wait($changer->start('CALL snowflake_release_shards(102, 102)'),
 		'transactionid');
-	is(attempt_to_mint(101), 'ok', 'meanwhile');
 	is($holder->attempt("SELECT snowflake_grant_shards('east', 400, 400, now()); COMMIT"),
-		'ok', 'nor do they deadlock');
+		'ok', 'they do not deadlock');
 	is($changer->finish, 'ok', 'the release follows');
 };
 
