@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The README's example on a throwaway cluster.  Run it with "make demo".
+# A table like the README's, on a throwaway cluster.  Run it with "make demo".
 set -euo pipefail
 
 export PGDATA=$TMPDIR/demo PGHOST=$TMPDIR PGDATABASE=postgres

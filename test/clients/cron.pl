@@ -18,7 +18,7 @@ my $session = $hub->enrol($server, 'postgres', 'east');
 $session->sql($_) for 'CREATE EXTENSION pg_cron', "CALL snowflake_join('hub', 16, '1 hour')";
 $server->script(example('partitions', 'partition')
 	  . example('partitions', 'premake')
-	  . example('many-servers', 'renew'));
+	  . example('grants', 'renew'));
 my $lease_end = $session->sql('SELECT lease_ends_at FROM snowflake_status()');
 
 # Both jobs are due on the hour.  pg_cron catches up on a step of minutes or hours.

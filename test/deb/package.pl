@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use Build qw(released_versions);
-use Checks qw(example);
+use Checks qw(example readme_example);
 use File::Basename;
 use File::Find;
 use IPC::Run qw(run);
@@ -49,7 +49,7 @@ sub example_runs
 	$server->sql("CREATE DATABASE $database");
 	return like(
 		$server->script($script, database => $database),
-		qr/\A(?:\d+\|hello\|[^|]+\|5\|\d+\n?){3}\z/,
+		qr/^(?:\d+\|\w+\|[^|]+\|5\|\d+\n?){3}\z/m,
 		"the README's example runs");
 }
 
@@ -84,7 +84,7 @@ isnt($server->attempt("LOAD '$_'"), 'ok', "and the library $_")
 succeeds(qw(dpkg-deb --extract), $package, $ENV{STAGED_ROOT});
 
 subtest 'a fresh install' => sub {
-	example_runs('fresh', example('README', 'example'));
+	example_runs('fresh', readme_example());
 	is(extension_version('fresh'), $version, 'on the current version');
 
 	# Only the planner's library can pass these.
@@ -98,7 +98,7 @@ for my $release (released_versions())
 		my $database = 'from_' . $release =~ tr/./_/r;
 
 		example_runs($database,
-			example('README', 'example') =~ s/EXTENSION snowflake_id\K/ VERSION '$release'/r);
+			readme_example() =~ s/EXTENSION snowflake_id\K/ VERSION '$release'/r);
 		is(extension_version($database), $release, "on $release");
 		is($server->script(example('upgrading', 'update'), database => $database),
 			$version, 'the update runs');

@@ -9,7 +9,7 @@ use Exporter qw(import);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT_OK = qw(are_increasing are_distinct example);
+our @EXPORT_OK = qw(are_increasing are_distinct example readme_example);
 
 # Stronger than distinct: it fails even if a repeat was missed by luck.
 sub are_increasing
@@ -36,6 +36,12 @@ sub example
 	my $file = $page eq 'README' ? 'README.md' : "docs/$page.md";
 	my ($code) = slurp_file($file) =~ /<!--[ ]test:[ ]\Q$name\E[ ]-->\s*```\w*\n(.*?)```/sx;
 	return $code // croak "no example $name in $file";
+}
+
+# The README's first steps, which end by printing three decoded rows.
+sub readme_example
+{
+	return join '', map { example('README', $_) } qw(example insert decode);
 }
 
 1;

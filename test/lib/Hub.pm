@@ -28,10 +28,10 @@ sub enrol
 	my ($self, $server, $database, $name) = @_;
 	my %login = (member => $name, password => "secret of $name");
 
-	$self->script(example('many-servers', 'admit'), %login);
+	$self->script(example('grants', 'admit'), %login);
 	$server->sql("ALTER DATABASE $database SET snowflake_id.owner = $name");
 	$server->script(
-		example('many-servers', 'describe'), %login,
+		example('grants', 'describe'), %login,
 		database => $database,
 		host => $self->host,
 		port => $self->port,

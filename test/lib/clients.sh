@@ -29,7 +29,7 @@ target_test_clients() {
 	need_test_tools
 	version=$(major_version "$PG_CONFIG")
 	need pgbouncer:pgbouncer ruby:ruby :ruby-activerecord :ruby-pg "${JAVA_CLIENTS[@]}" \
-		php:php-cli :php-pgsql :php-doctrine-orm :php-symfony-cache \
+		php:php-cli :php-pgsql :php-doctrine-orm :php-illuminate-database :php-symfony-cache \
 		:prometheus-postgres-exporter ":postgresql-$version-cron" ":postgresql-$version-partman" \
 		":postgresql-$version-plpgsql-check"
 	need_conda_clients

@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use Build qw(make);
-use Checks qw(example);
+use Checks qw(readme_example);
 use Digest::SHA qw(sha256_hex);
 use File::Basename;
 use File::Find;
@@ -46,8 +46,8 @@ for my $build (@sources)
 	make("$elsewhere/$source", @options, 'install');
 	$server->sql(qq{CREATE DATABASE "$source"});
 	like(
-		$server->script(example('README', 'example'), database => $source),
-		qr/\A(?:\d+\|hello\|[^|]+\|5\|\d+\n?){3}\z/,
+		$server->script(readme_example(), database => $source),
+		qr/^(?:\d+\|\w+\|[^|]+\|5\|\d+\n?){3}\z/m,
 		"the README's example runs from $source");
 }
 

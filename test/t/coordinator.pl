@@ -38,7 +38,7 @@ with_servers 'join and leave' => sub {
 	my ($hub, $east, $west, $in_east, $in_west) = @_;
 
 	$west->shift_clock(-0.5);
-	$east->script(example('many-servers', 'join')) for 1, 2;
+	$east->script(example('grants', 'join')) for 1, 2;
 	is($hub->sql($live), 'east|0|15', 'joining twice is joining once');
 	is($in_east->sql('SELECT can_mint, owner, lease_ends_at FROM snowflake_status()'),
 		't|east|', 'with no lease');
@@ -61,7 +61,7 @@ with_servers 'join and leave' => sub {
 	# East is ahead of the coordinator, so only its own word protects its IDs.
 	$east->shift_clock(1);
 	my @ids = $in_east->mint(3, 1000);
-	$east->script(example('many-servers', 'leave')) for 1, 2;
+	$east->script(example('grants', 'leave')) for 1, 2;
 	$in_west->sql("CALL snowflake_join('hub', 16)");
 	$west->rewind_clock_to($ids[0], -0.1);
 	are_increasing([ @ids, $in_west->mint(3, 1000) ], 'the next owner starts above');
@@ -86,7 +86,7 @@ with_servers 'join and leave' => sub {
 		'ALTER USER MAPPING FOR CURRENT_USER SERVER hub OPTIONS (SET user \'west\', SET password \'secret of west\')'
 	);
 
-	$hub->script(example('many-servers', 'evict'), owner => 'east', stopped_at => 'now');
+	$hub->script(example('grants', 'evict'), owner => 'east', stopped_at => 'now');
 	is($hub->sql($live), '', 'eviction frees the shards');
 	$in_east->sql($_) for "CALL snowflake_join('hub', 2)", "CALL snowflake_leave('hub')";
 	is( $in_east->sql(

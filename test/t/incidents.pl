@@ -15,7 +15,7 @@ my $rows = 'TABLE snowflake_catalog.mark';
 sub follow
 {
 	my ($name) = @_;
-	return $server->script(example('operations', $name));
+	return $server->script(example($name eq 'monitor' ? 'operations' : 'repairs', $name));
 }
 
 subtest 'a clock a year ahead' => sub {

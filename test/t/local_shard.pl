@@ -58,7 +58,7 @@ subtest 'a staging copy of a database with grants' => sub {
 	$east->command_ok([ qw(pg_dump -f), $dump ], 'dump');
 	$staging->script(slurp_file($dump));
 	is($staging->attempt($insert), '55S03', 'refuses');
-	$staging->script(example('many-servers', 'forget'), shard => 99);
+	$staging->script(example('grants', 'forget'), shard => 99);
 	is($staging->sql($insert), 99, 'until the recipe is followed');
 };
 

@@ -75,7 +75,7 @@ subtest 'a cut-over' => sub {
 
 	is($new->attempt('SELECT next_snowflake_id(1)'),
 		'55S03', 'and so do grants, which stop the subscriber');
-	$new->script(example('many-servers', 'name'), owner => 'east');
+	$new->script(example('grants', 'name'), owner => 'east');
 
 	my $mark = $old->script(example('operations', 'read-mark'));
 	$new->script(example('operations', 'advance'), not_before => $mark);
@@ -94,7 +94,7 @@ subtest 'two writers' => sub {
 	{
 		my $name = $server->name;
 		$server->shift_clock(10);
-		$server->script(example('many-servers', 'name'), owner => $name);
+		$server->script(example('grants', 'name'), owner => $name);
 		$server->sql(
 			"SELECT snowflake_grant_shards('$name', $shards{$name}[0], $shards{$name}[1], now());
 			 CREATE TABLE notes (id bigint DEFAULT next_snowflake_id(snowflake_local_shard()),

@@ -18,7 +18,7 @@ sub follow
 {
 	my ($server, $name, $first_shard, $last_shard, %variables) = @_;
 	return $server->script(
-		example('many-servers', $name),
+		example('grants', $name),
 		owner => $server->name,
 		first_shard => $first_shard // 0,
 		last_shard => $last_shard // 0,

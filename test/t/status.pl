@@ -26,7 +26,7 @@ sub status
 sub is_cured_by
 {
 	my ($remedy, %variables) = @_;
-	$server->script(example('operations', $remedy), %variables);
+	$server->script(example('repairs', $remedy), %variables);
 	$server->session->await('SELECT problem IS NULL FROM snowflake_status()');
 	return is($server->attempt($mint), 'ok', "the remedy $remedy works");
 }

@@ -4,7 +4,7 @@ use strict;
 use warnings;
 
 use Build qw(make);
-use Checks qw(are_increasing example);
+use Checks qw(are_increasing example readme_example);
 use Plain qw(owned_database owner_url shell);
 use Server;
 use Test::More;
@@ -20,9 +20,9 @@ $server->safe_psql('tle', example('plain', 'tle'), connstr => owner_url($server,
 like(
 	$server->safe_psql(
 		'tle',
-		example('README', 'example') =~ s/CREATE EXTENSION.*//r =~ s/1000000/1000/r,
+		readme_example() =~ s/CREATE EXTENSION.*//r,
 		connstr => owner_url($server, 'tle')),
-	qr/\A(?:\d+\|hello\|[^|]+\|5\|\d+\n?){3}\z/,
+	qr/^(?:\d+\|\w+\|[^|]+\|5\|\d+\n?){3}\z/m,
 	"the README's example runs");
 
 $owner->sql($_)
