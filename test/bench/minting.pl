@@ -156,23 +156,37 @@ for my $load (
 	[ 'COPY, primary key', 'PRIMARY KEY', 1, "COPY posts (body) FROM '$files/many'" ],
 	[ 'COPY, no index', '', 1, "COPY posts (body) FROM '$files/many'" ],
 	[ 'COPY, no index, two loaders', '', 2, "COPY posts (body) FROM '$files/many'" ],
-	[ 'INSERT, no index', '', 1, "INSERT INTO posts (body) SELECT 'hello' FROM (SELECT generate_series(1, 3 * $MILLION)) s" ])
+	[
+		'INSERT, no index',
+		'',
+		1,
+		"INSERT INTO posts (body) SELECT 'hello' FROM (SELECT generate_series(1, 3 * $MILLION)) s"
+	])
 {
 	my ($title, $key, $loaders, $statement) = @{$load};
 	my $measure = sub {
 		my ($lead) = @_;
-		my $column = defined $lead ? 'bigint DEFAULT next_snowflake_id(' . $shard++ . ')' : 'bigserial';
+		my $column =
+		  defined $lead ? 'bigint DEFAULT next_snowflake_id(' . $shard++ . ')' : 'bigserial';
 
 		$server->configure('snowflake_id.max_lead', $lead // 0);
-		$session->sql("DROP TABLE IF EXISTS posts; CREATE TABLE posts (id $column $key, body text); CHECKPOINT");
+		$session->sql(
+			"DROP TABLE IF EXISTS posts; CREATE TABLE posts (id $column $key, body text); CHECKPOINT"
+		);
 		my @clients = map { $server->session } 1 .. $loaders;
 		my $began = time;
 		$_->start($statement) for @clients;
 		$_->finish eq 'ok' or die $_->message, "\n" for @clients;
 		return (time - $began) * 1000;
 	};
-	race("Three million rows from each loader: $title", ['ms'],
-		entrants($measure, bigserial => undef, snowflake_id => 0, 'snowflake_id, with a lead' => '5min'));
+	race(
+		"Three million rows from each loader: $title",
+		['ms'],
+		entrants(
+			$measure,
+			bigserial => undef,
+			snowflake_id => 0,
+			'snowflake_id, with a lead' => '5min'));
 }
 $server->configure('snowflake_id.max_lead', 0);
 

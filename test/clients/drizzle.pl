@@ -24,14 +24,17 @@ my $misreadings = sub { $app->misreadings(qw(node app.mjs)) };
 cmp_ok($app->edited('app.mjs', "import '../drivers/exact_json.mjs';", '', $misreadings),
 	'>', 1000, 'without the parser, nested IDs are rounded');
 
-$app->save('setup.sql',
-	join "\n", slurp_file('snowflake_id_plain_core.sql'), example('clients', 'wrapper'),
+$app->save(
+	'setup.sql', join "\n",
+	slurp_file('snowflake_id_plain_core.sql'),
+	example('clients', 'wrapper'),
 	map { slurp_file($_) } glob "$app->{folder}/migrations/*.sql");
 for my $driver (qw(node-postgres postgres-js pglite))
 {
 	my $read = sub { $app->run(qw(node any_driver.mjs), $driver) };
 	is($read->(), "2000 0\n", "a cast keeps nested IDs exact on $driver");
-	cmp_ok((split ' ', $app->edited('any_driver.mjs', '::text', '', $read))[1], '>', 1000, 'and they are rounded without it');
+	cmp_ok((split ' ', $app->edited('any_driver.mjs', '::text', '', $read))[1],
+		'>', 1000, 'and they are rounded without it');
 }
 
 $app->run(qw(drizzle-kit pull --config drizzle.config.mjs));

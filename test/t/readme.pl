@@ -13,7 +13,9 @@ my $server = Server->create('main', bare => 1);
 my $readme = slurp_file('README.md');
 my @tasks = $readme =~ /<!--[ ]test:[ ](\w+)[ ]-->\n```sql\n([^`]*)```\n```text\n([^`]*)```/gx;
 
-is(scalar(() = $readme =~ /^```sql$/gm), 1 + @tasks / 3, 'each block but the first shows its output');
+is( scalar(() = $readme =~ /^```sql$/gm),
+	1 + @tasks / 3,
+	'each block but the first shows its output');
 
 $server->freeze_clock('2027-03-14 09:26:53.589');
 $server->restart;
@@ -25,7 +27,9 @@ while (my ($name, $statements, $shown) = splice @tasks, 0, 3)
 {
 	for my $database (qw(postgres plain))
 	{
-		my $output = $server->script("\\pset format aligned\n\\pset tuples_only off\n\\pset footer off\n$statements", database => $database);
+		my $output = $server->script(
+			"\\pset format aligned\n\\pset tuples_only off\n\\pset footer off\n$statements",
+			database => $database);
 		is($output =~ s/[ ]+$//gmr =~ s/\n*\z/\n/r, $shown, "$name, in $database");
 	}
 }

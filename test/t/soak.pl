@@ -24,7 +24,8 @@ my $targets = PostgreSQL::Test::Utils::tempdir() . '/targets';
 my %primary = map {
 	$_ => Server->create($_,
 		conf =>
-		  "snowflake_id.owner = $_\nsnowflake_id.reservation = 100ms\nwal_writer_delay = 30ms\nsnowflake_id.max_lead = $LEAD")
+		  "snowflake_id.owner = $_\nsnowflake_id.reservation = 100ms\nwal_writer_delay = 30ms\nsnowflake_id.max_lead = $LEAD"
+	)
 } qw(pair solo);
 my @owner_of = ('pair') x $SHARDS;
 my ($standby, $standbys, $deposed, $fault_began);
