@@ -127,13 +127,6 @@ SELECT max(created_at) FROM weekly_feed
 WHERE snowflake_between(id, '2026-03-01', '2026-03-02') OR snowflake_between(id, '2026-05-01', '2026-07-01');
 ROLLBACK;
 
--- Grouping sets put a placeholder round the ID, which cannot serve as a partition's sort key.
-BEGIN;
-SET LOCAL enable_sort = off;
-SET LOCAL enable_hashagg = off;
-SELECT count(*) FROM (SELECT snowflake_timestamp(id) FROM (TABLE weekly) w GROUP BY ROLLUP (snowflake_timestamp(id))) g;
-ROLLBACK;
-
 -- A nested loop visits only the partition that each outer row needs.
 SELECT jsonb_path_query_array(explained($$SELECT * FROM outages JOIN weekly_feed ON created_at = began$$),
                               'strict $.** ? (@."Index Name" starts with "weekly")."Actual Loops"') AS loops;

@@ -69,16 +69,16 @@ subtest 'a caller with a wider sequence starves nobody' => sub {
 
 	# It is never idle, so each millisecond is full for the narrow layout before a sleeper wakes.
 	$session->start(
-		"RESET statement_timeout; SELECT count(*) FROM (SELECT next_snowflake_ids(7, 2000000000, '${layout}18')) s"
+		"RESET statement_timeout; SELECT count(next_snowflake_id(7, '${layout}18')) FROM (SELECT generate_series(1, 2000000000)) s"
 	);
 	$other->await('SELECT ids_issued > 0 FROM snowflake_shard_stats() WHERE shard = 7');
 	is( $other->sql(
-			"SET statement_timeout = '60s';
+			"SET statement_timeout = '30s';
 			 SELECT count(DISTINCT id), bool_and(due) FROM (
 			     SELECT id, snowflake_timestamp(id, '${layout}0') <= clock_timestamp() AS due
-			     FROM (SELECT next_snowflake_id(7, '${layout}0') AS id FROM generate_series(1, 100) OFFSET 0) s) s"
+			     FROM (SELECT next_snowflake_id(7, '${layout}0') AS id FROM generate_series(1, 300) OFFSET 0) s) s"
 		),
-		'100|t',
+		'300|t',
 		'the narrow one gets its IDs, and none before its time');
 	is($server->cancel($session), '57014', 'while the wide one was still at work');
 };

@@ -13,13 +13,13 @@ const [{ id: userId }] = await db.insert(schema.users).values({ name: 'one' }).r
 const rows = Array.from({ length: 2000 }, (_, n) => ({ userId, caption: `${n}` }));
 const inserted = await db.insert(schema.photos).values(rows).returning();
 
-const exact = (column, name) => sql`${column}::text`.mapWith(BigInt).as(name);
+const exact = (column, name) => sql`${column}::text`.as(name);
 const photos = {
   columns: { id: false, userId: false },
   extras: (photo) => ({ id: exact(photo.id, 'id'), userId: exact(photo.userId, 'user_id') }),
 };
 const user = await db.query.users.findFirst({ with: { photos } });
 
-const wrong = user.photos.filter((photo) => photo.id !== inserted[photo.caption].id || photo.userId !== userId);
+const wrong = user.photos.filter((photo) => `${photo.id} ${photo.userId}` !== `${inserted[photo.caption].id} ${userId}`);
 console.log(user.photos.length, wrong.length);
 await (driver === 'pglite' ? db.$client.close() : db.$client.end());
