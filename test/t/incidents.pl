@@ -62,7 +62,7 @@ subtest 'a clock a day ahead, then corrected' => sub {
 	$server->restart;
 	push @ids, $server->mint(1, 3000);
 	are_increasing(\@ids, 'max_lead mints ahead, across a restart too');
-	is(follow('monitor'), 't|t||', 'status is content');
+	like(follow('monitor'), qr/^t\|t\|IDs are \d{5} s ahead/, 'status tells only of the lead');
 
 	follow('lead-off');
 	is($server->attempt('SELECT next_snowflake_id(3)'), '55S01', 'without it');

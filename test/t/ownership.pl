@@ -18,7 +18,7 @@ sub follow
 {
 	my ($server, $name, $first_shard, $last_shard, %variables) = @_;
 	return $server->script(
-		example('grants', $name),
+		example($name eq 'local-table' ? 'many-servers' : 'grants', $name),
 		owner => $server->name,
 		first_shard => $first_shard // 0,
 		last_shard => $last_shard // 0,

@@ -5,6 +5,7 @@ use warnings;
 
 use Server;
 use Test::More;
+use Time::HiRes qw(sleep);
 
 my $server = Server->create('main', conf => "snowflake_id.max_wait = '1h'");
 my $mint = 'SELECT next_snowflake_id(1)';
@@ -81,6 +82,35 @@ subtest 'a caller with a wider sequence starves nobody' => sub {
 		'300|t',
 		'the narrow one gets its IDs, and none before its time');
 	is($server->cancel($session), '57014', 'while the wide one was still at work');
+};
+
+# Above, the scheduler may let the narrow caller win.  Here it is paused at each tick, and never can.
+subtest 'a call that loses every race' => sub {
+	my $layout = 'epoch=2025-01-01, time_bits=41, shard_bits=4, sequence_bits=';
+	my $wide = $server->session;
+	my $doing =
+	  "SELECT coalesce(wait_event, 'running') FROM pg_stat_activity WHERE pid = " . $session->pid;
+	my $ms = 0;
+	my $tick = sub {
+		$server->freeze_clock(sprintf '2050-01-01 00:00:00.%03d', $ms++);
+		$wide->sql("SELECT next_snowflake_id(8, '${layout}18')");
+	};
+
+	$server->configure('snowflake_id.max_jump', -1);
+	$tick->();
+	$server->await_wait($session->start("SELECT next_snowflake_id(8, '${layout}0')"),
+		'SnowflakeFullMillisecond');
+	while ($ms < 300 && $wide->sql($doing) ne 'ClientRead')
+	{
+		# Unless it was asleep, it might hold the shard's spinlock.
+		kill 'STOP', $session->pid;
+		sleep 0.002;
+		$tick->() if $wide->sql($doing) =~ /Extension|Snowflake/;
+		kill 'CONT', $session->pid;
+		sleep 0.01;
+	}
+	cmp_ok($ms, '<', 300, 'takes a millisecond before the others can');
+	is($ms < 300 ? $session->finish : $server->cancel($session), 'ok', 'and succeeds');
 };
 
 done_testing();
