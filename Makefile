@@ -46,7 +46,7 @@ PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean
 PG_CONFIG ?= pg_config
 
 # These find or install PostgreSQL themselves, so they must work without it.
-SCRIPTED = demo test test-all test-compat test-clients test-ha test-citus test-tle test-deb \
+SCRIPTED = demo test test-all test-package test-compat test-clients test-ha test-citus test-tle test-deb \
 	model soak bench fuzz lint deb
 
 ifneq ($(filter-out $(SCRIPTED) dist plain,$(or $(MAKECMDGOALS),all)),)
