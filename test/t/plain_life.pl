@@ -55,6 +55,9 @@ subtest 'the core' => sub {
 subtest 'halves' => sub {
 	my $session = database('half', $full, $ahead);
 
+	# Before PostgreSQL 15, the database's owner does not own it.
+	$server->sql('ALTER SCHEMA public OWNER TO owner', 'half');
+
 	for my $reset (
 		'DROP SCHEMA public CASCADE; CREATE SCHEMA public',
 		'DROP DOMAIN snowflake_layout CASCADE',
