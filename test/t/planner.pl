@@ -48,7 +48,7 @@ subtest 'the rewrites are on by default only where they are tested' => sub {
 	is( $server->sql(
 			"LOAD 'snowflake_id'; SELECT boot_val FROM pg_settings WHERE name = 'snowflake_id.enable_rewrites'"
 		),
-		$server->pg_version > 18 ? 'off' : 'on',
+		$server->pg_version->major > 18 ? 'off' : 'on',
 		'on this version');
 };
 

@@ -38,7 +38,8 @@ subtest 'spare memory that is used up' => sub {
 	my ($headers) = run_command([ $ENV{BUILD_PG_CONFIG}, '--includedir-server' ]);
 	my $mint = 'SELECT next_snowflake_id(1)';
 
-	system_or_bail(qw(gcc -shared -fPIC -D_GNU_SOURCE -isystem),
+	# Above the tree lies the stand-in for xlocale.h that some builds' headers need.
+	system_or_bail(qw(gcc -shared -fPIC -D_GNU_SOURCE -idirafter .. -isystem),
 		$headers, '-o', $module, 'test/lib/take_spare_memory.c');
 	$server->restart;
 	my $session = $server->session;
