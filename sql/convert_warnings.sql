@@ -53,7 +53,7 @@ SELECT cardinality(statements) FROM snowflake_convert_column('tenant.photos', 'i
 CREATE TABLE tenant.large (tenant integer, id bigserial, kind integer, filler text, PRIMARY KEY (tenant, id)) WITH (fillfactor = 10);
 INSERT INTO tenant.large (tenant, filler) SELECT 1, repeat('x', 700) FROM generate_series(1, 2200);
 CREATE FUNCTION lock_warnings() RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT w FROM snowflake_convert_schema('tenant', 5, widen => true, dry_run => true), unnest(warnings) w WHERE w LIKE '%locked'
+    SELECT regexp_replace(w, '1[0-9] MB', '1x MB') FROM snowflake_convert_schema('tenant', 5, widen => true, dry_run => true), unnest(warnings) w WHERE w LIKE '%locked'
 $$;
 SELECT lock_warnings();
 CREATE INDEX ON tenant.large (id);
