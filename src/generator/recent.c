@@ -8,7 +8,7 @@
  *
  * An entry says only where in the WAL a mark was written.  Its reader checks
  * for itself that this WAL is durable.  Without this memory, minting only
- *waits more often.
+ * waits more often.
  */
 #include "postgres.h"
 
