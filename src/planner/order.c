@@ -4,8 +4,8 @@
  *
  * The time never falls as the ID rises, and is null where the ID is.  So an
  * index on (a, id, b) is also in the order (a, time, id, b).  We offer scans
- *of it under that description, and PostgreSQL does the rest: LIMIT, min and
- *max, grouping, incremental sorts, and merging partitions.
+ * of it under that description, and PostgreSQL does the rest: LIMIT, min and
+ * max, grouping, incremental sorts, and merging partitions.
  */
 #include "postgres.h"
 

@@ -4,7 +4,7 @@
  *
  * Several can be under way at once, since planning one may run a function that
  * plans another.  Each entry lives in the planner's memory, and leaves the
- *list when that is freed, after an error too.
+ * list when that is freed, after an error too.
  */
 #include "postgres.h"
 
