@@ -6,8 +6,8 @@
  * bigint has no value beyond the last ID of a 63-bit layout.
  *
  * A constant limit is turned at once.  For any other, the plan calls one of
- *the SQL functions here.  They never raise an error, and are declared
- *LEAKPROOF so that row-level security lets them into an index scan.
+ * the SQL functions here.  They never raise an error, and are declared
+ * LEAKPROOF so that row-level security lets them into an index scan.
  */
 #include "postgres.h"
 

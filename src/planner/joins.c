@@ -5,7 +5,7 @@
  * For the inner side of a nested loop, we offer index scans whose conditions
  * are the bounds of the join clauses.  The bounds appear nowhere else, so
  * every other plan for the join is estimated and run as it would be without
- *us. The join clause itself stays, as the scan's filter.
+ * us. The join clause itself stays, as the scan's filter.
  */
 #include "postgres.h"
 

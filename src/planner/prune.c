@@ -6,7 +6,7 @@
  * as soon as a partitioned or inherited table is opened, we put the bounds of
  * each condition beside it in the query.  They follow from it, so in the same
  * list of ANDed conditions they change no result.  The partitions inherit
- *both, and search.c settles which of the two each one tests.
+ * both, and search.c settles which of the two each one tests.
  */
 #include "postgres.h"
 

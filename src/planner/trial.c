@@ -1,10 +1,10 @@
 /*
  * trial.c
  *	  Asking PostgreSQL what scans an index would allow, if things were
- *otherwise.
+ *	  otherwise.
  *
  * Its code for matching clauses to indexes is private, and can be run only as
- *a whole, by create_index_paths.  So we run that on a relation that we have
+ * a whole, by create_index_paths.  So we run that on a relation that we have
  * altered, and then put the relation back as it was.
  */
 #include "postgres.h"
