@@ -156,7 +156,10 @@ subtest 'schemas' => sub {
 		),
 		'42723',
 		"a user's own function is not replaced");
-	$session->sql('SET standard_conforming_strings = off');
+
+	# PostgreSQL 19 has no other way to read strings.
+	$session->sql('SET standard_conforming_strings = off')
+	  if $session->sql('SHOW server_version_num') < 190_000;
 	$session->sql(
 		qq{DROP TABLE snowflake_catalog.theirs; SET search_path = "My ids"; $file; SET search_path = ''}
 	);
