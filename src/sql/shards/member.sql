@@ -82,8 +82,8 @@ BEGIN
         format('SELECT pg_catalog.to_jsonb(snowflake_catalog.assign_shards(%L, %L, %s, %L))',
                token, owner, shard_count, lease))::jsonb);
 
-    -- The coordinator's word stands, also when it has ended the assignment.  A
-    -- renewal only moves the end later, and so need not freeze the mark.
+    -- The coordinator's word stands, also when it has ended the assignment.  The table's
+    -- triggers freeze the mark too, but they may be weakened, and only a renewal can risk that.
     SELECT * INTO known FROM snowflake_catalog.grants g WHERE g.id = token FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM snowflake_catalog.freeze_mark();
