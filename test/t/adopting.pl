@@ -20,7 +20,11 @@ sub follow
 
 subtest 'the manual' => sub {
 	my $convert = "SELECT snowflake_convert_schema('public', 5, widen => true";
-	follow('legacy');
+	$server->sql(<<'SQL');
+CREATE TABLE customers (id serial PRIMARY KEY, name text);
+CREATE TABLE orders (id bigserial PRIMARY KEY, customer_id integer REFERENCES customers);
+CREATE VIEW order_counts AS SELECT customer_id, count(*) FROM orders GROUP BY 1;
+SQL
 	$one->sql('BEGIN; TABLE order_counts');
 	is($another->attempt("SET lock_timeout = '50ms'; $convert)"),
 		'55P03', 'lock_timeout is honoured');

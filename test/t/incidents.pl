@@ -127,7 +127,7 @@ subtest 'a missing or damaged mark' => sub {
 subtest 'a leap that is real' => sub {
 	$server->shift_clock(40 * $DAY);
 	is($server->attempt($mint), '55S02', 'is refused');
-	follow('believe');
+	$server->configure('snowflake_id.max_jump', -1);
 	is($server->attempt($mint), 'ok', 'until the operator agrees');
 	$server->configure('snowflake_id.max_jump', '1min');
 	$server->shift_clock(40 * $DAY + 30);

@@ -10,7 +10,8 @@ use Test::More;
 my $server = Server->create('main');
 my $one = $server->session;
 
-is($server->script(example('layouts', 'classic')), '3|7', 'datacenter and machine');
+is( $server->sql("SELECT shard / 32, shard % 32 FROM snowflake_decode(517815304351786, 'classic')"),
+	'3|7', 'datacenter and machine');
 is( $server->script(example('layouts', 'custom')),
 	'2089-09-06 15:47:35.551+00|4096',
 	'a custom layout');

@@ -23,10 +23,16 @@ sub status
 	  ->sql(example('operations', 'monitor'));
 }
 
+# The manual gives these remedies in words.
+my %IN_WORDS = (
+	'end-prepared' => "ROLLBACK PREPARED :'name'",
+	'undo-grants' => 'ALTER TABLE snowflake_catalog.grants SET LOGGED, DROP COLUMN note',
+	'drop-standby' => "ALTER SYSTEM SET synchronous_standby_names = ''; SELECT pg_reload_conf()");
+
 sub is_cured_by
 {
 	my ($remedy, %variables) = @_;
-	$server->script(example('repairs', $remedy), %variables);
+	$server->script($IN_WORDS{$remedy} // example('repairs', $remedy), %variables);
 	$server->session->await('SELECT problem IS NULL FROM snowflake_status()');
 	return is($server->attempt($mint), 'ok', "the remedy $remedy works");
 }
