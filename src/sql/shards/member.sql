@@ -82,8 +82,7 @@ BEGIN
         format('SELECT pg_catalog.to_jsonb(snowflake_catalog.assign_shards(%L, %L, %s, %L))',
                token, owner, shard_count, lease))::jsonb);
 
-    -- The coordinator's word stands, also when it has ended the assignment.  The table's
-    -- triggers freeze the mark too, but they may be weakened, and only a renewal can risk that.
+    -- The coordinator's word stands, also when it has ended the assignment.
     SELECT * INTO known FROM snowflake_catalog.grants g WHERE g.id = token FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM snowflake_catalog.freeze_mark();
@@ -91,11 +90,10 @@ BEGIN
         VALUES (owner, reply.first_shard, reply.last_shard, reply.valid_from, reply.valid_until, token);
     ELSIF (known.first_shard, known.last_shard, known.valid_from)
         = (reply.first_shard, reply.last_shard, reply.valid_from) THEN
-        IF reply.valid_until < known.valid_until THEN
+        IF reply.valid_until <> known.valid_until THEN
             PERFORM snowflake_catalog.freeze_mark();
+            UPDATE snowflake_catalog.grants g SET valid_until = reply.valid_until WHERE g.id = token;
         END IF;
-        UPDATE snowflake_catalog.grants g SET valid_until = reply.valid_until
-        WHERE g.id = token AND g.valid_until <> reply.valid_until;
     ELSE
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('coordinator "%s" has no record of this owner''s grant', coordinator),
