@@ -7,8 +7,8 @@
 /* A wall clock may tick more coarsely than the monotonic one. */
 #define TICK_SLACK_MS 20
 
-/* So many lost races earn a call one millisecond of head start. */
-#define RACES_PER_HEAD_START_MS 10
+/* So many lost races earn a call its head start. */
+#define RACES_FOR_HEAD_START 10
 
 /*
  * How far behind the clock may be for this verdict to be waited out.  Beyond
@@ -33,16 +33,13 @@ decide_patience_ms(Verdict verdict, const Permit *permit, const Limits *limits)
 /*
  * How much earlier than others this call may take a millisecond.  A caller
  * with a wider sequence can fill each one for us before we wake, so without
- * this we could lose for ever.  With it, whoever has waited longest wins.  The
- * limit leaves the others time to wait for that millisecond.
+ * this we could lose for ever.  With it, we race only those who have also had
+ * to wait, and who wake when we do.
  */
 int64_t
-decide_head_start_ms(const Wait *wait, const Limits *limits)
+decide_head_start_ms(const Wait *wait)
 {
-	int64_t earned_ms = wait->races_lost / RACES_PER_HEAD_START_MS;
-	int64_t limit_ms = limits->max_wait_ms / 2;
-
-	return earned_ms < limit_ms ? earned_ms : limit_ms;
+	return wait->races_lost >= RACES_FOR_HEAD_START ? HEAD_START_MS : 0;
 }
 
 /*
@@ -56,8 +53,9 @@ bool
 decide_wait(Wait *wait, const Decision *decision, const Permit *permit,
 			const Limits *limits, int64_t monotonic_ms, int64_t now_ms)
 {
+	/* Another call's head start is no fault of the clock's. */
 	int64_t patience_ms =
-		decide_patience_ms(decision->verdict, permit, limits);
+		decide_patience_ms(decision->verdict, permit, limits) + HEAD_START_MS;
 	int64_t gap_ms;
 
 	/* Losing a race after the clock got there is not the clock's fault. */

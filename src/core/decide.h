@@ -10,6 +10,9 @@
 
 #include "core/layout.h"
 
+/* Every caller must allow for this, so it cannot depend on a setting. */
+#define HEAD_START_MS 1
+
 /* Where a shard has got to.  All zeros is a shard that was never used. */
 typedef struct Position
 {
@@ -87,7 +90,7 @@ typedef struct Wait
 
 extern int64_t decide_patience_ms(Verdict verdict, const Permit *permit,
 								  const Limits *limits);
-extern int64_t decide_head_start_ms(const Wait *wait, const Limits *limits);
+extern int64_t decide_head_start_ms(const Wait *wait);
 extern bool	   decide_wait(Wait *wait, const Decision *decision,
 						   const Permit *permit, const Limits *limits,
 						   int64_t monotonic_ms, int64_t now_ms);

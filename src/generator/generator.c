@@ -87,13 +87,15 @@ wait_for_clock(const Request *request, const Decision *decision,
 
 /*
  * Holds back an ID that was taken early until it is due.  The slot has moved,
- * so this short sleep takes no interrupt.
+ * so this short sleep takes no interrupt.  Any signal would end a pg_usleep.
  */
 static void
-repay_head_start(int64 early_ms)
+repay_head_start(void)
 {
-	if (early_ms > 0)
-		pg_usleep(early_ms * 1000);
+	struct timespec rest = {.tv_nsec = HEAD_START_MS * 1000000L};
+
+	while (nanosleep(&rest, &rest) != 0 && errno == EINTR)
+		continue;
 }
 
 /*
@@ -130,7 +132,7 @@ generate(const Request *request)
 			warn_of_horizon(&request->layout, now_ms);
 
 		limits = setting_limits;
-		limits.max_lead_ms += decide_head_start_ms(&attempts.wait, &limits);
+		limits.max_lead_ms += decide_head_start_ms(&attempts.wait);
 
 		if (!slots_decide(held.incarnation, held.scope.generation, request,
 						  permit_for(request->shard), &limits, now_ms, &next))
@@ -138,7 +140,8 @@ generate(const Request *request)
 		else if (next.verdict == VERDICT_ISSUE)
 		{
 			permit_open_window(request->shard, next.ms);
-			repay_head_start(next.ms - now_ms - setting_limits.max_lead_ms);
+			if (next.ms > now_ms + setting_limits.max_lead_ms)
+				repay_head_start();
 			return (Run){layout_compose(&request->layout, next.ms,
 										request->shard,
 										next.sequence + next.count - 1),

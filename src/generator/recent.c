@@ -13,58 +13,45 @@
 #include "postgres.h"
 
 #include "generator/recent.h"
-#include "generator/segment.h"
-#include "generator/shared.h"
 
-RecentState *recent_state;
-
-static void
-initialize(void *address)
-{
-	SpinLockInit(&((RecentState *) address)->mutex);
-}
-
-/* Returns NULL if the memory cannot be had. */
 static RecentEntry *
-find_entry(const Scope *scope, bool replicated)
+find_entry(RecentState *state, const Scope *scope, bool replicated)
 {
-	if (recent_state == NULL)
-		recent_state = segment_attach(&shared_attach()->recent_marks,
-									  sizeof(RecentState), initialize);
-	if (recent_state == NULL)
-		return NULL;
-	return &recent_state
-				->entries[scope->database % NUM_RECENT_ENTRIES][replicated];
+	return &state->entries[scope->database % NUM_RECENT_ENTRIES][replicated];
 }
 
 /* Returns empty reservations if none is known. */
 Reservations
 recent_get(const Scope *scope, bool replicated)
 {
-	RecentEntry *entry = find_entry(scope, replicated);
+	RecentState *state = recent_state_after(shared_attach());
 	RecentEntry	 copy;
 
-	if (entry == NULL)
+	if (state == NULL)
 		return (Reservations){0};
-	SpinLockAcquire(&recent_state->mutex);
-	copy = *entry;
-	SpinLockRelease(&recent_state->mutex);
+	SpinLockAcquire(&state->mutex);
+	copy = *find_entry(state, scope, replicated);
+	SpinLockRelease(&state->mutex);
 	return scope_equals(&copy.scope, scope) ? copy.known : (Reservations){0};
 }
 
-/* Keeps the entry only if it knows as high a durable mark, and a higher
- * pending one. */
+/*
+ * Keeps the entry that is there only if it knows as high a durable mark, and a
+ * higher pending one.
+ */
 void
 recent_put(const Scope *scope, bool replicated, const Reservations *known)
 {
-	RecentEntry *entry = find_entry(scope, replicated);
+	RecentState *state = recent_state_after(shared_attach());
+	RecentEntry *entry;
 
-	if (entry == NULL)
+	if (state == NULL)
 		return;
-	SpinLockAcquire(&recent_state->mutex);
+	entry = find_entry(state, scope, replicated);
+	SpinLockAcquire(&state->mutex);
 	if (!scope_equals(&entry->scope, scope) ||
 		entry->known.durable.mark_ms < known->durable.mark_ms ||
 		entry->known.pending.mark_ms <= known->durable.mark_ms)
 		*entry = (RecentEntry){*scope, *known};
-	SpinLockRelease(&recent_state->mutex);
+	SpinLockRelease(&state->mutex);
 }

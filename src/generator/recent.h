@@ -8,6 +8,7 @@
 #include "storage/spin.h"
 
 #include "generator/mark.h"
+#include "generator/shared.h"
 
 /*
  * Databases share entries, which costs them nothing but a wait now and then.
@@ -35,7 +36,7 @@ typedef struct RecentEntry
 	Reservations known;
 } RecentEntry;
 
-/* Like SharedState, this can only be replaced, under a new handle. */
+/* Like SharedState, this can never change. */
 typedef struct RecentState
 {
 	slock_t mutex; /* guards the entries */
@@ -44,12 +45,16 @@ typedef struct RecentState
 	RecentEntry entries[NUM_RECENT_ENTRIES][2];
 } RecentState;
 
-/* NULL until the first use, and for as long as it cannot be made. */
-extern RecentState *recent_state;
-
 extern Reservations recent_get(const Scope *scope, bool replicated);
 extern void			recent_put(const Scope *scope, bool replicated,
 							   const Reservations *known);
+
+/* Returns NULL if an earlier release made the memory. */
+static inline RecentState *
+recent_state_after(SharedState *shared)
+{
+	return shared->has_recent_marks ? (RecentState *) (shared + 1) : NULL;
+}
 
 static inline bool
 scope_equals(const Scope *a, const Scope *b)

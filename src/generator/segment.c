@@ -2,13 +2,13 @@
  * segment.c
  *	  Shared memory that needs no preloading.
  *
- * Each piece is a pinned DSM segment that its first user creates.  Only the
- * first one's handle goes in the server's main segment, which keeps a little
- * room spare.  The handles of the rest lie in the first.
+ * It is a pinned DSM segment that its first user creates.  Only the handle
+ * goes in the server's main segment, which keeps a little room spare.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "storage/dsm.h"
 #include "storage/ipc.h"
 #include "storage/lwlock.h"
 #include "storage/shmem.h"
@@ -17,28 +17,9 @@
 
 static shmem_startup_hook_type previous_startup_hook;
 
-static void
-on_startup(void)
-{
-	if (previous_startup_hook != NULL)
-		previous_startup_hook();
-	(void) segment_first_handle();
-}
-
-/* A lock table that overflows takes all spare room, so claim ours if we can.
- */
-void
-segment_init(void)
-{
-	if (!process_shared_preload_libraries_in_progress)
-		return;
-	previous_startup_hook = shmem_startup_hook;
-	shmem_startup_hook = on_startup;
-}
-
 /* Returns NULL if there is no room for it, which lasts until a restart. */
-dsm_handle *
-segment_first_handle(void)
+static dsm_handle *
+find_handle(void)
 {
 	MemoryContext context = CurrentMemoryContext;
 	dsm_handle *volatile handle = NULL;
@@ -72,35 +53,50 @@ segment_first_handle(void)
 	return handle;
 }
 
+static void
+on_startup(void)
+{
+	if (previous_startup_hook != NULL)
+		previous_startup_hook();
+	(void) find_handle();
+}
+
+/* An overflowing lock table takes all spare room, so claim ours first. */
+void
+segment_init(void)
+{
+	if (!process_shared_preload_libraries_in_progress)
+		return;
+	previous_startup_hook = shmem_startup_hook;
+	shmem_startup_hook = on_startup;
+}
+
 /*
  * Maps the segment for the rest of the session.  A new one starts as zeros.
- * Returns NULL if the server has as many segments as it allows.
+ * Returns NULL if the server has no room for its handle.
  */
 void *
-segment_attach(dsm_handle *handle, Size size,
-			   void (*initialize)(void *address))
+segment_attach(Size size, void (*initialize)(void *address))
 {
+	dsm_handle	*handle = find_handle();
 	dsm_segment *segment;
 
+	if (handle == NULL)
+		return NULL;
+
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	if (*handle != DSM_HANDLE_INVALID)
-	{
-		if ((segment = dsm_attach(*handle)) == NULL)
-			elog(ERROR,
-				 "could not attach to the shared memory of snowflake_id");
-	}
-	else if ((segment = dsm_create(size, DSM_CREATE_NULL_IF_MAXSEGMENTS)) !=
-			 NULL)
+	if (*handle == DSM_HANDLE_INVALID)
 	{
 		/* Publish the handle last, so that an error leaves nothing behind. */
+		segment = dsm_create(size, 0);
 		initialize(memset(dsm_segment_address(segment), 0, size));
 		dsm_pin_segment(segment);
 		*handle = dsm_segment_handle(segment);
 	}
+	else if ((segment = dsm_attach(*handle)) == NULL)
+		elog(ERROR, "could not attach to the shared memory of snowflake_id");
+	dsm_pin_mapping(segment);
 	LWLockRelease(AddinShmemInitLock);
 
-	if (segment == NULL)
-		return NULL;
-	dsm_pin_mapping(segment);
 	return dsm_segment_address(segment);
 }

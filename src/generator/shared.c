@@ -7,6 +7,7 @@
 #include "core/reserve.h"
 #include "datums.h"
 #include "generator/clock.h"
+#include "generator/recent.h"
 #include "generator/segment.h"
 #include "generator/shared.h"
 
@@ -26,7 +27,7 @@ FROZEN_AT(clock_offset_ms, 16);
 FROZEN_AT(generation, 24);
 FROZEN_AT(turn, 32);
 FROZEN_AT(created_after_1_0, 36);
-FROZEN_AT(recent_marks, 40);
+FROZEN_AT(has_recent_marks, 37);
 FROZEN_AT(slots[0].mutex, 64);
 FROZEN_AT(slots[0].state.incarnation, 72);
 FROZEN_AT(slots[0].state.position.last_ms, 80);
@@ -67,6 +68,8 @@ initialize(void *address)
 	pg_atomic_init_u32(&shared->turn, 0);
 	for (int i = 0; i < NUM_SLOTS; i++)
 		SpinLockInit(&shared->slots[i].mutex);
+	shared->has_recent_marks = true;
+	SpinLockInit(&recent_state_after(shared)->mutex);
 
 	/*
 	 * The offset is the wall time at which the monotonic clock read zero, and
@@ -82,10 +85,9 @@ initialize(void *address)
 bool
 shared_has_room(void)
 {
-	dsm_handle *handle;
-
-	if (shared_state == NULL && (handle = segment_first_handle()) != NULL)
-		shared_state = segment_attach(handle, sizeof(SharedState), initialize);
+	if (shared_state == NULL)
+		shared_state = segment_attach(
+			sizeof(SharedState) + sizeof(RecentState), initialize);
 	return shared_state != NULL;
 }
 

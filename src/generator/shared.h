@@ -4,14 +4,13 @@
  *
  * Its size, its offsets and its locking can never change.  After "make
  * install" on a running server, backends that loaded an earlier release go on
- * using the same segment beside new ones.  Further shared state needs a
- * segment of its own.
+ * using the same segment beside new ones.  Further shared state goes after
+ * it, with a flag in the padding that tells whether the creator made that.
  */
 #ifndef SNOWFLAKE_SHARED_H
 #define SNOWFLAKE_SHARED_H
 
 #include "port/atomics.h"
-#include "storage/dsm.h"
 #include "storage/spin.h"
 
 #include "core/decide.h"
@@ -70,10 +69,10 @@ typedef struct SharedState
 	bool created_after_1_0;
 
 	/*
-	 * The segment of recent.c, once it is made.  This too lies in padding that
-	 * earlier releases zero.  AddinShmemInitLock guards it.
+	 * Whether a RecentState follows this struct, as it does from release 1.2
+	 * on.  Earlier ones zero this padding too, and never look past the slots.
 	 */
-	dsm_handle recent_marks;
+	bool has_recent_marks;
 
 	Slot slots[NUM_SLOTS];
 } SharedState;

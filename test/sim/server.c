@@ -13,7 +13,6 @@
 
 #include "generator/leap.h"
 #include "generator/refusal.h"
-#include "generator/segment.h"
 #include "generator/settings.h"
 #include "generator/tables.h"
 #include "world.h"
@@ -36,7 +35,6 @@ void
 server_enter(void)
 {
 	shared_state = &server->shared;
-	recent_state = &server->recent;
 	setting_limits = server->limits;
 	synchronous_commit = backend->synchronous_commit;
 }
@@ -65,15 +63,17 @@ clock_sleep_toward(int64 target_ms, SleepReason reason)
 {
 	events[reason == SLEEP_CLOCK ? EVENT_WAIT_CLOCK : EVENT_WAIT_FULL]++;
 	CHECK(target_ms - backend->last_clock_ms <=
-		  setting_limits.max_wait_ms +
+		  setting_limits.max_wait_ms + HEAD_START_MS +
 			  Max(held.permit.grace_ms, setting_limits.reservation_ms));
 	end_turn();
 }
 
-void
-pg_usleep(long microseconds)
+/* The build renames nanosleep to this. */
+int
+nanosleep(const struct timespec *length, struct timespec *rest)
 {
-	backend->last_clock_ms += microseconds / 1000;
+	backend->last_clock_ms += length->tv_nsec / 1000000;
+	return 0;
 }
 
 /* The rows as of a point in the WAL, added up. */
@@ -275,13 +275,6 @@ refuse_constant_shard(int32 shard)
 
 void
 ProcessInterrupts(void)
-{
-	abort();
-}
-
-void *
-segment_attach(dsm_handle *handle, Size size,
-			   void (*initialize)(void *address))
 {
 	abort();
 }

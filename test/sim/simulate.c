@@ -267,6 +267,7 @@ restart_from(Server *on, XLogRecPtr lsn)
 	pg_atomic_init_u64(&on->shared.generation, 0);
 	memset(on->shared.slots, 0, SHARDS * sizeof(Slot));
 	memset(&on->recent, 0, sizeof(on->recent));
+	on->shared.has_recent_marks = random_below(4) > 0;
 	on->limits.max_wait_ms = random_below(2) ? 0 : random_below(30);
 	on->limits.reservation_ms = 1 + random_below(40);
 	for (int i = 0; i < BACKENDS; i++)
@@ -475,6 +476,7 @@ is_smooth(int64 delay_ms)
 	servers[0].limits.reservation_ms = 40;
 	servers[0].standby_delay_ms = delay_ms;
 	servers[0].reports_delay = true;
+	servers[0].shared.has_recent_marks = true;
 	run_steps(50000);
 
 	waits = events[EVENT_WAIT_FOR_STANDBY];

@@ -54,7 +54,7 @@ typedef struct Server
 	int64		skew_ms;
 	Limits		limits;
 	SharedState shared;
-	RecentState recent;
+	RecentState recent; /* must come straight after that */
 	int			ngrants;
 	Grant		grants[MOST_GRANTS];
 

@@ -68,6 +68,9 @@ subtest 'a caller with a wider sequence starves nobody' => sub {
 	my $layout = 'epoch=2025-01-01, time_bits=41, shard_bits=4, sequence_bits=';
 	my $other = $server->session;
 
+	# With no patience to spare, one must still get a head start, and the other wait it out.
+	$_->sql('SET snowflake_id.max_wait = 0') for $session, $other;
+
 	# It is never idle, so each millisecond is full for the narrow layout before a sleeper wakes.
 	$session->start(
 		"RESET statement_timeout; SELECT count(next_snowflake_id(7, '${layout}18')) FROM (SELECT generate_series(1, 2000000000)) s"
@@ -82,6 +85,7 @@ subtest 'a caller with a wider sequence starves nobody' => sub {
 		'300|t',
 		'the narrow one gets its IDs, and none before its time');
 	is($server->cancel($session), '57014', 'while the wide one was still at work');
+	$session->sql('RESET snowflake_id.max_wait');
 };
 
 # Above, the scheduler may let the narrow caller win.  Here it is paused at each tick, and never can.
