@@ -11,17 +11,16 @@ const bodies = Array.from({ length: 2000 }, (_, n) => `post ${n}`);
 const many = await client.query('INSERT INTO posts (body) SELECT unnest($1::text[]) RETURNING id, body', [bodies]);
 for (const row of [...one.rows, ...many.rows]) console.log(row.id, row.body);
 
-async function distinct(query) {
-  const { rows } = await client.query(query);
-  return new Set(rows[0].json_agg).size;
-}
+const distinct = ({ rows }) => new Set(rows[0].json_agg).size;
+const rounded = await client.query('SELECT json_agg(id) FROM posts');
+const exact = await client.query('SELECT json_agg(id::text) FROM posts');
 
-assert(await distinct('SELECT json_agg(id) FROM posts') < 2001); // rounded, so IDs collapse
-assert(await distinct('SELECT json_agg(id::text) FROM posts') === 2001);
-assert(await distinct("SELECT json_agg(id) FROM next_snowflake_ids(5, 2001, 'js') id") === 2001);
+assert(distinct(rounded) < 2001);
+assert(distinct(exact) === 2001);
+assert(distinct(await client.query("SELECT json_agg(id) FROM next_snowflake_ids(5, 2001, 'js') id")) === 2001);
 
 await import('./exact_json.mjs');
-assert(await distinct('SELECT json_agg(id) FROM posts') === 2001);
+assert(distinct(await client.query('SELECT json_agg(id) FROM posts')) === 2001);
 
 // The parser changes only the integers that a number would round.
 for (const type of ['json', 'jsonb']) {
