@@ -26,7 +26,8 @@ subtest 'a failed first attempt does not spoil the next' => sub {
 	chmod 0700, $server->data_dir . '/pg_dynshmem';
 	are_increasing([ $session->mint(1), $server->mint(1) ], 'then it works');
 
-	is(scalar(grep { (-s) == 64 * 8193 } glob $server->data_dir . '/pg_dynshmem/*'),
+	# PostgreSQL's own segments are much smaller, or much larger.
+	is(scalar(grep { abs((-s) - 2**19) < 2**16 } glob $server->data_dir . '/pg_dynshmem/*'),
 		1, 'one segment, of half a megabyte');
 };
 
