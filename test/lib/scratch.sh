@@ -120,7 +120,7 @@ in_scratch() (
 	local as_user=()
 
 	unset "${!PG@}"
-	export PATH=$staged_bindir:$PATH:/usr/sbin HOME=$scratch TMPDIR=$scratch/tmp LC_ALL=C TZ=UTC
+	export PATH=$scratch/tree/test/lib/bin:$staged_bindir:$PATH:/usr/sbin HOME=$scratch TMPDIR=$scratch/tmp LC_ALL=C TZ=UTC
 	export TESTDIR=$scratch/tree TESTDATADIR=$scratch/tree/tmp_check TESTLOGDIR=$scratch/tree/tmp_check/log
 	export BUILD_PG_CONFIG=$staged_pg_config BUILD_CFLAGS=$staged_cflags STAGED_ROOT=$staged_root PG_REGRESS
 	PG_REGRESS=$(dirname "$("$staged_pg_config" --pgxs)")/../test/regress/pg_regress
