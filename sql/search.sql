@@ -116,6 +116,15 @@ ANALYZE crowded;
 SELECT * FROM scans($$SELECT * FROM crowded WHERE user_id = 3
     AND (snowflake_timestamp(id), id) < ('2026-03-01 00:00:00.005', snowflake_encode('2026-03-01 00:00:00.005', 5, 500))
     ORDER BY snowflake_timestamp(id) DESC, id DESC LIMIT 20$$);
+SELECT * FROM scans($$SELECT * FROM crowded ORDER BY user_id DESC, snowflake_timestamp(id) DESC LIMIT 20$$);
+
+-- An index passes over the nulls of a column that has many.
+CREATE TABLE sparse AS SELECT CASE WHEN n <= 10 THEN snowflake_encode('2026-03-01', 5, n) END AS id, n
+FROM generate_series(1, 20000) n;
+CREATE INDEX ON sparse (id);
+ANALYZE sparse;
+SELECT * FROM scans($$SELECT * FROM sparse WHERE snowflake_timestamp(id) IS NOT NULL$$);
+SELECT * FROM scans($$SELECT max(snowflake_timestamp(id)) FROM sparse$$);
 
 -- A list prunes partitions, but never loses the default one.
 SELECT tables FROM scans($$SELECT * FROM weekly_feed WHERE created_at IN ('2026-03-01', '2026-04-01')$$);
@@ -310,4 +319,4 @@ SELECT count(*), count(*) FILTER (WHERE plain ~ '\d') > 700 AS many_find_rows,
 FROM answers;
 
 SET client_min_messages = warning;
-DROP TABLE posts, weekly, outages, indexed, by_time, moments, crowded, unindexed, visits, actions CASCADE;
+DROP TABLE posts, weekly, outages, indexed, by_time, moments, crowded, sparse, unindexed, visits, actions CASCADE;

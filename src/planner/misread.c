@@ -176,9 +176,15 @@ check_column(PlannerInfo *root, ReadColumn *column, bool reads_time)
 static void
 check_call(PlannerInfo *root, const FuncExpr *call)
 {
-	List  *arguments = function_arguments(function_with_all_arguments(call));
-	Const *given = llast(arguments);
+	List	 *arguments;
+	Const	 *given;
 	ListCell *cell;
+
+	/* The usual call has only an ID, and is spared the parsing of defaults. */
+	if (list_length(call->args) > 1 || IsA(linitial(call->args), NamedArgExpr))
+		call = function_with_all_arguments(call);
+	arguments = function_arguments(call);
+	given = llast(arguments);
 
 	/* A custom plan knows the values of its parameters. */
 	if (IsA(given, Param))

@@ -54,10 +54,18 @@ static void
 add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, int column,
 				   Expr *time)
 {
-	ListCell *cell;
+	IndexOptInfo disguise = sorted_by_time(index, column, time);
+	ListCell	*cell;
 
-	foreach (cell, trial_index_paths(root, index,
-									 sorted_by_time(index, column, time), NIL))
+	/*
+	 * A trial is costly, and the order cannot reach the time if the query
+	 * neither fixes nor sorts by the index's first column.
+	 */
+	if (column > 0 &&
+		build_index_pathkeys(root, &disguise, ForwardScanDirection) == NIL)
+		return;
+
+	foreach (cell, trial_index_paths(root, index, disguise, NIL))
 	{
 		IndexPath *scan = lfirst(cell);
 		Path	  *path = &scan->path;

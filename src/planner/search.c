@@ -134,12 +134,25 @@ estimate_rows_again(PlannerInfo *root, RelOptInfo *rel)
 		parent->rows = clamp_row_est(parent->rows + rel->rows - former_rows);
 }
 
+/*
+ * Planning the index scans again is costly.  The test that min() adds is worth
+ * it only on a column that has nulls.
+ */
+static bool
+can_narrow_a_scan(PlannerInfo *root, const Search *search)
+{
+	return !IsA(search->condition->clause, NullTest) ||
+		   clause_selectivity(root, linitial(search->bounds), 0, JOIN_INNER,
+							  NULL) < 1;
+}
+
 /* Adds the bounds, and the scans that they allow.  Returns the Searches. */
 List *
 search_begin(PlannerInfo *root, RelOptInfo *rel)
 {
 	List	 *searches = find_searches(root, rel);
 	int		  inherited = list_length(rel->baserestrictinfo);
+	bool	  narrows = false;
 	ListCell *cell;
 
 	if (searches == NIL)
@@ -150,9 +163,10 @@ search_begin(PlannerInfo *root, RelOptInfo *rel)
 
 		add_bounds(rel, search);
 		leave_out_of_estimates(search->condition);
+		narrows |= can_narrow_a_scan(root, search);
 	}
 	estimate_rows_again(root, rel);
-	if (list_length(rel->baserestrictinfo) > inherited)
+	if (list_length(rel->baserestrictinfo) > inherited && narrows)
 		create_index_paths(root, rel);
 	return searches;
 }
