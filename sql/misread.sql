@@ -32,6 +32,7 @@ SET snowflake_id.enable_rewrites = off;
 SELECT FROM small, snowflake_decode(id);
 RESET snowflake_id.enable_rewrites;
 SELECT snowflake_sequence(id => id) FROM small;
+SELECT FROM small, snowflake_decode(id => id);
 SELECT snowflake_timestamp(id) FROM (SELECT usual AS id FROM small UNION SELECT id FROM small) u;
 WITH RECURSIVE r (id) AS (SELECT id FROM small UNION ALL SELECT id FROM r) SELECT snowflake_timestamp(id) FROM r;
 PREPARE recent (snowflake_layout) AS SELECT FROM small WHERE snowflake_between(id, now(), now(), $1);

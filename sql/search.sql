@@ -126,6 +126,10 @@ ANALYZE sparse;
 SELECT * FROM scans($$SELECT * FROM sparse WHERE snowflake_timestamp(id) IS NOT NULL$$);
 SELECT * FROM scans($$SELECT max(snowflake_timestamp(id)) FROM sparse$$);
 
+-- A partial index can serve that test even if the column has no nulls.
+CREATE INDEX ON crowded (id) WHERE id IS NOT NULL;
+SELECT * FROM scans($$SELECT * FROM crowded WHERE snowflake_timestamp(id) IS NOT NULL ORDER BY id LIMIT 20$$);
+
 -- A list prunes partitions, but never loses the default one.
 SELECT tables FROM scans($$SELECT * FROM weekly_feed WHERE created_at IN ('2026-03-01', '2026-04-01')$$);
 BEGIN;

@@ -73,10 +73,14 @@ find_searches(PlannerInfo *root, RelOptInfo *rel)
 	return searches;
 }
 
-/* Lists of restrictions are shared, so we always build new ones. */
-static void
+/*
+ * Returns whether the bounds have made a partial index usable.  Lists of
+ * restrictions are shared, so we always build new ones.
+ */
+static bool
 add_bounds(RelOptInfo *rel, const Search *search)
 {
+	bool	  new_index = false;
 	ListCell *cell;
 
 	rel->baserestrictinfo =
@@ -93,9 +97,13 @@ add_bounds(RelOptInfo *rel, const Search *search)
 			index->indrestrictinfo =
 				list_union_ptr(index->indrestrictinfo, search->bounds);
 		if (index->indpred != NIL && !index->predOK)
+		{
 			index->predOK = predicate_implied_by(index->indpred,
 												 rel->baserestrictinfo, false);
+			new_index |= index->predOK;
+		}
 	}
+	return new_index;
 }
 
 /* Sets the cached selectivity, so that estimates from now on ignore it. */
@@ -134,10 +142,7 @@ estimate_rows_again(PlannerInfo *root, RelOptInfo *rel)
 		parent->rows = clamp_row_est(parent->rows + rel->rows - former_rows);
 }
 
-/*
- * Planning the index scans again is costly.  The test that min() adds is worth
- * it only on a column that has nulls.
- */
+/* The test that min() adds keeps every row of a column that has no nulls. */
 static bool
 can_narrow_a_scan(PlannerInfo *root, const Search *search)
 {
@@ -152,7 +157,7 @@ search_begin(PlannerInfo *root, RelOptInfo *rel)
 {
 	List	 *searches = find_searches(root, rel);
 	int		  inherited = list_length(rel->baserestrictinfo);
-	bool	  narrows = false;
+	bool	  promising = false;
 	ListCell *cell;
 
 	if (searches == NIL)
@@ -161,12 +166,14 @@ search_begin(PlannerInfo *root, RelOptInfo *rel)
 	{
 		Search *search = lfirst(cell);
 
-		add_bounds(rel, search);
+		promising |= add_bounds(rel, search);
 		leave_out_of_estimates(search->condition);
-		narrows |= can_narrow_a_scan(root, search);
+		promising |= can_narrow_a_scan(root, search);
 	}
 	estimate_rows_again(root, rel);
-	if (list_length(rel->baserestrictinfo) > inherited && narrows)
+
+	/* Planning the index scans again is costly, so it must promise a gain. */
+	if (list_length(rel->baserestrictinfo) > inherited && promising)
 		create_index_paths(root, rel);
 	return searches;
 }
