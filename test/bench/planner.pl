@@ -53,14 +53,21 @@ sub microseconds
 
 my $newest = 'ORDER BY created_at DESC';
 my $list = join ', ', map { "'2026-03-$_'" } 11 .. 20;
+
+# A page's cost depends on where it falls in the index's leaf, so we take several.
+my $pages = join ';', map {
+	"SELECT * FROM %1\$s WHERE (created_at, id) < ($_) $newest, id DESC LIMIT 20"
+} split /\n/,
+  $session->sql(
+	"SELECT format('%L, %s', moment, snowflake_encode(moment, 5, 0)) FROM moments");
+
 my @served = (
 	'the newest 20' => "SELECT * FROM %s $newest LIMIT 20",
 	'with a further key' => "SELECT * FROM %s $newest, user_id LIMIT 20",
 	'with ties' => "SELECT * FROM %s $newest FETCH FIRST 20 ROWS WITH TIES",
 	"one user's newest" => "SELECT * FROM %s WHERE user_id = 7 $newest LIMIT 20",
 	'min and max' => 'SELECT min(created_at), max(created_at) FROM %s',
-	'a keyset page' =>
-	  "SELECT * FROM %s WHERE (created_at, id) < ('2026-03-01', 307304910028800000) $newest, id DESC LIMIT 20",
+	'20 keyset pages' => $pages,
 	'a list of 10 times' => "SELECT * FROM %s WHERE created_at IN ($list)",
 	'IN a subquery' => 'SELECT * FROM %s WHERE created_at IN (TABLE moments)',
 	'two days, joined by OR' =>
