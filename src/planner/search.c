@@ -142,7 +142,10 @@ estimate_rows_again(PlannerInfo *root, RelOptInfo *rel)
 		parent->rows = clamp_row_est(parent->rows + rel->rows - former_rows);
 }
 
-/* The test that min() adds keeps every row of a column that has no nulls. */
+/*
+ * To find a min or max, PostgreSQL adds IS NOT NULL.  On a column that has no
+ * nulls that keeps every row, so an index scan would gain nothing from it.
+ */
 static bool
 can_narrow_a_scan(PlannerInfo *root, const Search *search)
 {
