@@ -165,15 +165,17 @@ examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 static Findings
 examine(StatusRow *row, const Layout *layout, Oid schema)
 {
-	Situation situation = {.layout = *layout};
-	Findings  findings = {0};
-	bool	  mark_busy = true;
-	bool	  grants_busy = true;
+	Situation  situation = {.layout = *layout};
+	Findings   findings = {0};
+	bool	   mark_busy = true;
+	bool	   grants_busy = true;
+	ErrorData *error = shared_try_attach();
 
-	if (!shared_has_room())
+	if (error != NULL)
 		return (Findings){
-			.damage =
-				"shared memory is used up; restart the server, with snowflake_id in shared_preload_libraries"};
+			.damage = error->hint ?
+						  psprintf("%s. %s", error->message, error->hint) :
+						  error->message};
 	situation.incarnation = shared_incarnation(NULL);
 
 	/* A lock may be taken between the look for one and our own request. */

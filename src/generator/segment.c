@@ -17,38 +17,30 @@
 
 static shmem_startup_hook_type previous_startup_hook;
 
-/* Returns NULL if there is no room for it, which lasts until a restart. */
+static void
+suggest_restart(void *arg)
+{
+	if (geterrcode() != ERRCODE_OUT_OF_MEMORY)
+		return;
+	errdetail(
+		"Shared memory was used up before the first ID, as by a transaction that took too many locks.");
+	errhint(
+		"Restart the server. To prevent this, add snowflake_id to shared_preload_libraries.");
+}
+
 static dsm_handle *
 find_handle(void)
 {
-	MemoryContext context = CurrentMemoryContext;
-	dsm_handle *volatile handle = NULL;
-	uint32 holdoff_count;
+	ErrorContextCallback advice = {error_context_stack, suggest_restart};
+	dsm_handle			*handle;
+	bool				 found;
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	holdoff_count = InterruptHoldoffCount;
-	PG_TRY();
-	{
-		bool found;
-
-		handle = ShmemInitStruct("snowflake_id", sizeof(dsm_handle), &found);
-		if (!found)
-			*handle = DSM_HANDLE_INVALID;
-	}
-	PG_CATCH();
-	{
-		/*
-		 * ShmemInitStruct undoes its work and releases its lock before it
-		 * raises this error, so we can go on without a rollback.  But raising
-		 * any error resets the count that our own lock relies on.
-		 */
-		if (geterrcode() != ERRCODE_OUT_OF_MEMORY)
-			PG_RE_THROW();
-		MemoryContextSwitchTo(context);
-		FlushErrorState();
-		InterruptHoldoffCount = holdoff_count;
-	}
-	PG_END_TRY();
+	error_context_stack = &advice;
+	handle = ShmemInitStruct("snowflake_id", sizeof(dsm_handle), &found);
+	error_context_stack = advice.previous;
+	if (!found)
+		*handle = DSM_HANDLE_INVALID;
 	LWLockRelease(AddinShmemInitLock);
 	return handle;
 }
@@ -71,18 +63,12 @@ segment_init(void)
 	shmem_startup_hook = on_startup;
 }
 
-/*
- * Maps the segment for the rest of the session.  A new one starts as zeros.
- * Returns NULL if the server has no room for its handle.
- */
+/* Maps the segment for the rest of the session.  A new one starts as zeros. */
 void *
 segment_attach(Size size, void (*initialize)(void *address))
 {
 	dsm_handle	*handle = find_handle();
 	dsm_segment *segment;
-
-	if (handle == NULL)
-		return NULL;
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
 	if (*handle == DSM_HANDLE_INVALID)

@@ -4,6 +4,9 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
+#include "utils/resowner.h"
+
 #include "core/reserve.h"
 #include "datums.h"
 #include "generator/clock.h"
@@ -81,28 +84,45 @@ initialize(void *address)
 		Min(shared->clock_offset_ms, timestamp_floor_ms(PgStartTime));
 }
 
-/* Attaches to the memory, unless the server has no room to make it. */
-bool
-shared_has_room(void)
+SharedState *
+shared_attach(void)
 {
 	if (shared_state == NULL)
 		shared_state = segment_attach(
 			sizeof(SharedState) + sizeof(RecentState), initialize);
-	return shared_state != NULL;
+	return shared_state;
 }
 
-SharedState *
-shared_attach(void)
+/*
+ * Returns the error that attaching raises, or NULL.  PostgreSQL may raise it
+ * with a lock held, which only a rollback is sure to release.
+ */
+ErrorData *
+shared_try_attach(void)
 {
-	if (!shared_has_room())
-		ereport(
-			ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
-			errmsg("out of shared memory for snowflake_id"),
-			errdetail(
-				"It was used up before the first ID, as by a transaction that took too many locks."),
-			errhint(
-				"Restart the server. To prevent this, add snowflake_id to shared_preload_libraries."));
-	return shared_state;
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	/* A parallel query can start no subtransaction, and so gets the error. */
+	if (shared_state != NULL || IsInParallelMode())
+		return NULL;
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		shared_attach();
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	return error;
 }
 
 /* Also gives the generation that goes with it, if that is asked for. */

@@ -80,8 +80,8 @@ typedef struct SharedState
 /* NULL until the first call of a function below that is not inline. */
 extern SharedState *shared_state;
 
-extern bool			shared_has_room(void);
 extern SharedState *shared_attach(void);
+extern ErrorData   *shared_try_attach(void);
 extern int64		shared_incarnation(uint64 *generation);
 extern void			shared_next_generation(void);
 extern void			shared_next_incarnation(void);

@@ -51,8 +51,12 @@ subtest 'spare memory that is used up' => sub {
 		'the error names the remedy');
 	like(
 		$session->sql('SELECT can_mint, problem FROM snowflake_status()'),
-		qr/^f[|].*restart.*shared_preload_libraries/,
+		qr/^f[|].*Restart.*shared_preload_libraries/,
 		'and so does the status');
+	$session->sql('BEGIN; SELECT snowflake_status()');
+	is($server->attempt('SELECT count(*) FROM pg_shmem_allocations'),
+		'ok', 'which leaves no lock held');
+	$session->sql('COMMIT');
 	is($session->attempt("SET statement_timeout = '50ms'; SELECT pg_sleep(30)"),
 		'57014', 'the connection can still be interrupted');
 
