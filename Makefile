@@ -36,7 +36,7 @@ REGRESS_SHARED = setup mint read base62 columns convert convert_refusals \
 	convert_schema convert_attachments convert_warnings \
 	backdate partitions partition_guards retention
 REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread repeats \
-	decode search copy grants objects
+	decode search search_limits copy grants objects
 PLAIN_FILES = $(addprefix $(EXTENSION)_plain,.sql _core.sql _uninstall.sql)
 EXTRA_CLEAN = $(PLAIN_FILES)
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale

@@ -41,8 +41,10 @@ SELECT plan($$SELECT * FROM posts WHERE (snowflake_decode(id)).generated_at < '2
 SET plan_cache_mode = force_generic_plan;
 PREPARE between_times (timestamptz, timestamptz) AS
 SELECT * FROM weekly WHERE (snowflake_decode(id)).generated_at >= $1 AND (snowflake_decode(id)).generated_at < $2;
-PREPARE on_day (date, snowflake_layout) AS
-SELECT * FROM posts WHERE snowflake_timestamp(small, $2) >= $1 AND snowflake_timestamp(small, $2) < $1 + 1;
+PREPARE on_day (date) AS
+SELECT * FROM posts WHERE snowflake_timestamp(small, 'js') >= $1 AND snowflake_timestamp(small, 'js') < $1 + 1;
+PREPARE in_week (timestamptz) AS
+SELECT * FROM weekly WHERE snowflake_timestamp(id) >= date_trunc('week', $1) AND snowflake_timestamp(id) < $1 + '1 hour';
 BEGIN;
 SELECT query, (scans(query)).* FROM unnest(ARRAY[
     $$SELECT * FROM posts WHERE snowflake_timestamp(id) < '2026-02-02 01:00'$$,
@@ -68,7 +70,8 @@ SELECT query, (scans(query)).* FROM unnest(ARRAY[
     $$SELECT * FROM weekly, snowflake_decode(id) WHERE generated_at >= '2026-03-02' AND generated_at < '2026-03-09'$$,
     $$SELECT * FROM weekly WHERE snowflake_timestamp(id) >= date '2026-03-02' AND snowflake_timestamp(id) < date '2026-03-09'$$,
     $$EXECUTE between_times('2026-03-02', '2026-03-02 01:00')$$,
-    $$EXECUTE on_day('2026-03-02', 'js')$$,
+    $$EXECUTE on_day('2026-03-02')$$,
+    $$EXECUTE in_week('2026-03-02 01:00')$$,
     $$SELECT * FROM outages JOIN posts ON snowflake_timestamp(id) BETWEEN began AND ended$$,
     $$SELECT * FROM outages LEFT JOIN dated ON generated_at = began$$,
     $$SELECT * FROM outages WHERE NOT EXISTS (SELECT FROM posts WHERE snowflake_timestamp(id) = began)$$,
@@ -117,18 +120,6 @@ SELECT * FROM scans($$SELECT * FROM crowded WHERE user_id = 3
     AND (snowflake_timestamp(id), id) < ('2026-03-01 00:00:00.005', snowflake_encode('2026-03-01 00:00:00.005', 5, 500))
     ORDER BY snowflake_timestamp(id) DESC, id DESC LIMIT 20$$);
 SELECT * FROM scans($$SELECT * FROM crowded ORDER BY user_id DESC, snowflake_timestamp(id) DESC LIMIT 20$$);
-
--- An index passes over the nulls of a column that has many.
-CREATE TABLE sparse AS SELECT CASE WHEN n <= 10 THEN snowflake_encode('2026-03-01', 5, n) END AS id, n
-FROM generate_series(1, 20000) n;
-CREATE INDEX ON sparse (id);
-ANALYZE sparse;
-SELECT * FROM scans($$SELECT * FROM sparse WHERE snowflake_timestamp(id) IS NOT NULL$$);
-SELECT * FROM scans($$SELECT max(snowflake_timestamp(id)) FROM sparse$$);
-
--- A partial index can serve that test even if the column has no nulls.
-CREATE INDEX ON crowded (id) WHERE id IS NOT NULL;
-SELECT * FROM scans($$SELECT * FROM crowded WHERE snowflake_timestamp(id) IS NOT NULL ORDER BY id LIMIT 20$$);
 
 -- A list prunes partitions, but never loses the default one.
 SELECT tables FROM scans($$SELECT * FROM weekly_feed WHERE created_at IN ('2026-03-01', '2026-04-01')$$);
@@ -323,4 +314,4 @@ SELECT count(*), count(*) FILTER (WHERE plain ~ '\d') > 700 AS many_find_rows,
 FROM answers;
 
 SET client_min_messages = warning;
-DROP TABLE posts, weekly, outages, indexed, by_time, moments, crowded, sparse, unindexed, visits, actions CASCADE;
+DROP TABLE posts, weekly, outages, indexed, by_time, moments, crowded, unindexed, visits, actions CASCADE;

@@ -64,12 +64,14 @@ extern PGDLLEXPORT void _PG_init(void);
  * The speed-ups rest on details of the planner that any major version may
  * change.  Raise this only after the checks in planner/README.
  */
-#define PLANNER_IS_TESTED (PG_VERSION_NUM < 190000)
+#define PLANNER_IS_TESTED (PG_VERSION_NUM < 200000)
 
 #define MEMOIZE_SEES_PLACEHOLDERS (PG_VERSION_NUM >= 180000)
 
-/* A class's members, among them those for a partition, which 18 keeps apart.
- */
+/* A bug of PostgreSQL's, which planner/README describes. */
+#define RECHECK_SPOILS_PRUNING (PG_VERSION_NUM >= 180000)
+
+/* A class's members, with those for a partition, which 18 keeps apart. */
 #if PG_VERSION_NUM < 180000
 #define eclass_members_for(class, rel) ((class)->ec_members)
 #else

@@ -20,7 +20,7 @@
 #include "compat.h"
 #include "datums.h"
 #include "planner/bounds.h"
-#include "planner/statement.h"
+#include "planner/functions.h"
 
 SQL_FUNCTION(snowflake_first_id_from);
 SQL_FUNCTION(snowflake_first_id_after);
@@ -32,14 +32,6 @@ static const char *const function_names[] = {
 	[FIRST_ID_AFTER] = "first_id_after",
 	[LAST_ID_UNTIL] = "last_id_until",
 	[LAST_ID_BEFORE] = "last_id_before"};
-
-typedef struct Call
-{
-	Bound bound;
-	Node *time;
-	Node *layout;
-	Node *expression;
-} Call;
 
 /* The least ID of this tick or a later one. */
 static NullableDatum
@@ -116,57 +108,31 @@ snowflake_last_id_before(PG_FUNCTION_ARGS)
 	return return_bound(fcinfo, LAST_ID_BEFORE);
 }
 
-static Node *
-constant_bound(Bound bound, const Const *time, const Const *layout)
-{
-	NullableDatum id = {.isnull = true};
-
-	if (!time->constisnull && !layout->constisnull)
-		id = compute(bound, time->constvalue, layout->constvalue);
-	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64), id.value,
-							  id.isnull, FLOAT8PASSBYVAL);
-}
-
-/* Simplifying also copies, so that the result shares no node with the query.
- */
-static Node *
-call_of_bound(PlannerInfo *root, Bound bound, Node *time, Node *layout)
-{
-	if (getBaseType(exprType(time)) != TIMESTAMPTZOID)
-		time = (Node *) function_call_internal(root, "comparable_time",
-											   list_make1(time));
-	if (time == NULL)
-		return NULL;
-	return eval_const_expressions(
-		root, (Node *) function_call_internal(root, function_names[bound],
-											  list_make2(time, layout)));
-}
-
 /*
  * An expression for the bound of a date or timestamp.  Returns NULL if this
  * role may not call the functions that it would need.
  */
 Node *
-bound_expression(PlannerInfo *root, Bound bound, Node *time, Node *layout)
+bound_expression(PlannerInfo *root, Bound bound, Node *time, Const *layout)
 {
-	Statement *statement = statement_find(root);
-	ListCell  *cell;
-	Call	  *call;
+	NullableDatum id = {.isnull = true};
 
-	if (IsA(time, Const) && exprType(time) == TIMESTAMPTZOID &&
-		IsA(layout, Const))
-		return constant_bound(bound, (Const *) time, (Const *) layout);
-
-	foreach (cell, statement->bound_calls)
+	if (IsA(time, Const) && exprType(time) == TIMESTAMPTZOID)
 	{
-		call = lfirst(cell);
-		if (call->bound == bound && equal(call->time, time) &&
-			equal(call->layout, layout))
-			return copyObject(call->expression);
+		if (!((Const *) time)->constisnull)
+			id = compute(bound, ((Const *) time)->constvalue,
+						 layout->constvalue);
+		return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+								  id.value, id.isnull, FLOAT8PASSBYVAL);
 	}
-	call = palloc(sizeof(Call));
-	*call = (Call){bound, copyObject(time), copyObject(layout),
-				   call_of_bound(root, bound, time, layout)};
-	statement->bound_calls = lappend(statement->bound_calls, call);
-	return copyObject(call->expression);
+	if (getBaseType(exprType(time)) != TIMESTAMPTZOID)
+		time = (Node *) function_call_internal(root, "comparable_time",
+											   list_make1(time));
+	if (time == NULL)
+		return NULL;
+
+	/* Simplifying also copies, so the result shares no node with the query. */
+	return eval_const_expressions(
+		root, (Node *) function_call_internal(root, function_names[bound],
+											  list_make2(time, layout)));
 }

@@ -17,6 +17,6 @@ typedef enum Bound
 } Bound;
 
 extern Node *bound_expression(PlannerInfo *root, Bound bound, Node *time,
-							  Node *layout);
+							  Const *layout);
 
 #endif /* SNOWFLAKE_BOUNDS_H */

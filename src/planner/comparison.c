@@ -16,6 +16,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
 #include "parser/parse_coerce.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
@@ -23,22 +24,30 @@
 #include "compat.h"
 #include "planner/bounds.h"
 #include "planner/comparison.h"
-#include "planner/functions.h"
+#include "planner/planner.h"
 
 /*
- * Each time in a list becomes a range that is planned apart, which takes as
- * long as scanning a few hundred rows.  So a long list pays only on a large
- * table.
+ * PostgreSQL matches each arm of an OR against every other condition, which
+ * takes memory by the square of their number.  So a table whose time is
+ * compared more often than this gets no bounds.
  */
-#define SHORT_LIST 16
-#define LONGEST_LIST 100
-#define ROWS_PER_RANGE 300
+#define MOST_COMPARISONS 100
+
+/*
+ * Each arm of an OR, or time in a list, is planned apart, and again for each
+ * partition.  That takes as long as scanning a few hundred rows, so more than
+ * a few arms pay only on a large table.
+ */
+#define FEW_ARMS_FOR_TABLE 16
+#define FEW_ARMS_FOR_PARTITION 3
+#define ROWS_PER_ARM 300
 
 /* One condition's derivation.  Its first reading of a time is its subject. */
 typedef struct Derivation
 {
 	PlannerInfo *root;
-	Index		 relid;
+	RelOptInfo	*rel;
+	int			 comparisons; /* in this condition and those before it */
 	Reading		 subject;
 	bool		 replaceable;
 	bool		 constant;
@@ -62,8 +71,8 @@ is_known_before_scan(const Derivation *derivation, Node *expression)
 	return IsA(expression, Const) ||
 		   (!contain_volatile_functions(expression) &&
 			!contain_subplans(expression) &&
-			!bms_is_member((int) derivation->relid,
-						   pull_varnos(derivation->root, expression)));
+			!bms_overlap(derivation->rel->relids,
+						 pull_varnos(derivation->root, expression)));
 }
 
 /*
@@ -77,14 +86,14 @@ subject_strategy(Derivation *derivation, Node *operand, Oid operator_id,
 	Reading reading;
 	int		strategy;
 
-	if (!reading_match(operand, derivation->relid, &reading) ||
+	if (!reading_match(operand, derivation->rel->relid, &reading) ||
+		++derivation->comparisons > MOST_COMPARISONS ||
 		!is_known_before_scan(derivation, limit) ||
 		(derivation->subject.call != NULL &&
 		 !reading_equal(&reading, &derivation->subject)))
 		return InvalidStrategy;
 
-	/* This family compares dates and both kinds of timestamp with each other.
-	 */
+	/* This family compares dates and both kinds of timestamp. */
 	strategy =
 		get_op_opfamily_strategy(operator_id, btree_family_of(TIMESTAMPTZOID));
 	if (strategy == InvalidStrategy)
@@ -222,11 +231,11 @@ from_rows(Derivation *derivation, const RowCompareExpr *clause)
 				 derivation, linitial_oid(clause->opnos),
 				 list_make2(linitial(clause->largs), linitial(clause->rargs)),
 				 &strategy);
-	List *own = side == 0 ? clause->largs : clause->rargs;
-	List *limits = side == 0 ? clause->rargs : clause->largs;
-	Node *layout = derivation->subject.layout;
-	bool  less = strategy < BTEqualStrategyNumber;
-	Node *limit_id;
+	List  *own = side == 0 ? clause->largs : clause->rargs;
+	List  *limits = side == 0 ? clause->rargs : clause->largs;
+	Const *layout = derivation->subject.layout;
+	bool   less = strategy < BTEqualStrategyNumber;
+	Node  *limit_id;
 
 	if (side < 0)
 		return NOTHING;
@@ -273,7 +282,7 @@ elements_of(Node *array)
 	get_typlenbyval(type, &length, &by_value);
 	iterator = array_create_iterator(
 		DatumGetArrayTypeP(((Const *) array)->constvalue), 0, NULL);
-	while (list_length(elements) <= LONGEST_LIST &&
+	while (list_length(elements) <= MOST_COMPARISONS &&
 		   array_iterate(iterator, &value, &isnull))
 		elements = lappend(elements, makeConst(type, -1, InvalidOid, length,
 											   value, isnull, by_value));
@@ -281,26 +290,30 @@ elements_of(Node *array)
 }
 
 /*
+ * An index scan works out every arm's limit before it reads a row, though the
+ * OR might have skipped that arm.  So none may be able to fail.
+ *
  * The planner requires nested ANDs and ORs to be flat.  An arm that is a null
  * constant must go as well, or no index could serve the others.
  */
 static Implied
 any_of(const Derivation *derivation, List *arms, int closed)
 {
-	Node *either =
-		eval_const_expressions(derivation->root, (Node *) make_orclause(arms));
+	Node *either = (Node *) make_orclause(arms);
 
+	if (limit_may_fail(either))
+		return NOTHING;
+	either = eval_const_expressions(derivation->root, either);
 	return (Implied){
 		make_ands_implicit(canonicalize_qual((Expr *) either, false)), closed};
 }
 
 static bool
-is_worth_planning(const Derivation *derivation, int length)
+is_worth_planning(const RelOptInfo *rel, int arms)
 {
-	RelOptInfo *rel = derivation->root->simple_rel_array[derivation->relid];
-
-	return length <= SHORT_LIST || (length <= LONGEST_LIST && rel != NULL &&
-									rel->tuples >= length * ROWS_PER_RANGE);
+	return arms <= (IS_OTHER_REL(rel) ? FEW_ARMS_FOR_PARTITION :
+										FEW_ARMS_FOR_TABLE) ||
+		   rel->tuples / ROWS_PER_ARM >= arms;
 }
 
 static Implied
@@ -315,8 +328,10 @@ from_list(Derivation *derivation, const ScalarArrayOpExpr *clause)
 						 lsecond(clause->args)) != BTEqualStrategyNumber)
 		return NOTHING;
 	times = elements_of(lsecond(clause->args));
-	if (times == NIL || !is_worth_planning(derivation, list_length(times)))
+	if (times == NIL || list_length(times) > MOST_COMPARISONS ||
+		!is_worth_planning(derivation->rel, list_length(times)))
 		return NOTHING;
+	derivation->comparisons += list_length(times) - 1;
 	foreach (cell, times)
 	{
 		Implied range =
@@ -329,23 +344,6 @@ from_list(Derivation *derivation, const ScalarArrayOpExpr *clause)
 	return any_of(derivation, arms, CLOSED);
 }
 
-/* PostgreSQL adds this test when it looks for a min or max in an index. */
-static Implied
-from_null_test(Derivation *derivation, const NullTest *clause)
-{
-	NullTest *test;
-
-	if (clause->nulltesttype != IS_NOT_NULL ||
-		derivation->subject.call != NULL ||
-		!reading_match((Node *) clause->arg, derivation->relid,
-					   &derivation->subject))
-		return NOTHING;
-	derivation->replaceable = false;
-	test = copyObject((NullTest *) clause);
-	test->arg = (Expr *) copyObject(derivation->subject.id);
-	return (Implied){list_make1(test), 0};
-}
-
 /* Each part that yields no bound stands for itself, and may find an index. */
 static Implied
 from_parts(Derivation *derivation, BoolExpr *clause)
@@ -356,6 +354,9 @@ from_parts(Derivation *derivation, BoolExpr *clause)
 	List	 *parts = NIL;
 	ListCell *cell;
 
+	if (is_or &&
+		!is_worth_planning(derivation->rel, list_length(clause->args)))
+		return NOTHING;
 	foreach (cell, clause->args)
 	{
 		Implied part = derive(derivation, lfirst(cell));
@@ -377,42 +378,61 @@ static Implied
 derive(Derivation *derivation, Node *clause)
 {
 	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
 	if (IsA(clause, OpExpr))
 		return from_operator(derivation, (OpExpr *) clause);
 	if (IsA(clause, RowCompareExpr))
 		return from_rows(derivation, (RowCompareExpr *) clause);
 	if (IsA(clause, ScalarArrayOpExpr))
 		return from_list(derivation, (ScalarArrayOpExpr *) clause);
-	if (IsA(clause, NullTest))
-		return from_null_test(derivation, (NullTest *) clause);
 	if (is_andclause(clause) || is_orclause(clause))
 		return from_parts(derivation, (BoolExpr *) clause);
 	return NOTHING;
 }
 
-/* Is the clause a condition on the time in a column of relation "relid"? */
-bool
-comparison_match(PlannerInfo *root, Node *clause, Index relid,
-				 Comparison *comparison)
+/*
+ * Returns a Comparison for each condition that is on the time in one of the
+ * relation's columns.  The conditions may be clauses or RestrictInfos.
+ */
+List *
+comparisons_in(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 {
-	Derivation derivation = {
-		.root = root, .relid = relid, .replaceable = true, .constant = true};
-	Implied implied = derive(&derivation, clause);
+	List	 *found = NIL;
+	int		  comparisons = 0;
+	ListCell *cell;
 
-	*comparison =
-		(Comparison){derivation.subject, implied.clauses, implied.closed,
-					 derivation.replaceable, derivation.constant};
-	return implied.clauses != NIL;
+	foreach (cell, conditions)
+	{
+		RestrictInfo *condition = lfirst(cell);
+		Derivation derivation = {root, rel, comparisons, .replaceable = true,
+								 .constant = true};
+		Implied	   implied = derive(&derivation, IsA(condition, RestrictInfo) ?
+													 (Node *) condition->clause :
+													 lfirst(cell));
+		Comparison *comparison;
+
+		if ((comparisons = derivation.comparisons) > MOST_COMPARISONS)
+			return NIL;
+		if (implied.clauses == NIL)
+			continue;
+		comparison = palloc(sizeof(Comparison));
+		*comparison = (Comparison){
+			lfirst(cell),	derivation.subject,		implied.clauses,
+			implied.closed, derivation.replaceable, derivation.constant};
+		found = lappend(found, comparison);
+	}
+	return found;
 }
 
 /*
- * The RestrictInfo in the list that holds a condition's bound, or NULL.  One
- * at another security level does not count.  A user's may be tested only after
- * their functions have seen the row, and so cannot stand in for a policy.
+ * Returns a condition's bound as a RestrictInfo: the one in the list, if it is
+ * there.  One at another security level does not count.  A user's may be
+ * tested only after their functions have seen the row, and so cannot stand in
+ * for a policy.
  */
 RestrictInfo *
-comparison_find_bound(List *restrictions, const RestrictInfo *condition,
-					  Node *bound)
+comparison_restriction(PlannerInfo *root, List *restrictions,
+					   const RestrictInfo *condition, Expr *bound)
 {
 	ListCell *cell;
 
@@ -424,5 +444,5 @@ comparison_find_bound(List *restrictions, const RestrictInfo *condition,
 			equal(restriction->clause, bound))
 			return restriction;
 	}
-	return NULL;
+	return make_restrictinfo_at(root, bound, condition->security_level);
 }

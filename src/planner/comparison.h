@@ -14,6 +14,7 @@
 
 typedef struct Comparison
 {
+	void   *condition; /* as it was passed to comparisons_in */
 	Reading reading;
 
 	/* Conditions on the ID that all hold if the one on the time does. */
@@ -27,10 +28,11 @@ typedef struct Comparison
 	bool constant;
 } Comparison;
 
-extern bool comparison_match(PlannerInfo *root, Node *clause, Index relid,
-							 Comparison *comparison);
-extern RestrictInfo *comparison_find_bound(List				  *restrictions,
-										   const RestrictInfo *condition,
-										   Node				  *bound);
+extern List			*comparisons_in(PlannerInfo *root, RelOptInfo *rel,
+									List *conditions);
+extern RestrictInfo *comparison_restriction(PlannerInfo		   *root,
+											List			   *restrictions,
+											const RestrictInfo *condition,
+											Expr			   *bound);
 
 #endif /* SNOWFLAKE_COMPARISON_H */

@@ -17,8 +17,8 @@
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -69,7 +69,7 @@ is_lone_decode(const RangeTblEntry *rte)
 }
 
 /*
- * Is this call a FROM item of its own?
+ * Is a call that reads a column now a FROM item of its own?
  *
  * A function in FROM that reads a column is lateral.  The planner notes that
  * in hasLateralRTEs after it has dealt with those functions, and before it
@@ -78,12 +78,12 @@ is_lone_decode(const RangeTblEntry *rte)
  * that could hold it is a lone call, it is one of them.
  */
 static bool
-is_from_item(PlannerInfo *root, const FuncExpr *call)
+is_from_item(PlannerInfo *root)
 {
 	bool	  found = false;
 	ListCell *cell;
 
-	if (root->hasLateralRTEs || !contain_var_clause((Node *) call->args))
+	if (root->hasLateralRTEs)
 		return false;
 	foreach (cell, root->parse->rtable)
 	{
@@ -99,21 +99,46 @@ is_from_item(PlannerInfo *root, const FuncExpr *call)
 	return found;
 }
 
+/*
+ * Is it a column that is stored, or comes from a subquery that is planned
+ * apart?  Any other expression would be copied into each of the three fields,
+ * and a chain of decodes would triple in size with each link.
+ */
+static bool
+is_plain_column(const Query *query, Node *expression)
+{
+	Var			  *column = (Var *) expression;
+	RangeTblEntry *rte;
+	TargetEntry	  *output;
+
+	if (IsA(expression, RelabelType))
+		column = (Var *) ((RelabelType *) expression)->arg;
+	if (!IsA(column, Var) || column->varlevelsup > 0)
+		return false;
+	rte = rt_fetch(column->varno, query->rtable);
+	if (rte->rtekind == RTE_JOIN)
+		return is_plain_column(
+			query, list_nth(rte->joinaliasvars, column->varattno - 1));
+	if (rte->rtekind != RTE_SUBQUERY)
+		return rte->rtekind == RTE_RELATION || rte->rtekind == RTE_CTE;
+	query = rte->subquery;
+	output = get_tle_by_resno(query->targetList, column->varattno);
+	return query->setOperations != NULL || query->groupClause != NIL ||
+		   is_plain_column(query, (Node *) output->expr);
+}
+
 FuncExpr *
 decode_flatten(PlannerInfo *root, const FuncExpr *call)
 {
 	static const char *const fields[] = {
 		"snowflake_timestamp", "snowflake_shard", "snowflake_sequence"};
-	List *arguments;
+	List *arguments = function_arguments(call);
 
-	/* Such arguments would keep the twin from being inlined. */
-	if (!is_from_item(root, call) ||
-		contain_volatile_functions((Node *) call->args) ||
-		contain_subplans((Node *) call->args) ||
+	if (!is_from_item(root) ||
+		!is_plain_column(root->parse, linitial(arguments)) ||
+		!IsA(lsecond(arguments), Const) ||
 		!function_is_allowed(root, call->funcid))
 		return NULL;
-
-	arguments = function_arguments(call);
 	for (size_t i = 0; i < lengthof(fields); i++)
 	{
 		if (function_call(root, get_func_namespace(call->funcid), fields[i],

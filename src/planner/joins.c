@@ -25,8 +25,7 @@
 /* How many rows a bulk load puts in a millisecond, in the default layout. */
 #define CROWDED_MILLISECOND 1024
 
-/* A clause for PostgreSQL to match and cost, and the bounds that it stands
- * for. */
+/* A clause for PostgreSQL to match and cost, in place of some bounds. */
 typedef struct Probe
 {
 	Var			 *column;
@@ -55,7 +54,8 @@ clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
 			root, rel, is_time_member, NULL, rel->lateral_referencers);
 	foreach (cell, rel->joininfo)
 	{
-		if (join_clause_is_movable_to(lfirst(cell), rel))
+		if (!restriction_is_or_clause(lfirst(cell)) &&
+			join_clause_is_movable_to(lfirst(cell), rel))
 			clauses = lappend(clauses, lfirst(cell));
 	}
 	return clauses;
@@ -87,43 +87,42 @@ add_probe(List *probes, Var *column, RestrictInfo *stand_in, List *bounds)
 }
 
 static List *
-probes_of(PlannerInfo *root, RelOptInfo *rel, const RestrictInfo *condition)
+probes_of(PlannerInfo *root, const Comparison *comparison)
 {
-	Comparison comparison;
-	List	  *bounds = NIL;
-	List	  *probes = NIL;
-	ListCell  *cell;
+	RestrictInfo *condition = comparison->condition;
+	List		 *bounds = NIL;
+	List		 *probes = NIL;
+	ListCell	 *cell;
 
-	if (is_orclause(condition->clause) ||
-		!comparison_match(root, (Node *) condition->clause, rel->relid,
-						  &comparison))
-		return NIL;
-	foreach (cell, comparison.bounds)
+	foreach (cell, comparison->bounds)
 	{
-		RestrictInfo *bound = make_restrictinfo_at(root, lfirst(cell),
-												   condition->security_level);
+		RestrictInfo *bound =
+			comparison_restriction(root, NIL, condition, lfirst(cell));
 
-		/* Only then is a scan that uses the bound sure to test the condition.
-		 */
+		/* Only then is a scan with the bound sure to test the condition. */
 		if (is_opclause(bound->clause) &&
 			bms_equal(bound->clause_relids, condition->clause_relids))
 			bounds = lappend(bounds, bound);
 	}
 
 	if (is_opclause(condition->clause) && list_length(bounds) == 2)
-		return add_probe(NIL, comparison.reading.column,
+		return add_probe(NIL, comparison->reading.column,
 						 equality_stand_in(root, linitial(bounds)), bounds);
 	foreach (cell, bounds)
-		probes = add_probe(probes, comparison.reading.column, lfirst(cell),
+		probes = add_probe(probes, comparison->reading.column, lfirst(cell),
 						   list_make1(lfirst(cell)));
 	return probes;
 }
 
-/* Puts the bounds in place of their stand-ins.  False if the scan has none. */
-static bool
+/*
+ * Puts the bounds in place of their stand-ins.  Returns how many join clauses
+ * the index serves, or 0 if no stand-in is among them.
+ */
+static int
 install_bounds(IndexPath *scan, List *probes)
 {
 	bool	  found = false;
+	int		  served = 0;
 	ListCell *cell;
 	ListCell *each;
 
@@ -131,6 +130,7 @@ install_bounds(IndexPath *scan, List *probes)
 	{
 		IndexClause *clause = lfirst(cell);
 
+		served += bms_membership(clause->rinfo->clause_relids) == BMS_MULTIPLE;
 		foreach (each, probes)
 		{
 			Probe *probe = lfirst(each);
@@ -142,7 +142,7 @@ install_bounds(IndexPath *scan, List *probes)
 			}
 		}
 	}
-	return found;
+	return found ? served : 0;
 }
 
 static void
@@ -164,8 +164,9 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, List *probes)
 	foreach (cell, trial_index_paths(root, index, *index, stand_ins))
 	{
 		Path *path = lfirst(cell);
+		int	  served = install_bounds((IndexPath *) path, probes);
 
-		if (!install_bounds((IndexPath *) path, probes))
+		if (served == 0)
 			continue;
 
 		/* The trial's ParamPathInfo counts the stand-ins as join clauses. */
@@ -177,8 +178,7 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, List *probes)
 		 * If a crowded millisecond's rows all join, any other plan pays for
 		 * them too.  If a further clause filters them, only this one does.
 		 */
-		if (list_length(path->param_info->ppi_clauses) >
-			list_length(((IndexPath *) path)->indexclauses))
+		if (list_length(path->param_info->ppi_clauses) > served)
 			path->total_cost +=
 				CROWDED_MILLISECOND * (cpu_index_tuple_cost + cpu_tuple_cost);
 		add_path(index->rel, path);
@@ -191,8 +191,8 @@ joins_add_paths(PlannerInfo *root, RelOptInfo *rel)
 	List	 *probes = NIL;
 	ListCell *cell;
 
-	foreach (cell, clauses_for_scan(root, rel))
-		probes = list_concat(probes, probes_of(root, rel, lfirst(cell)));
+	foreach (cell, comparisons_in(root, rel, clauses_for_scan(root, rel)))
+		probes = list_concat(probes, probes_of(root, lfirst(cell)));
 	foreach (cell, rel->indexlist)
 		add_paths_of_index(root, lfirst(cell), probes);
 }

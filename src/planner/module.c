@@ -62,7 +62,8 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 	searches = search_begin(root, rel);
 	order_add_paths(root, rel);
 	joins_add_paths(root, rel);
-	search_finish(root, rel, searches);
+	if (searches != NIL)
+		search_finish(rel, searches);
 }
 
 /* Runs once a relation has its scan paths, and before any join is tried. */
@@ -78,6 +79,8 @@ on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 			!IS_DUMMY_REL(rel))
 			add_paths(root, rel, rte);
 		decode_forbid_memoize(root, rel);
+		if (rte->inh)
+			recheck_forgo_pruning(root, rel);
 	}
 	if (earlier_pathlist_hook != NULL)
 		earlier_pathlist_hook(root, rel, rti, rte);

@@ -35,7 +35,7 @@ extern void prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel);
 
 /* search.c */
 extern List *search_begin(PlannerInfo *root, RelOptInfo *rel);
-extern void	 search_finish(PlannerInfo *root, RelOptInfo *rel, List *searches);
+extern void	 search_finish(RelOptInfo *rel, List *searches);
 extern void	 search_prepare_foreign_table(RelOptInfo *rel);
 
 /* joins.c */
@@ -43,6 +43,13 @@ extern void joins_add_paths(PlannerInfo *root, RelOptInfo *rel);
 
 /* order.c */
 extern void order_add_paths(PlannerInfo *root, RelOptInfo *rel);
+
+/* limits.c */
+extern bool limit_may_fail(Node *bound);
+
+/* recheck.c */
+extern bool recheck_spoils_pruning(PlannerInfo *root);
+extern void recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent);
 
 /* trial.c */
 extern int	 trial_find_column(const IndexOptInfo *index, const Var *id);

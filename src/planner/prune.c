@@ -12,13 +12,12 @@
 
 #include "access/table.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "partitioning/partbounds.h"
 #include "partitioning/partdesc.h"
 
-#include "compat.h"
 #include "planner/comparison.h"
 #include "planner/planner.h"
 
@@ -26,7 +25,7 @@
 typedef struct Target
 {
 	PlannerInfo *root;
-	Index		 relid;
+	RelOptInfo	*rel;
 	bool		 takes_or; /* or else only plain comparisons */
 } Target;
 
@@ -56,37 +55,42 @@ may_have_default_partition(PlannerInfo *root, RelOptInfo *rel)
 	return partition_bound_has_default(partitions->boundinfo);
 }
 
-static List *
-bounds_of(const Target *target, Node *clause)
+/*
+ * A limit that is no constant prunes as the executor starts, before any
+ * condition could guard it.  An OR of such limits would also be copied to
+ * every partition, at a cost that few queries repay.
+ */
+static bool
+may_prune_by(const Target *target, Node *bound)
 {
-	Comparison comparison;
-	List	  *bounds = NIL;
-	ListCell  *cell;
-
-	/* A bound that read another table would count twice in the join's
-	 * estimate. */
-	if (!comparison_match(target->root, clause, target->relid, &comparison) ||
-		!bms_equal(pull_varnos(target->root, clause),
-				   bms_make_singleton((int) target->relid)))
-		return NIL;
-	foreach (cell, comparison.bounds)
-	{
-		if (is_opclause(lfirst(cell)) ||
-			(target->takes_or && is_orclause(lfirst(cell))))
-			bounds = lappend(bounds, lfirst(cell));
-	}
-	return bounds;
+	if (!contain_mutable_functions(bound) &&
+		pull_paramids((Expr *) bound) == NULL)
+		return is_opclause(bound) || (target->takes_or && is_orclause(bound));
+	return is_opclause(bound) && !limit_may_fail(bound);
 }
 
 static Node *
 with_bounds(const Target *target, Node *clauses)
 {
-	List	 *bounds = NIL;
 	ListCell *cell;
+	ListCell *bound;
 
-	foreach (cell, (List *) clauses)
-		bounds = list_concat(bounds, bounds_of(target, lfirst(cell)));
-	return (Node *) list_concat_unique((List *) clauses, bounds);
+	foreach (cell, comparisons_in(target->root, target->rel, (List *) clauses))
+	{
+		Comparison *comparison = lfirst(cell);
+
+		/* A join's bound would count twice in its estimate. */
+		if (!bms_equal(pull_varnos(target->root, comparison->condition),
+					   target->rel->relids))
+			continue;
+		foreach (bound, comparison->bounds)
+		{
+			if (may_prune_by(target, lfirst(bound)))
+				clauses = (Node *) list_append_unique((List *) clauses,
+													  lfirst(bound));
+		}
+	}
+	return clauses;
 }
 
 /*
@@ -102,7 +106,7 @@ add_to_join_tree(const Target *target, Node *node)
 	bool	  right;
 
 	if (IsA(node, RangeTblRef))
-		return (Index) ((RangeTblRef *) node)->rtindex == target->relid;
+		return (Index) ((RangeTblRef *) node)->rtindex == target->rel->relid;
 	if (IsA(node, FromExpr))
 	{
 		FromExpr *from = (FromExpr *) node;
@@ -129,73 +133,45 @@ add_to_join_tree(const Target *target, Node *node)
 	return left || (right && join->jointype == JOIN_INNER);
 }
 
-/*
- * We learn of a UNION ALL when a table in it is opened.  By then the UNION has
- * been given its conditions, which that table is about to copy.
- */
-static void
-add_to_union(PlannerInfo *root, RelOptInfo *rel)
-{
-	Target	  target = {root, rel->relid, false};
-	ListCell *cell;
-	ListCell *bound;
-
-	foreach (cell, list_copy(rel->baserestrictinfo))
-	{
-		RestrictInfo *condition = lfirst(cell);
-
-		foreach (bound, bounds_of(&target, (Node *) condition->clause))
-		{
-			if (comparison_find_bound(rel->baserestrictinfo, condition,
-									  lfirst(bound)) == NULL)
-				rel->baserestrictinfo =
-					lappend(rel->baserestrictinfo,
-							make_restrictinfo_at(root, lfirst(bound),
-												 condition->security_level));
-		}
-	}
-}
-
 /* For a table that has partitions or children. */
 void
 prune_add_bounds(PlannerInfo *root, RelOptInfo *rel)
 {
-	RelOptInfo *parent = parent_of(root, rel);
-	Target target = {root, rel->relid, !may_have_default_partition(root, rel)};
+	Target	  target = {root, rel, !may_have_default_partition(root, rel)};
 	ListCell *cell;
 
 	foreach (cell, planner_rt_fetch(rel->relid, root)->securityQuals)
 		lfirst(cell) = with_bounds(&target, lfirst(cell));
 
-	if (parent == NULL)
+	if (!IS_OTHER_REL(rel))
 		add_to_join_tree(&target, (Node *) root->parse->jointree);
-	else if (parent->rtekind == RTE_SUBQUERY)
-		add_to_union(root, parent);
 }
 
 /* Returns NIL unless each clause bounds the table's partition key. */
 static List *
 bounds_of_join(PlannerInfo *root, RelOptInfo *rel, List *clauses)
 {
+	List	 *comparisons = comparisons_in(root, rel, clauses);
 	List	 *bounds = NIL;
 	ListCell *cell;
 	ListCell *bound;
 
-	foreach (cell, clauses)
+	if (comparisons == NIL ||
+		list_length(comparisons) < list_length(clauses) ||
+		recheck_spoils_pruning(root))
+		return NIL;
+	foreach (cell, comparisons)
 	{
-		RestrictInfo *condition = lfirst(cell);
-		Comparison	  comparison;
+		Comparison *comparison = lfirst(cell);
 
-		if (!comparison_match(root, (Node *) condition->clause, rel->relid,
-							  &comparison) ||
-			!list_member(rel->partexprs[0], comparison.reading.column))
+		if (!list_member(rel->partexprs[0], comparison->reading.column))
 			return NIL;
-		foreach (bound, comparison.bounds)
+		foreach (bound, comparison->bounds)
 		{
 			if (is_opclause(lfirst(bound)))
-				bounds = lappend(
-					bounds, make_restrictinfo_at(root, lfirst(bound),
-												 condition->security_level));
+				bounds = lappend(bounds, comparison_restriction(
+											 root, NIL, comparison->condition,
+											 lfirst(bound)));
 		}
 	}
 	return bounds;

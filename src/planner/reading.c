@@ -4,9 +4,6 @@
  */
 #include "postgres.h"
 
-#include "optimizer/clauses.h"
-#include "optimizer/optimizer.h"
-
 #include "planner/functions.h"
 #include "planner/reading.h"
 
@@ -27,6 +24,10 @@ unwrapped(Node *node)
 /*
  * Is it snowflake_timestamp(column) or snowflake_decode(column).generated_at,
  * for a column of relation "relid"?
+ *
+ * The layout must be a constant.  Any other would have to be checked, wherever
+ * we moved it, for all that PostgreSQL checks: that it is safe in a parallel
+ * worker, is not volatile, and needs no parameter or subplan.
  */
 bool
 reading_match(Node *expression, Index relid, Reading *reading)
@@ -54,9 +55,6 @@ reading_match(Node *expression, Index relid, Reading *reading)
 		return false;
 
 	layout = lsecond(function_arguments(call));
-	if (contain_var_clause(layout) || contain_volatile_functions(layout) ||
-		contain_subplans(layout))
-		return false;
-	*reading = (Reading){call, (Var *) column, id, layout};
-	return true;
+	*reading = (Reading){call, (Var *) column, id, (Const *) layout};
+	return IsA(layout, Const) && !((Const *) layout)->constisnull;
 }

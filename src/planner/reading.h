@@ -11,8 +11,8 @@ typedef struct Reading
 {
 	FuncExpr *call;
 	Var		 *column;
-	Node	 *id;	  /* the column, cast to bigint if its type is a domain */
-	Node	 *layout; /* the same for every row */
+	Node	 *id; /* the column, cast to bigint if its type is a domain */
+	Const	 *layout;
 } Reading;
 
 extern bool reading_match(Node *expression, Index relid, Reading *reading);

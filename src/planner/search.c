@@ -16,26 +16,19 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "optimizer/restrictinfo.h"
-#include "utils/lsyscache.h"
 
-#include "compat.h"
 #include "planner/comparison.h"
 #include "planner/planner.h"
 
 typedef struct Search
 {
 	RestrictInfo *condition;
-	Comparison	  comparison;
-	List		 *bounds; /* the comparison's, as RestrictInfos */
-
-	/* What a filter tests if not the bounds, and whether they will do. */
-	RestrictInfo *filter;
-	bool		  replaceable;
+	Comparison	 *comparison;
+	List		 *bounds;	   /* the comparison's, as RestrictInfos */
+	bool		  replaceable; /* whether a filter may test them alone */
 } Search;
 
-/* A partition has inherited its bounds from prune.c.  Others' are made here.
- */
+/* A partition may have inherited its bounds from prune.c. */
 static List *
 find_searches(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -43,44 +36,26 @@ find_searches(PlannerInfo *root, RelOptInfo *rel)
 	ListCell *cell;
 	ListCell *bound;
 
-	foreach (cell, rel->baserestrictinfo)
+	foreach (cell, comparisons_in(root, rel, rel->baserestrictinfo))
 	{
-		RestrictInfo *condition = lfirst(cell);
-		Comparison	  comparison;
-		Search		 *search;
+		Comparison *comparison = lfirst(cell);
+		Search	   *search = palloc(sizeof(Search));
 
-		if (!comparison_match(root, (Node *) condition->clause, rel->relid,
-							  &comparison))
-			continue;
-		search = palloc(sizeof(Search));
-		*search = (Search){.condition = condition,
-						   .comparison = comparison,
-						   .filter = condition};
-		foreach (bound, comparison.bounds)
-		{
-			RestrictInfo *found = comparison_find_bound(
-				rel->baserestrictinfo, condition, lfirst(bound));
-
-			search->bounds =
-				lappend(search->bounds,
-						found != NULL ?
-							found :
-							make_restrictinfo_at(root, lfirst(bound),
-												 condition->security_level));
-		}
+		*search = (Search){comparison->condition, comparison};
+		foreach (bound, comparison->bounds)
+			search->bounds = lappend(
+				search->bounds,
+				comparison_restriction(root, rel->baserestrictinfo,
+									   search->condition, lfirst(bound)));
 		searches = lappend(searches, search);
 	}
 	return searches;
 }
 
-/*
- * Returns whether the bounds have made a partial index usable.  Lists of
- * restrictions are shared, so we always build new ones.
- */
-static bool
+/* Lists of restrictions are shared, so we always build new ones. */
+static void
 add_bounds(RelOptInfo *rel, const Search *search)
 {
-	bool	  new_index = false;
 	ListCell *cell;
 
 	rel->baserestrictinfo =
@@ -97,20 +72,12 @@ add_bounds(RelOptInfo *rel, const Search *search)
 			index->indrestrictinfo =
 				list_union_ptr(index->indrestrictinfo, search->bounds);
 		if (index->indpred != NIL && !index->predOK)
-		{
 			index->predOK = predicate_implied_by(index->indpred,
 												 rel->baserestrictinfo, false);
-			new_index |= index->predOK;
-		}
 	}
-	return new_index;
-}
 
-/* Sets the cached selectivity, so that estimates from now on ignore it. */
-static void
-leave_out_of_estimates(RestrictInfo *restriction)
-{
-	restriction->norm_selec = 1;
+	/* Estimates use the cached selectivity, and so count only the bounds. */
+	search->condition->norm_selec = 1;
 }
 
 static void
@@ -142,41 +109,22 @@ estimate_rows_again(PlannerInfo *root, RelOptInfo *rel)
 		parent->rows = clamp_row_est(parent->rows + rel->rows - former_rows);
 }
 
-/*
- * To find a min or max, PostgreSQL adds IS NOT NULL.  On a column that has no
- * nulls that keeps every row, so an index scan would gain nothing from it.
- */
-static bool
-can_narrow_a_scan(PlannerInfo *root, const Search *search)
-{
-	return !IsA(search->condition->clause, NullTest) ||
-		   clause_selectivity(root, linitial(search->bounds), 0, JOIN_INNER,
-							  NULL) < 1;
-}
-
 /* Adds the bounds, and the scans that they allow.  Returns the Searches. */
 List *
 search_begin(PlannerInfo *root, RelOptInfo *rel)
 {
 	List	 *searches = find_searches(root, rel);
 	int		  inherited = list_length(rel->baserestrictinfo);
-	bool	  promising = false;
 	ListCell *cell;
 
 	if (searches == NIL)
 		return NIL;
 	foreach (cell, searches)
-	{
-		Search *search = lfirst(cell);
-
-		promising |= add_bounds(rel, search);
-		leave_out_of_estimates(search->condition);
-		promising |= can_narrow_a_scan(root, search);
-	}
+		add_bounds(rel, lfirst(cell));
 	estimate_rows_again(root, rel);
 
-	/* Planning the index scans again is costly, so it must promise a gain. */
-	if (list_length(rel->baserestrictinfo) > inherited && promising)
+	/* Inherited bounds have had their index scans planned already. */
+	if (list_length(rel->baserestrictinfo) > inherited)
 		create_index_paths(root, rel);
 	return searches;
 }
@@ -203,7 +151,7 @@ is_time_indexed(const RelOptInfo *rel, const Reading *reading)
 
 /*
  * Do bounds close the search at both ends, so that only IDs of the layout
- * pass? Otherwise the scan can meet a negative number, or one that is too
+ * pass?  Otherwise the scan can meet a negative number, or one that is too
  * wide, and the condition must stay to raise the error.
  */
 static bool
@@ -218,10 +166,10 @@ is_closed(const Search *search, List *searches)
 
 		if (other->condition->security_level <=
 				search->condition->security_level &&
-			other->comparison.replaceable &&
-			reading_equal(&other->comparison.reading,
-						  &search->comparison.reading))
-			closed |= other->comparison.closed;
+			other->comparison->replaceable &&
+			reading_equal(&other->comparison->reading,
+						  &search->comparison->reading))
+			closed |= other->comparison->closed;
 	}
 	return closed == CLOSED;
 }
@@ -237,44 +185,6 @@ is_constant_bound(const RestrictInfo *bound)
 }
 
 /*
- * The condition as a filter should test it.  An index scan may refer to the
- * original, so we change a copy.
- */
-static RestrictInfo *
-as_filter(PlannerInfo *root, RelOptInfo *rel, const Search *search)
-{
-	const FuncExpr *call = search->comparison.reading.call;
-	RestrictInfo   *copy = copyObject(search->condition);
-	FuncExpr	   *cheaper = NULL;
-	ListCell	   *cell;
-	Reading			reading;
-
-	/*
-	 * The cheapest filters run first.  The one that min() adds must come last,
-	 * or it would read the numbers that the user's conditions keep out.
-	 */
-	if (IsA(copy->clause, NullTest))
-		copy->eval_cost =
-			(QualCost){0, rel->baserestrictcost.per_tuple + cpu_operator_cost};
-
-	/* snowflake_decode builds a row, of which the filter needs one field. */
-	if (is_opclause(copy->clause) &&
-		function_is(FUNCTION_DECODE, call->funcid) &&
-		function_is_allowed(root, call->funcid))
-		cheaper =
-			function_call(root, get_func_namespace(call->funcid),
-						  "snowflake_timestamp", function_arguments(call));
-	if (cheaper == NULL)
-		return copy;
-	foreach (cell, ((OpExpr *) copy->clause)->args)
-	{
-		if (reading_match(lfirst(cell), rel->relid, &reading))
-			lfirst(cell) = cheaper;
-	}
-	return copy;
-}
-
-/*
  * Leaves either each condition or its bounds in the filter of an index's
  * scans, or with no index, of all other scans.  Bounds that are not constant
  * are worth it only where an index scan evaluates them once.
@@ -284,7 +194,6 @@ settled(List *restrictions, List *searches, const IndexOptInfo *index)
 {
 	List	 *needless = NIL;
 	List	 *needed = NIL;
-	List	 *result = NIL;
 	ListCell *cell;
 	ListCell *each;
 
@@ -293,9 +202,9 @@ settled(List *restrictions, List *searches, const IndexOptInfo *index)
 		Search *search = lfirst(cell);
 
 		if (search->replaceable &&
-			(search->comparison.constant ||
+			(search->comparison->constant ||
 			 (index != NULL &&
-			  trial_find_column(index, search->comparison.reading.column) >=
+			  trial_find_column(index, search->comparison->reading.column) >=
 				  0)))
 		{
 			needless = lappend(needless, search->condition);
@@ -307,39 +216,23 @@ settled(List *restrictions, List *searches, const IndexOptInfo *index)
 				needless = lappend(needless, lfirst(each));
 		}
 	}
-
-	foreach (each, list_difference_ptr(restrictions,
-									   list_difference_ptr(needless, needed)))
-	{
-		RestrictInfo *restriction = lfirst(each);
-
-		foreach (cell, searches)
-		{
-			if (restriction == ((Search *) lfirst(cell))->condition)
-				restriction = ((Search *) lfirst(cell))->filter;
-		}
-		result = lappend(result, restriction);
-	}
-	return result;
+	return list_difference_ptr(restrictions,
+							   list_difference_ptr(needless, needed));
 }
 
 void
-search_finish(PlannerInfo *root, RelOptInfo *rel, List *searches)
+search_finish(RelOptInfo *rel, List *searches)
 {
 	ListCell *cell;
 
-	if (searches == NIL)
-		return;
 	foreach (cell, searches)
 	{
 		Search *search = lfirst(cell);
 
 		/* An index on the time must go on recognizing the condition. */
-		if (is_time_indexed(rel, &search->comparison.reading))
-			continue;
 		search->replaceable =
-			search->comparison.replaceable && is_closed(search, searches);
-		search->filter = as_filter(root, rel, search);
+			search->comparison->replaceable && is_closed(search, searches) &&
+			!is_time_indexed(rel, &search->comparison->reading);
 	}
 
 	rel->baserestrictinfo = settled(rel->baserestrictinfo, searches, NULL);
@@ -371,10 +264,7 @@ estimate_foreign_table(PlannerInfo *root, RelOptInfo *rel, Oid table)
 		foreach (bound, search->bounds)
 			constant &= is_constant_bound(lfirst(bound));
 		if (constant)
-		{
 			add_bounds(rel, search);
-			leave_out_of_estimates(search->condition);
-		}
 		else
 			rel->baserestrictinfo =
 				list_difference_ptr(rel->baserestrictinfo, search->bounds);

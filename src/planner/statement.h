@@ -19,9 +19,6 @@ typedef struct Statement
 	/* For misread.c: the query levels and the columns that it has checked. */
 	List *checked_levels[NUM_FUNCTION_KINDS];
 	List *checked_columns;
-
-	/* For bounds.c, which would otherwise build them for each partition. */
-	List *bound_calls;
 } Statement;
 
 extern Statement *statement_find(PlannerInfo *root);

@@ -3,7 +3,7 @@
 use strict;
 use warnings;
 
-use Bench qw(entrants milliseconds race rounds start_server);
+use Bench qw(entrants milliseconds race report rounds start_server);
 use List::Util qw(pairs);
 
 my ($server, $session) = start_server();
@@ -55,11 +55,9 @@ my $newest = 'ORDER BY created_at DESC';
 my $list = join ', ', map { "'2026-03-$_'" } 11 .. 20;
 
 # A page's cost depends on where it falls in the index's leaf, so we take several.
-my $pages = join ';', map {
-	"SELECT * FROM %1\$s WHERE (created_at, id) < ($_) $newest, id DESC LIMIT 20"
-} split /\n/,
-  $session->sql(
-	"SELECT format('%L, %s', moment, snowflake_encode(moment, 5, 0)) FROM moments");
+my $pages = join ';',
+  map { "SELECT * FROM %1\$s WHERE (created_at, id) < ($_) $newest, id DESC LIMIT 20" } split /\n/,
+  $session->sql("SELECT format('%L, %s', moment, snowflake_encode(moment, 5, 0)) FROM moments");
 
 my @served = (
 	'the newest 20' => "SELECT * FROM %s $newest LIMIT 20",
@@ -127,4 +125,45 @@ for my $case (pairs @harmless)
 		['us'],
 		entrants($with, off => 'off', on => 'on'),
 		rounds => 2 * rounds() + 1);
+}
+
+my $zoneless = join ', ', map { "timestamp '2026-03-$_'" } 11 .. 26;
+my @costly = (
+	'3,000 NOT BETWEEN' => not_between(3000),
+	'50 NOT BETWEEN, the most that are rewritten' => not_between(50),
+	'a chain of 20 decodes' => 'SELECT d20.* FROM plain_rows, snowflake_decode(id) d0'
+	  . join('',
+		map { sprintf ', snowflake_decode(d%1$s.shard + d%1$s.sequence) d%2$s', $_, $_ + 1 }
+		  0 .. 19),
+	'16 zoneless times, 1,000 small partitions' => "SELECT * FROM many WHERE $time IN ($zoneless)",
+	'16 zoneless times, 9 large partitions' =>
+	  "SELECT * FROM parted_rows WHERE $time IN ($zoneless)");
+
+sub not_between
+{
+	my ($count) = @_;
+	return 'SELECT * FROM plain_rows WHERE ' . join ' AND ',
+	  map { "$time NOT BETWEEN to_timestamp(1770000000 + $_) AND to_timestamp(1770000000.5 + $_)" }
+	  1 .. $count;
+}
+
+if ($server->pg_version < 17)
+{
+	report(
+		"Planning memory is not measured, because EXPLAIN shows it only from PostgreSQL 17 on.\n\n"
+	);
+	@costly = ();
+}
+for my $case (pairs @costly)
+{
+	my ($name, $query) = @{$case};
+	my $with = sub {
+		$session->sql("SET snowflake_id.enable_rewrites = $_[0]");
+		my $plan = $session->sql("EXPLAIN (MEMORY, SUMMARY) $query");
+		return $plan =~ /Memory: used=(\d+).*Planning Time: ([\d.]+)/s;
+	};
+	race(
+		"Planning memory against rewrites off, $name",
+		[ 'kB', 'ms' ],
+		entrants($with, off => 'off', on => 'on'));
 }

@@ -15,13 +15,16 @@ use List::Util qw(shuffle);
 
 our @EXPORT_OK = qw(random_settings random_statement);
 
-my @TABLES = qw(heap keyed indexed timed ranged inherited guarded fenced);
+my @TABLES = qw(heap keyed indexed timed ranged inherited guarded fenced dealt);
 my @SOURCES =
   (@TABLES, qw(keyed indexed ranged lookup far mixed feed decoded joined barrier united));
 my @TYPES = qw(id small number time);
 
 # The state of the statement that is being built.
 my ($aliases, $tables_left, $misreads, @parameters);
+
+# The scope that a lateral subquery may take its layouts from, while one is being built.
+my $outer_row;
 
 sub pick
 {
@@ -70,10 +73,21 @@ sub scope_of
 	};
 }
 
+# A layout that is not known until a row of the scope is.
+sub computed_layout
+{
+	my ($scope) = @_;
+	my $case = 'CASE WHEN ' . column($scope, 'number') . " < 4 THEN 'classic'%s ELSE 'default' END";
+	return pick(sprintf($case, '::snowflake_layout'),
+		'(' . sprintf($case, '') . ')::snowflake_layout');
+}
+
 # The arguments of a function that reads an ID.  Now and then the layout is wrong.
 sub id_arguments
 {
 	my ($scope) = @_;
+	return column($scope, 'id') . ', ' . computed_layout($outer_row // $scope)
+	  if chance($outer_row ? 0.2 : 0.02);
 	return column($scope, 'id') . pick('', '', ", 'default'") if chance(0.8);
 	return column($scope, 'small') . ", 'js'" if chance(0.96);
 	$misreads = 1;
@@ -303,12 +317,15 @@ sub subquery
 	my ($depth, $outer) = @_;
 	my $alias = 's' . ++$aliases;
 	my ($query, $scope) = table_like($depth - 1, $outer);
+	my $former_row = $outer_row;
 
+	$outer_row = $outer;
 	$query .= weighted(
 		4 => sub { '' },
 		1 => sub { pick(' OFFSET 0', ' GROUP BY 1, 2, 3, 4') },
 		2 => sub { ' ' . with_ties($scope) },
 		$tables_left < 1 ? () : (3 => sub { ' UNION ALL ' . (table_like(0, $outer))[0] }));
+	$outer_row = $former_row;
 	return (($outer ? 'LATERAL ' : '') . "($query) $alias", scope_of($alias));
 }
 
@@ -413,11 +430,36 @@ sub select_statement
 		});
 }
 
+# Only its sort key may refer to the outer row, or its scan could not be parallel.
+sub lateral_top_rows
+{
+	my ($outer, $row) = table('lookup');
+	my ($table, $scope) = table(pick(qw(keyed indexed ranged)));
+	my $where = chance(0.5) ? condition($scope, 0) : 'true';
+	my $time = "snowflake_timestamp($scope->{id}[0], "
+	  . pick("'default'", (computed_layout($row)) x 2) . ')';
+
+	return
+		"SELECT $row->{number}[0], top.* FROM $outer, LATERAL (SELECT $time FROM $table"
+	  . " WHERE $where AND length(md5($scope->{id}[0]::text)) > 0 ORDER BY 1 "
+	  . direction()
+	  . " LIMIT 20) top"
+	  . " WHERE $row->{number}[0] IN (3, 4)";
+}
+
 sub change_statement
 {
-	my ($target, $scope) = table(pick(@TABLES, qw(feed mixed)));
+	my ($name) = @_;
+	my ($target, $scope) = table($name);
 	my ($from, $other) = chance(0.4) ? from_item(1) : ();
 	my $where = 'WHERE ' . ($from ? join_condition($scope, $other) : condition($scope, 2));
+	$where .=
+		" AND $scope->{id}[0] "
+	  . pick('=', '>=')
+	  . " (SELECT max(id) FROM $name WHERE n < "
+	  . int(rand 8) . ')'
+	  if chance(0.4);
+	$where .= " AND snowflake_timestamp($scope->{id}[0]) >= " . moment() . '::date' if chance(0.3);
 	my $returning = "RETURNING $scope->{id}[0], " . time_of($scope);
 
 	return weighted(
@@ -440,17 +482,29 @@ sub change_statement
 }
 
 # Returns a hash: "sql" to run, "prepare" to run before it, "ordered" if the
-# order of its rows counts, and "misreads" if it reads with a wrong layout.
+# order of its rows counts, "misreads" if it reads with a wrong layout,
+# "parallel" if it wants workers, and "contested" if another transaction is to
+# update that table meanwhile.
 sub random_statement
 {
 	($aliases, $tables_left, $misreads, @parameters) = (0, 3, 0);
-	my ($sql, $ordered) = chance(0.12) ? change_statement() : select_statement();
-	my %statement = (sql => $sql, ordered => $ordered, misreads => $misreads);
+	my %statement = weighted(
+		84 => sub { my ($sql, $ordered) = select_statement(); (sql => $sql, ordered => $ordered) },
+		10 => sub { sql => change_statement(pick(@TABLES, qw(feed mixed))) },
+		5 => sub {
+			my $table = pick(qw(keyed fenced dealt dealt));
+			(sql => change_statement($table), contested => $table);
+		},
+		1 => sub { sql => lateral_top_rows(), parallel => 1 });
+
+	$statement{misreads} = $misreads;
 	return \%statement if !@parameters;
 
 	return {
 		%statement,
-		prepare => 'PREPARE random (' . join(', ', ('timestamptz') x @parameters) . ") AS $sql",
+		prepare => 'PREPARE random ('
+		  . join(', ', ('timestamptz') x @parameters)
+		  . ") AS $statement{sql}",
 		sql => 'EXECUTE random (' . join(', ', @parameters) . ')'
 	};
 }
@@ -458,6 +512,7 @@ sub random_statement
 # The tables are small, so it takes these to get the plans that large ones would.
 sub random_settings
 {
+	my ($statement) = @_;
 	my %odds = (
 		seqscan => 0.6,
 		bitmapscan => 0.3,
@@ -477,10 +532,10 @@ sub random_settings
 	push @settings, map { "enable_partitionwise_$_ = on" } qw(join aggregate) if chance(0.3);
 	push @settings, 'plan_cache_mode = force_generic_plan' if chance(0.7);
 	push @settings, map { "${_}_collapse_limit = 1" } qw(join from) if chance(0.15);
-	push @settings,
+	push @settings, 'parallel_leader_participation = off',
 	  map { "$_ = 0" }
 	  qw(parallel_setup_cost parallel_tuple_cost min_parallel_table_scan_size min_parallel_index_scan_size)
-	  if chance(0.02);
+	  if $statement->{parallel} || chance(0.01);
 	return @settings;
 }
 

@@ -42,7 +42,7 @@ sub create
 
 	# On a version newer than the tested ones, this is how they come to be tested.
 	$self->append_conf('postgresql.conf', 'snowflake_id.enable_rewrites = on')
-	  if $self->pg_version->major > 18;
+	  if $self->pg_version->major > 19;
 	$self->shift_clock($options{clock} // 0) if !$options{real_clock};
 	$self->start;
 	$self->sql('CREATE EXTENSION snowflake_id') if !$options{bare};

@@ -51,6 +51,12 @@ sub DESTROY
 	return;
 }
 
+sub is_done
+{
+	my ($self) = @_;
+	return $self->{statement}->pg_ready;
+}
+
 # Waits for the query, and returns 'ok' or its SQLSTATE.
 sub finish
 {

@@ -54,17 +54,45 @@ for my $database (qw(remote native opaque))
 }
 $server->sql('REVOKE USAGE ON SCHEMA snowflake_catalog FROM PUBLIC', 'remote');
 
-my %session =
-  map { $_ => $server->session($_ eq 'opaque' ? $_ : 'native', 'user=reader') } qw(on off opaque);
+my (%session, %rival);
+for my $mode (qw(on off opaque))
+{
+	my $database = $mode eq 'opaque' ? $mode : 'native';
+	$session{$mode} = $server->session($database, 'user=reader');
+	$rival{$mode} = $server->session($database);
+}
 $session{$_}->sql("SET snowflake_id.enable_rewrites = $_") for qw(on off);
+
+my %seen = map { $_ => 0 } qw(failures rows refusals warnings rechecks);
+
+# The rival updates every row but changes no value, and commits once the statement waits for it.
+sub run_contested
+{
+	my ($mode, $table, $sql) = @_;
+	my ($session, $rival) = ($session{$mode}, $rival{$mode});
+	my $waits = 'SELECT pg_blocking_pids(' . $session->pid . ") <> '{}'";
+	my $waited;
+
+	$rival->sql("BEGIN; UPDATE $table SET n = n");
+	$session->start($sql);
+	$waited = $rival->sql($waits) eq 't' while !$waited && !$session->is_done;
+	$rival->sql('COMMIT');
+	$seen{rechecks}++ if $waited && $mode eq 'on';
+	return $session->finish;
+}
 
 # The statement's SQLSTATE, rows and warnings.  It changes nothing.
 sub outcome
 {
-	my ($session, $statement, @settings) = @_;
+	my ($mode, $statement, @settings) = @_;
+	my $session = $session{$mode};
+	my $sql = join '; ', $statement->{prepare} // (), $statement->{sql};
 
 	$session->sql(join '; SET LOCAL ', 'DEALLOCATE ALL; BEGIN', @settings);
-	my $state = $session->attempt(join '; ', $statement->{prepare} // (), $statement->{sql});
+	my $state =
+	  $statement->{contested}
+	  ? run_contested($mode, $statement->{contested}, $sql)
+	  : $session->attempt($sql);
 	my %outcome = (
 		state => $state,
 		message => $session->message,
@@ -95,21 +123,21 @@ sub differences
 	return @found;
 }
 
-my %seen = map { $_ => 0 } qw(failures rows refusals warnings);
 for my $seed ($first_seed .. $first_seed + $count - 1)
 {
 	srand $seed;
 	my $statement = random_statement();
-	my @settings = random_settings();
+	my @settings = random_settings($statement);
 
 	# With these, some minor releases lose a default partition by themselves; see prune.c.
 	push @settings, 'enable_partition_pruning = off'
 	  if ($statement->{prepare} // $statement->{sql}) =~
 	  /^(?=.*snowflake_between) .* (?:id[ ]IS[ ]NOT|max[(]\w+[.]id)/x;
-	my %of = map { $_ => outcome($session{$_}, $statement, @settings) } qw(on off);
+	my %of = map { $_ => outcome($_, $statement, @settings) } qw(on off);
 
-	# Before 18, Memoize can be wrong with no help from us.
-	$of{opaque} = outcome($session{opaque}, $statement, 'enable_memoize = off');
+	# Memoize before 18, and pruning since, can be wrong with no help from us.
+	$of{opaque} =
+	  outcome('opaque', $statement, 'enable_memoize = off', 'enable_partition_pruning = off');
 
 	my @found = differences($statement, %of);
 	push @found, "it is no valid statement: $of{opaque}{message}"
@@ -124,6 +152,6 @@ for my $seed ($first_seed .. $first_seed + $count - 1)
 
 is($seen{failures}, 0, "$count statements from seed $first_seed agree");
 cmp_ok($seen{rows}, '>=', int($count / 2), 'most find rows');
-cmp_ok($seen{$_}, '>=', int($count / 500), "some draw $_") for qw(refusals warnings);
+cmp_ok($seen{$_}, '>=', int($count / 500), "some draw $_") for qw(refusals warnings rechecks);
 
 done_testing();

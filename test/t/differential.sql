@@ -58,11 +58,16 @@ CREATE TABLE fenced_1 PARTITION OF fenced FOR VALUES FROM (0) TO (ids.snowflake_
 CREATE TABLE fenced_2 PARTITION OF fenced FOR VALUES FROM (ids.snowflake_lower_bound(moment(4))) TO (MAXVALUE);
 CREATE INDEX ON fenced (id);
 
+CREATE TABLE dealt (LIKE heap INCLUDING DEFAULTS) PARTITION BY RANGE (id);
+SELECT ids.snowflake_create_partitions('dealt', moment(0), moment(9), '12 hours');
+CREATE INDEX ON dealt (id);
+
 INSERT INTO keyed SELECT DISTINCT ON (id) * FROM sample(60) WHERE id IS NOT NULL;
 SELECT format('INSERT INTO %s (id, small, n, at) SELECT * FROM sample(%s)', name, count)
 FROM (VALUES ('heap', 60), ('indexed', 30), ('timed', 30), ('ranged', 30), ('inherited', 10), ('heir', 20),
              ('guarded', 40)) t (name, count) \gexec
 INSERT INTO fenced (id, small, n, at) SELECT * FROM sample(40) WHERE id IS NOT NULL;
+INSERT INTO dealt (id, small, n, at) SELECT * FROM sample(40) WHERE id IS NOT NULL;
 
 ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
 CREATE POLICY recent ON guarded USING (snowflake_timestamp(id) >= moment(3));
@@ -92,6 +97,10 @@ CREATE VIEW barrier WITH (security_barrier) AS SELECT * FROM feed WHERE n > 1;
 CREATE VIEW united AS
     SELECT id::bigint, small, n, snowflake_timestamp(id) AS at FROM ranged
     UNION ALL SELECT id, small, n, snowflake_timestamp(id) FROM keyed;
+
+-- With one worker and no leader, a parallel scan would gain nothing.
+ALTER TABLE keyed SET (parallel_workers = 2);
+ALTER TABLE indexed SET (parallel_workers = 2);
 
 GRANT ALL ON ALL TABLES IN SCHEMA public TO reader;
 VACUUM ANALYZE;

@@ -48,7 +48,7 @@ subtest 'the rewrites are on by default only where they are tested' => sub {
 	is( $server->sql(
 			"LOAD 'snowflake_id'; SELECT boot_val FROM pg_settings WHERE name = 'snowflake_id.enable_rewrites'"
 		),
-		$server->pg_version->major > 18 ? 'off' : 'on',
+		$server->pg_version->major > 19 ? 'off' : 'on',
 		'on this version');
 };
 
@@ -79,6 +79,35 @@ SQL
 			(TABLE parted UNION ALL TABLE fenced) u WHERE snowflake_timestamp(id) < (SELECT now())'),
 		qr/Remote SQL: .*snowflake_catalog/,
 		'or stays here, if it got to the table without its condition');
+};
+
+subtest 'a row that another transaction updates meanwhile is not skipped' => sub {
+	my ($session, $rival) = map { $server->session } 1, 2;
+	my $recent = "snowflake_timestamp(id) >= date '2026-01-05'";
+	my $newest = 'id = (SELECT max(id) FROM daily)';
+
+	$session->sql(<<'SQL');
+CREATE TABLE daily (id bigint PRIMARY KEY, k integer) PARTITION BY RANGE (id);
+SELECT snowflake_create_partitions('daily', '2026-01-01', '2026-01-08', '1 day');
+INSERT INTO daily VALUES (snowflake_encode('2026-01-06', 1, 0), 0);
+SQL
+	for my $statement (
+		"UPDATE daily SET k = k + 1 WHERE $recent AND $newest RETURNING 1",
+		"SELECT 1 FROM daily WHERE $recent AND $newest FOR UPDATE",
+		"UPDATE daily SET k = k + 1 WHERE snowflake_between(id, date '2026-01-05', 'infinity') AND $newest RETURNING 1",
+		"UPDATE daily d SET k = k + 1 WHERE EXISTS (SELECT FROM daily WHERE $recent AND id = d.id OFFSET 0) RETURNING 1",
+		"WITH changed AS (UPDATE daily SET k = k + 1 WHERE $recent AND $newest RETURNING 1) TABLE changed"
+	  )
+	{
+		$rival->sql('BEGIN; UPDATE daily SET k = k + 1');
+		$server->await_wait($session->start($statement), 'transactionid');
+		$rival->sql('COMMIT');
+		is($session->finish . ' ' . join('', $session->rows), 'ok 1', $statement);
+	}
+	like(
+		$session->sql("EXPLAIN SELECT * FROM daily WHERE $recent AND $newest"),
+		qr/Subplans Removed/,
+		'a read is still pruned');
 };
 
 subtest 'the manual' => sub {
