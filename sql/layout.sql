@@ -6,7 +6,9 @@ SET TimeZone = UTC;
 SELECT layout, (extract(epoch FROM epoch) * 1000)::bigint AS epoch_ms, horizon, time_bits, shard_bits, sequence_bits,
        shard_count, ids_per_millisecond, snowflake_catalog.layout_send(layout)
 FROM snowflake_layout_presets() layout, snowflake_layout_info(layout);
-SELECT snowflake_layout_info() = snowflake_layout_info('default') AS same, typbyval FROM pg_type WHERE typname = 'snowflake_layout';
+SELECT snowflake_layout_info() = snowflake_layout_info('default') AS same,
+       typbyval = (SELECT typbyval FROM pg_type WHERE typname = 'int8') AS passed_as_bigint
+FROM pg_type WHERE typname = 'snowflake_layout';
 
 -- one layout as people type it, whatever the settings
 SET TimeZone = 'Asia/Kathmandu';

@@ -23,7 +23,7 @@ WHERE prosrc ~ 'BEGIN' AND proconfig[1] IS DISTINCT FROM 'search_path=pg_catalog
 SELECT relname AS not_dumped FROM pg_class JOIN members ON objid = oid
 WHERE oid NOT IN (SELECT unnest(extconfig) FROM pg_extension WHERE extname = 'snowflake_id');
 
--- Dumps, 1.0 backends and users' queries all rely on the tables' shapes.
+-- Dumps and users' queries rely on the tables' shapes.
 SELECT relname, string_agg(format('%s %s%s', attname, atttypid::regtype, CASE WHEN attnotnull THEN ' NOT NULL' END), ', ' ORDER BY attnum)
 FROM pg_class JOIN members ON objid = oid JOIN pg_attribute ON attrelid = oid AND attnum > 0 GROUP BY 1 ORDER BY 1;
 SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint JOIN members ON objid = conrelid WHERE contype <> 'n' ORDER BY 1;

@@ -14,4 +14,4 @@ $(error PostgreSQL's server headers are missing: install postgresql-server-dev-<
 endif
 include $(PGXS)
 
-$(OBJS): $(wildcard $(SOURCE)/src/*.h $(SOURCE)/src/*/*.h)
+$(OBJS): $(wildcard $(SOURCE)/src/*.h $(SOURCE)/src/*/*.h $(SOURCE)/src/*/*/*.h)

@@ -13,7 +13,7 @@
 #include "datums.h"
 #include "generator/mark.h"
 #include "generator/shared.h"
-#include "generator/tables.h"
+#include "generator/table_locks.h"
 
 SQL_FUNCTION(snowflake_freeze_mark);
 SQL_FUNCTION(snowflake_end_permits);
@@ -37,8 +37,8 @@ snowflake_freeze_mark(PG_FUNCTION_ARGS)
  * now, and no other backend gets a new one until the outcome is known.
  *
  * That goes for extending a grant too, although every permit would stay true.
- * A backend of release 1.0 that read the table during the commit could miss
- * both rows and take every shard for free, and we cannot tell if there is one.
+ * A reader during the commit could see neither the old row nor the new one,
+ * and take the table for empty.
  */
 Datum
 snowflake_end_permits(PG_FUNCTION_ARGS)

@@ -73,7 +73,8 @@ get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command)
 				   LAYOUT_TEXT(&request.layout)),
 			errdetail(
 				"IDs are minted with a tick of 1ms, and with the sequence in the lowest bits."));
-	if (OidIsValid(held.citus.relid) && request.shard == held.citus.shard &&
+	if (OidIsValid(backend_permit.citus.relid) &&
+		request.shard == backend_permit.citus.shard &&
 		request.shard > layout_max_shard(&request.layout))
 		refuse_narrow_layout(&request);
 	require_range("shard", request.shard, layout_max_shard(&request.layout),
@@ -154,11 +155,12 @@ next_snowflake_ids(PG_FUNCTION_ARGS)
 		SRF_RETURN_DONE(context);
 
 	/* A cursor can outlast its permit; the rest of the run goes with it. */
-	if (batch->run.count == 0 || batch->serial != held.serial ||
-		!permit_is_held() || !shared_generation_is(held.scope.generation))
+	if (batch->run.count == 0 || batch->serial != backend_permit.serial ||
+		!permit_is_held() ||
+		!shared_generation_is(backend_permit.scope.generation))
 	{
 		batch->run = generate(&batch->request);
-		batch->serial = held.serial;
+		batch->serial = backend_permit.serial;
 	}
 	batch->request.count--;
 	batch->run.count--;

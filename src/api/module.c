@@ -20,8 +20,10 @@ _PG_init(void)
 	/*
 	 * The planner's library defines snowflake_id.enable_rewrites.  It must do
 	 * so before we reserve the prefix, which discards any unknown setting.
+	 * Unlike load_file, this finds the library just as a function's call does.
 	 */
-	load_file("snowflake_id_planner", false);
+	load_external_function("$libdir/snowflake_id_planner",
+						   "snowflake_mint_support", true, NULL);
 
 	settings_init(permit_end);
 	segment_init();

@@ -19,7 +19,7 @@
 #include "generator/mark.h"
 #include "generator/settings.h"
 #include "generator/shared.h"
-#include "generator/tables.h"
+#include "generator/table_locks.h"
 
 SQL_FUNCTION(snowflake_advance);
 SQL_FUNCTION(snowflake_reset_mark);

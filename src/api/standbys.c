@@ -13,8 +13,6 @@
 
 #include "generator/durable.h"
 
-SQL_FUNCTION(snowflake_wait_for_standbys);
-SQL_FUNCTION(snowflake_reply_after_standbys);
 SQL_FUNCTION(snowflake_await_standbys);
 
 static bool reply_needs_standbys;
@@ -42,37 +40,24 @@ on_transaction_event(XactEvent event, void *arg)
 		reply_needs_standbys = false;
 }
 
-/* Waits until the standbys have everything that has been committed so far. */
-Datum
-snowflake_wait_for_standbys(PG_FUNCTION_ARGS)
-{
-	PreventCommandDuringRecovery("await_standbys()");
-	durable_await(GetFlushRecPtr(NULL));
-	PG_RETURN_VOID();
-}
-
-/* Keeps the client from hearing of this transaction's commit before they do.
- */
-Datum
-snowflake_reply_after_standbys(PG_FUNCTION_ARGS)
-{
-	static bool registered = false;
-
-	PreventCommandDuringRecovery("reply_after_standbys()");
-	if (!registered)
-		RegisterXactCallback(on_transaction_event, NULL);
-	registered = reply_needs_standbys = true;
-	PG_RETURN_VOID();
-}
-
 /*
- * The scripts up to version 1.2 reach both of the above through this symbol,
- * because the libraries before 1.2 export no other.  Later scripts can name
- * them directly.
+ * With no argument, waits until the standbys have all that has been committed.
+ * With one, keeps the client from hearing of this transaction's commit before
+ * they do.
  */
 Datum
 snowflake_await_standbys(PG_FUNCTION_ARGS)
 {
-	return PG_NARGS() == 0 ? snowflake_wait_for_standbys(fcinfo) :
-							 snowflake_reply_after_standbys(fcinfo);
+	static bool registered = false;
+
+	PreventCommandDuringRecovery("await_standbys()");
+	if (PG_NARGS() == 0)
+	{
+		durable_await(GetFlushRecPtr(NULL));
+		PG_RETURN_VOID();
+	}
+	if (!registered)
+		RegisterXactCallback(on_transaction_event, NULL);
+	registered = reply_needs_standbys = true;
+	PG_RETURN_VOID();
 }

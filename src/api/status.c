@@ -18,10 +18,10 @@
 #include "api/shard_check.h"
 #include "compat.h"
 #include "datums.h"
-#include "generator/catalog.h"
+#include "generator/catalog_scan.h"
 #include "generator/generator.h"
 #include "generator/settings.h"
-#include "generator/tables.h"
+#include "generator/table_locks.h"
 #include "rows.h"
 
 /* How long a lock may be held, as by a grant, before that is a problem. */
@@ -149,7 +149,7 @@ examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 	}
 	situation->granted = grants_read(grants, clock_wall_ms());
 	set_lease_end(row, &situation->granted);
-	findings->has_no_grants = situation->granted.free;
+	findings->has_no_grants = situation->granted.no_grants_exist;
 	findings->lead_ms = situation->restarted.reached_ms - clock_wall_ms();
 	findings->unguarded = !tables_are_guarded(mark, grants);
 	if (!layout_can_mint(&situation->layout))

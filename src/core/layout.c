@@ -70,7 +70,7 @@ pack_widths(Layout layout)
  *
  * A layout that can mint has 48 bits of epoch, then the three widths in 6, 5
  * and 5 bits.  That leaves no bit spare, so a read-only layout is marked by
- * mirrored widths, which release 1.0 refuses as input.  In place of the epoch
+ * mirrored widths, which no layout that can mint has.  In place of the epoch
  * it has a 1, the tick in 3 bits, shard_is_low, and 43 bits of epoch.
  */
 uint64_t

@@ -39,13 +39,12 @@ typedef struct Attempts
 } Attempts;
 
 /*
- * Release 1.1 extends a lease without ending permits, and a permit leaves out
- * grants that the clock said were over.  So a refusal over grants first takes
- * another look.
+ * The permit leaves out grants that had ended, and the clock may since have
+ * gone back into one.  So before a refusal over grants, we read them again.
  */
 static void
-refuse(const Request *request, const Decision *decision, int64 now_ms,
-	   const Attempts *attempts)
+reload_or_refuse(const Request *request, const Decision *decision,
+				 int64 now_ms, const Attempts *attempts)
 {
 	if (!attempts->just_loaded && (decision->verdict == VERDICT_NOT_GRANTED ||
 								   decision->verdict == VERDICT_WAIT_GRANT))
@@ -54,7 +53,7 @@ refuse(const Request *request, const Decision *decision, int64 now_ms,
 		return;
 	}
 	slots_count(request->shard, COUNT_REFUSALS);
-	refuse_decision(request, decision, &held.permit, now_ms);
+	refuse_decision(request, decision, &backend_permit.permit, now_ms);
 }
 
 static void
@@ -66,10 +65,10 @@ wait_for_clock(const Request *request, const Decision *decision,
 	int64 now_ms = clock_wall_ms();
 	bool  full;
 
-	if (!decide_wait(&attempts->wait, decision, &held.permit, &setting_limits,
-					 monotonic_ms, now_ms))
+	if (!decide_wait(&attempts->wait, decision, &backend_permit.permit,
+					 &setting_limits, monotonic_ms, now_ms))
 	{
-		refuse(request, decision, now_ms, attempts);
+		reload_or_refuse(request, decision, now_ms, attempts);
 		return;
 	}
 	if (now_ms >= attempts->wait.target_ms)
@@ -134,7 +133,8 @@ generate(const Request *request)
 		limits = setting_limits;
 		limits.max_lead_ms += decide_head_start_ms(&attempts.wait);
 
-		if (!slots_decide(held.incarnation, held.scope.generation, request,
+		if (!slots_decide(backend_permit.incarnation,
+						  backend_permit.scope.generation, request,
 						  permit_for(request->shard), &limits, now_ms, &next))
 			permit_end();
 		else if (next.verdict == VERDICT_ISSUE)
@@ -155,7 +155,7 @@ generate(const Request *request)
 		else if (verdict_is_wait(next.verdict))
 			wait_for_clock(request, &next, &attempts);
 		else
-			refuse(request, &next, now_ms, &attempts);
+			reload_or_refuse(request, &next, now_ms, &attempts);
 		attempts.just_loaded = false;
 		CHECK_FOR_INTERRUPTS();
 	}

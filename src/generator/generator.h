@@ -35,17 +35,18 @@ generate_at_once(const Request *request, int64 *id)
 	int64 now_ms = clock_wall_ms();
 	int64 sequence;
 
-	if (unlikely(now_ms >= held.window.until_ms ||
-				 now_ms < held.window.from_ms ||
-				 request->shard < held.window.first_shard ||
-				 request->shard > held.window.last_shard ||
+	if (unlikely(now_ms >= backend_permit.window.until_ms ||
+				 now_ms < backend_permit.window.from_ms ||
+				 request->shard < backend_permit.window.first_shard ||
+				 request->shard > backend_permit.window.last_shard ||
 				 now_ms < request->layout.epoch_ms ||
 				 is_near_horizon(&request->layout, now_ms) ||
-				 durable_level() > held.level))
+				 durable_level() > backend_permit.level))
 		return false;
 
-	sequence = slots_decide_at_once(held.incarnation, held.scope.generation,
-									request, now_ms);
+	sequence =
+		slots_decide_at_once(backend_permit.incarnation,
+							 backend_permit.scope.generation, request, now_ms);
 	if (unlikely(sequence < 0))
 		return false;
 	*id = layout_compose(&request->layout, now_ms, request->shard, sequence);

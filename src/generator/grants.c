@@ -13,10 +13,9 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/snapmgr.h"
 
 #include "datums.h"
-#include "generator/catalog.h"
+#include "generator/catalog_scan.h"
 #include "generator/errcodes.h"
 #include "generator/grants.h"
 #include "generator/settings.h"
@@ -42,19 +41,19 @@ typedef struct GrantRow
 } GrantRow;
 
 /* Some of this owner's grants. */
-typedef struct Pile
+typedef struct GrantRows
 {
 	bool  any_row; /* of any owner, ended or not */
 	List *rows;
-} Pile;
+} GrantRows;
 
 /* The table's rows, sorted by what this transaction has done to them. */
-typedef struct Piles
+typedef struct TableRows
 {
-	Pile untouched;
-	Pile inserted;
-	Pile deleted;
-} Piles;
+	GrantRows untouched;
+	GrantRows inserted;
+	GrantRows deleted;
+} TableRows;
 
 /* Returns why the table, which may be NULL, cannot be relied on; or NULL. */
 const char *
@@ -97,24 +96,25 @@ make_row(Grant grant, TransactionId changed_by)
 	return row;
 }
 
-static Pile *
-pile_for(Piles *piles, RowState state)
+static GrantRows *
+rows_for(TableRows *table_rows, RowState state)
 {
 	if (state == ROW_OWN_INSERT)
-		return &piles->inserted;
-	return state == ROW_OWN_DELETE ? &piles->deleted : &piles->untouched;
+		return &table_rows->inserted;
+	return state == ROW_OWN_DELETE ? &table_rows->deleted :
+									 &table_rows->untouched;
 }
 
 static void
-add_row(Piles *piles, Relation table, const CatalogScan *scan)
+add_row(TableRows *table_rows, Relation table, const CatalogScan *scan)
 {
-	Pile		   *pile = pile_for(piles, scan->state);
+	GrantRows	   *same_state = rows_for(table_rows, scan->state);
 	HeapTupleHeader header = scan->tuple->t_data;
 	TransactionId	changed_by;
 	Datum			values[NUM_COLUMNS];
 	Grant			grant;
 
-	pile->any_row = true;
+	same_state->any_row = true;
 	if (setting_owner[0] == '\0' || !read_values(table, scan->tuple, values) ||
 		strcmp(TextDatumGetCString(values[COLUMN_OWNER]), setting_owner) != 0)
 		return;
@@ -130,12 +130,12 @@ add_row(Piles *piles, Relation table, const CatalogScan *scan)
 					 HeapTupleHeaderGetUpdateXid(header) :
 					 HeapTupleHeaderGetRawXmin(header);
 	LockBuffer(scan->buffer, BUFFER_LOCK_UNLOCK);
-	pile->rows = lappend(pile->rows, make_row(grant, changed_by));
+	same_state->rows = lappend(same_state->rows, make_row(grant, changed_by));
 }
 
 /*
- * Locks the index on valid_until, or returns InvalidOid.  The script of 1.0
- * makes none, and a scan of the table is better than waiting for a REINDEX.
+ * Locks the index on valid_until, or returns InvalidOid.  A scan of the table
+ * is better than waiting for a REINDEX, or failing for want of the index.
  */
 static Oid
 try_lock_index(Relation table)
@@ -152,21 +152,12 @@ try_lock_index(Relation table)
 	return InvalidOid;
 }
 
-/*
- * Reads the grants that end after now_ms, so that history costs nothing.
- *
- * A backend of release 1.1 can extend a lease during the scan.  We could then
- * find its new row uncommitted and, a moment later, its old row dead, and take
- * the table for empty.  A snapshot from before the scan keeps the old row in
- * sight.
- */
-static Piles
+/* Reads the grants that end after now_ms, so that history costs nothing. */
+static TableRows
 scan_table(Relation table, int64 now_ms)
 {
-	Oid		 index = try_lock_index(table);
-	Snapshot began =
-		RegisterSnapshot(GetCatalogSnapshot(RelationGetRelid(table)));
-	Piles		piles = {0};
+	Oid			index = try_lock_index(table);
+	TableRows	table_rows = {0};
 	ScanKeyData key;
 	CatalogScan scan;
 
@@ -174,23 +165,18 @@ scan_table(Relation table, int64 now_ms)
 				BTGreaterStrategyNumber, F_TIMESTAMPTZ_GT,
 				TimestampTzGetDatum(ms_to_timestamp(now_ms)));
 	scan = catalog_begin_scan(table, index, &key);
-	scan.began = began;
 	while (catalog_next_row(&scan))
-		add_row(&piles, table, &scan);
+		add_row(&table_rows, table, &scan);
 	catalog_end_scan(&scan);
 	if (OidIsValid(index))
 		UnlockRelationOid(index, AccessShareLock);
 
-	/* An ended grant still keeps the table from being empty, and one is
-	 * enough. */
+	/* Even one ended grant keeps the table from being empty. */
 	scan = catalog_begin_scan(table, InvalidOid, NULL);
-	scan.began = began;
-	while (!piles.untouched.any_row && catalog_next_row(&scan))
-		pile_for(&piles, scan.state)->any_row = true;
+	while (!table_rows.untouched.any_row && catalog_next_row(&scan))
+		rows_for(&table_rows, scan.state)->any_row = true;
 	catalog_end_scan(&scan);
-
-	UnregisterSnapshot(began);
-	return piles;
+	return table_rows;
 }
 
 /*
@@ -198,20 +184,20 @@ scan_table(Relation table, int64 now_ms)
  * it has deleted or replaced counts only as far as it would hold either way.
  */
 static List *
-certain_grants(const Piles *piles)
+certain_grants(const TableRows *table_rows)
 {
-	List	 *rows = piles->untouched.rows;
+	List	 *rows = table_rows->untouched.rows;
 	ListCell *old_cell;
 	ListCell *new_cell;
 
 	/* A commit would leave the table empty, and so allow everything. */
-	if (!IsSubTransaction() && !piles->untouched.any_row &&
-		!piles->inserted.any_row)
-		return piles->deleted.rows;
+	if (!IsSubTransaction() && !table_rows->untouched.any_row &&
+		!table_rows->inserted.any_row)
+		return table_rows->deleted.rows;
 
-	foreach (old_cell, piles->deleted.rows)
+	foreach (old_cell, table_rows->deleted.rows)
 	{
-		foreach (new_cell, piles->inserted.rows)
+		foreach (new_cell, table_rows->inserted.rows)
 		{
 			const GrantRow *before = lfirst(old_cell);
 			const GrantRow *after = lfirst(new_cell);
@@ -221,8 +207,7 @@ certain_grants(const Piles *piles)
 						  Max(before->grant.from_ms, after->grant.from_ms),
 						  Min(before->grant.until_ms, after->grant.until_ms)};
 
-			/* ROLLBACK TO could undo one change alone, unless one XID made
-			 * both. */
+			/* ROLLBACK TO could undo one alone, unless one XID made both. */
 			if (both.first_shard <= both.last_shard &&
 				(!IsSubTransaction() ||
 				 before->changed_by == after->changed_by))
@@ -234,14 +219,13 @@ certain_grants(const Piles *piles)
 
 /*
  * What snowflake_id.owner may mint from now_ms on.  A caller who will act on
- * it holds MARK_RESERVE_LOCK, which keeps out other transactions' changes,
- * except where a backend of release 1.1 only extends a grant.
+ * it holds MARK_RESERVE_LOCK, which keeps out other transactions' changes.
  */
 GrantList
 grants_read(Relation table, int64 now_ms)
 {
 	const char *damage = grants_damage(table);
-	Piles		piles;
+	TableRows	table_rows;
 	List	   *grants;
 	GrantList	result;
 
@@ -252,13 +236,14 @@ grants_read(Relation table, int64 now_ms)
 			errdetail_internal("%s", damage),
 			errhint("Undo the change, or dump the database and restore it."));
 
-	piles = scan_table(table, now_ms);
-	result.free = !piles.untouched.any_row && !piles.deleted.any_row;
-	grants = result.free ?
+	table_rows = scan_table(table, now_ms);
+	result.no_grants_exist =
+		!table_rows.untouched.any_row && !table_rows.deleted.any_row;
+	grants = result.no_grants_exist ?
 				 list_make1(make_row(
 					 (Grant){0, PG_INT32_MAX, -FOREVER_MS, FOREVER_MS},
 					 InvalidTransactionId)) :
-				 certain_grants(&piles);
+				 certain_grants(&table_rows);
 
 	result.ngrants = list_length(grants);
 	result.grants = palloc(result.ngrants * sizeof(Grant));

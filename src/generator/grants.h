@@ -12,7 +12,7 @@
 
 typedef struct GrantList
 {
-	bool   free; /* the table is empty, so "grants" has one that covers all */
+	bool   no_grants_exist; /* then "grants" has one that covers everything */
 	int	   ngrants;
 	Grant *grants; /* this owner's; palloc'd */
 } GrantList;

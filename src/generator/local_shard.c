@@ -28,8 +28,8 @@ typedef enum Fitness
 static Fitness
 fitness_of(const Grant *grant, int64 now_ms)
 {
-	int64 patience_ms =
-		decide_patience_ms(VERDICT_WAIT_GRANT, &held.permit, &setting_limits);
+	int64 patience_ms = decide_patience_ms(
+		VERDICT_WAIT_GRANT, &backend_permit.permit, &setting_limits);
 
 	if (!grant_has_room(grant, now_ms) ||
 		grant->from_ms - now_ms > patience_ms + setting_limits.max_lead_ms)
@@ -56,12 +56,12 @@ choose(int32 shard, int64 now_ms)
 {
 	const Grant *current =
 		shard < 0 ? NULL : decide_grant(permit_for(shard), shard, now_ms);
-	const Grant *grants = held.granted.grants;
+	const Grant *grants = backend_permit.granted.grants;
 	Fitness		 best = GRANT_UNUSABLE;
 	int64		 candidates = 0;
 	int64		 turn;
 
-	for (int i = 0; i < held.granted.ngrants; i++)
+	for (int i = 0; i < backend_permit.granted.ngrants; i++)
 	{
 		Fitness fitness = fitness_of(&grants[i], now_ms);
 
@@ -93,11 +93,11 @@ choose(int32 shard, int64 now_ms)
 static int32
 shard_without_grants(void)
 {
-	if (OidIsValid(held.citus.relid))
+	if (OidIsValid(backend_permit.citus.relid))
 	{
-		if (held.citus.shard == NO_SHARD)
+		if (backend_permit.citus.shard == NO_SHARD)
 			refuse_unnumbered_node();
-		return held.citus.shard;
+		return backend_permit.citus.shard;
 	}
 	if (setting_shard < 0)
 		refuse_unset_shard();
@@ -116,22 +116,24 @@ local_shard(void)
 
 	for (;;)
 	{
-		while (!held.valid || !shared_generation_is(held.scope.generation))
+		while (!backend_permit.valid ||
+			   !shared_generation_is(backend_permit.scope.generation))
 		{
 			CHECK_FOR_INTERRUPTS();
 			permit_load();
 			just_loaded = true;
 		}
-		if (held.granted.free)
+		if (backend_permit.granted.no_grants_exist)
 			return shard_without_grants();
-		if (settled_serial == held.serial)
+		if (settled_serial == backend_permit.serial)
 			return shard;
 
-		now_ms = Max(clock_wall_ms(), held.permit.floor_ms);
+		now_ms = Max(clock_wall_ms(), backend_permit.permit.floor_ms);
 		if ((chosen = choose(shard, now_ms)) >= 0)
 			break;
 
-		/* Release 1.1 may have extended a lease since the permit was made. */
+		/* The clock may have gone back into a grant that the permit left out.
+		 */
 		if (just_loaded)
 			refuse_no_shard();
 		permit_end();
@@ -141,6 +143,6 @@ local_shard(void)
 	/* Within a grant that has no end, the clock need not be read again. */
 	grant = decide_grant(permit_for(shard), shard, now_ms);
 	if (grant->from_ms <= now_ms && grant->until_ms == FOREVER_MS)
-		settled_serial = held.serial;
+		settled_serial = backend_permit.serial;
 	return shard;
 }

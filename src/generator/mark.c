@@ -20,7 +20,7 @@
 #include "utils/syscache.h"
 
 #include "datums.h"
-#include "generator/catalog.h"
+#include "generator/catalog_scan.h"
 #include "generator/errcodes.h"
 #include "generator/mark.h"
 

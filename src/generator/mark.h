@@ -38,12 +38,31 @@ typedef struct MarkOrigin
 	TransactionId	row_xmin;
 } MarkOrigin;
 
-static inline bool
-origin_equals(const MarkOrigin *a, const MarkOrigin *b)
+/* What a reservation is good for.  Lowering a mark changes one of these. */
+typedef struct Scope
 {
-	return a->database_xmin == b->database_xmin && a->file == b->file &&
-		   memcmp(&a->place, &b->place, sizeof(a->place)) == 0 &&
-		   a->row_xmin == b->row_xmin;
+	Oid		   database;
+	Oid		   table;
+	uint64	   generation;
+	MarkOrigin origin;
+} Scope;
+
+typedef struct Reservations
+{
+	Reservation durable; /* the highest that has been seen durable */
+	Reservation pending; /* the next to be durable, if it is higher */
+} Reservations;
+
+static inline bool
+scope_equals(const Scope *a, const Scope *b)
+{
+	return a->database == b->database && a->table == b->table &&
+		   a->generation == b->generation &&
+		   a->origin.database_xmin == b->origin.database_xmin &&
+		   a->origin.file == b->origin.file &&
+		   memcmp(&a->origin.place, &b->origin.place,
+				  sizeof(ItemPointerData)) == 0 &&
+		   a->origin.row_xmin == b->origin.row_xmin;
 }
 
 extern void		   mark_require_table(Relation table);

@@ -21,7 +21,7 @@
 #include "generator/permit.h"
 #include "generator/settings.h"
 #include "generator/shared.h"
-#include "generator/tables.h"
+#include "generator/table_locks.h"
 
 /* Each renewal that needs no wait forgets this fraction of the delay. */
 #define DELAY_DECAY 16
@@ -29,21 +29,22 @@
 /* Retries alone raise the delay to about a second at most. */
 #define MOST_DOUBLINGS 10
 
-HeldPermit held;
+BackendPermit backend_permit;
 
 void
 permit_end(void)
 {
-	held.valid = false;
-	held.window.until_ms = -FOREVER_MS;
+	backend_permit.valid = false;
+	backend_permit.window.until_ms = -FOREVER_MS;
 }
 
 /* The extension was dropped or rolled back, or its tables have changed. */
 static void
 on_relcache_invalidation(Datum arg, Oid relid)
 {
-	if (relid == held.scope.table || relid == held.grants_relid ||
-		relid == held.citus.relid || relid == InvalidOid)
+	if (relid == backend_permit.scope.table ||
+		relid == backend_permit.grants_relid ||
+		relid == backend_permit.citus.relid || relid == InvalidOid)
 		permit_end();
 }
 
@@ -51,7 +52,7 @@ on_relcache_invalidation(Datum arg, Oid relid)
 static void
 on_transaction_event(XactEvent event, void *arg)
 {
-	if (!held.guarded)
+	if (!backend_permit.guarded)
 		permit_end();
 }
 
@@ -68,11 +69,11 @@ keep_grants(const GrantList *granted)
 	Size   size = granted->ngrants * sizeof(Grant);
 	Grant *grants = MemoryContextAlloc(TopMemoryContext, size);
 
-	if (held.granted.grants != NULL)
-		pfree(held.granted.grants);
-	held.granted = *granted;
-	held.granted.grants = memcpy(grants, granted->grants, size);
-	held.last_shard = -1; /* not narrowed yet */
+	if (backend_permit.granted.grants != NULL)
+		pfree(backend_permit.granted.grants);
+	backend_permit.granted = *granted;
+	backend_permit.granted.grants = memcpy(grants, granted->grants, size);
+	backend_permit.last_shard = -1; /* not narrowed yet */
 }
 
 /*
@@ -83,26 +84,30 @@ keep_grants(const GrantList *granted)
 void
 permit_narrow(int32 shard)
 {
-	Grant *grants = held.granted.grants;
+	Grant *grants = backend_permit.granted.grants;
 
-	held.permit.grants = grants;
-	held.permit.ngrants = 0;
-	held.first_shard = 0;
-	held.last_shard = PG_INT32_MAX;
-	for (int i = 0; i < held.granted.ngrants; i++)
+	backend_permit.permit.grants = grants;
+	backend_permit.permit.ngrants = 0;
+	backend_permit.first_shard = 0;
+	backend_permit.last_shard = PG_INT32_MAX;
+	for (int i = 0; i < backend_permit.granted.ngrants; i++)
 	{
 		Grant grant = grants[i];
 
 		if (grant.last_shard < shard)
-			held.first_shard = Max(held.first_shard, grant.last_shard + 1);
+			backend_permit.first_shard =
+				Max(backend_permit.first_shard, grant.last_shard + 1);
 		else if (grant.first_shard > shard)
-			held.last_shard = Min(held.last_shard, grant.first_shard - 1);
+			backend_permit.last_shard =
+				Min(backend_permit.last_shard, grant.first_shard - 1);
 		else
 		{
-			held.first_shard = Max(held.first_shard, grant.first_shard);
-			held.last_shard = Min(held.last_shard, grant.last_shard);
-			grants[i] = grants[held.permit.ngrants];
-			grants[held.permit.ngrants++] = grant;
+			backend_permit.first_shard =
+				Max(backend_permit.first_shard, grant.first_shard);
+			backend_permit.last_shard =
+				Min(backend_permit.last_shard, grant.last_shard);
+			grants[i] = grants[backend_permit.permit.ngrants];
+			grants[backend_permit.permit.ngrants++] = grant;
 		}
 	}
 }
@@ -111,13 +116,17 @@ permit_narrow(int32 shard)
 void
 permit_open_window(int32 shard, int64 ms)
 {
-	held.window = *decide_grant(permit_for(shard), shard, ms);
+	backend_permit.window = *decide_grant(permit_for(shard), shard, ms);
 
 	/* Whether another shard is a constant is more than the fast path asks. */
-	if (held.citus.is_worker && held.granted.free)
-		held.window.first_shard = held.window.last_shard = held.citus.shard;
-	held.window.from_ms = Max(held.window.from_ms, held.permit.floor_ms);
-	held.window.until_ms = Min(held.window.until_ms, held.permit.until_ms);
+	if (backend_permit.citus.is_worker &&
+		backend_permit.granted.no_grants_exist)
+		backend_permit.window.first_shard = backend_permit.window.last_shard =
+			backend_permit.citus.shard;
+	backend_permit.window.from_ms =
+		Max(backend_permit.window.from_ms, backend_permit.permit.floor_ms);
+	backend_permit.window.until_ms =
+		Min(backend_permit.window.until_ms, backend_permit.permit.until_ms);
 }
 
 /*
@@ -129,39 +138,39 @@ static Reservation
 read_tables(int64 ms, int64 distance_ms)
 {
 	Tables		tables;
-	Scope		scope = {MyDatabaseId, .origin = held.scope.origin};
+	Scope		scope = {MyDatabaseId, .origin = backend_permit.scope.origin};
 	GrantList	granted;
 	MarkSummary summary;
 	Reservation newest = {0};
 
 	permit_end();
-	held.serial++;
+	backend_permit.serial++;
 	tables = tables_open();
 
 	/*
 	 * Whoever changes a row after this moves the generation, and so voids us.
 	 */
-	held.incarnation = shared_incarnation(&scope.generation);
+	backend_permit.incarnation = shared_incarnation(&scope.generation);
 	scope.table = tables.mark_relid;
-	held.grants_relid = tables.grants_relid;
-	held.guarded = tables.guarded;
-	held.citus = citus_read();
+	backend_permit.grants_relid = tables.grants_relid;
+	backend_permit.guarded = tables.guarded;
+	backend_permit.citus = citus_read();
 
 	granted = grants_read(tables.grants, clock_wall_ms());
 	if (distance_ms > 0)
-		newest = mark_reserve(tables.mark, held.incarnation, ms, distance_ms,
-							  &summary, &scope.origin);
+		newest = mark_reserve(tables.mark, backend_permit.incarnation, ms,
+							  distance_ms, &summary, &scope.origin);
 	else
-		summary = mark_read(tables.mark, held.incarnation);
+		summary = mark_read(tables.mark, backend_permit.incarnation);
 	tables_close(&tables);
 
 	/* No catalog access from here on, so no invalidation can be missed. */
-	if (!scope_equals(&scope, &held.scope))
-		held.known = (Reservations){0};
-	held.scope = scope;
-	held.permit = reserve_empty_permit(&summary);
+	if (!scope_equals(&scope, &backend_permit.scope))
+		backend_permit.reservations = (Reservations){0};
+	backend_permit.scope = scope;
+	backend_permit.permit = reserve_empty_permit(&summary);
 	keep_grants(&granted);
-	held.level = durable_level();
+	backend_permit.level = durable_level();
 	return newest;
 }
 
@@ -169,42 +178,47 @@ read_tables(int64 ms, int64 distance_ms)
 static void
 take_durable(Reservation newest)
 {
-	Reservations others =
-		recent_get(&held.scope, held.level != SYNC_REP_NO_WAIT);
-	Reservation candidates[] = {newest, held.known.pending, others.pending,
-								held.known.durable, others.durable};
+	Reservations others = mark_cache_get(
+		&backend_permit.scope, backend_permit.level != SYNC_REP_NO_WAIT);
+	Reservation candidates[] = {
+		newest, backend_permit.reservations.pending, others.pending,
+		backend_permit.reservations.durable, others.durable};
 
 	/*
 	 * Even ours is checked again, as a stronger acknowledgement may be needed.
 	 */
-	held.known.durable = (Reservation){0};
+	backend_permit.reservations.durable = (Reservation){0};
 	for (size_t i = 0; i < lengthof(candidates); i++)
 	{
-		if (candidates[i].mark_ms > held.known.durable.mark_ms &&
+		if (candidates[i].mark_ms >
+				backend_permit.reservations.durable.mark_ms &&
 			candidates[i].mark_ms <= newest.mark_ms &&
-			durable_has(candidates[i].lsn, held.level))
-			held.known.durable = candidates[i];
+			durable_has(candidates[i].lsn, backend_permit.level))
+			backend_permit.reservations.durable = candidates[i];
 	}
 }
 
 /*
  * Waits for the nearest reservation that covers "ms", and learns from that.  A
- * pending one has had a head start of at least the delay that we expected, so
+ * pending one has been on its way for at least the delay that we expected, so
  * the wait for it is only what that fell short by.
  */
 static void
 await_durable(Reservation newest, int64 ms)
 {
-	bool head_start = held.known.pending.mark_ms > ms &&
-					  held.known.pending.mark_ms < newest.mark_ms;
-	Reservation awaited = head_start ? held.known.pending : newest;
-	int64		began_ms = clock_monotonic_ms();
+	bool sent_earlier =
+		backend_permit.reservations.pending.mark_ms > ms &&
+		backend_permit.reservations.pending.mark_ms < newest.mark_ms;
+	Reservation awaited =
+		sent_earlier ? backend_permit.reservations.pending : newest;
+	int64 began_ms = clock_monotonic_ms();
 
-	held.level = durable_await(awaited.lsn);
-	held.known.durable = awaited;
-	held.delay_ms = reserve_next_delay(held.delay_ms,
-									   clock_monotonic_ms() - began_ms +
-										   (head_start ? held.delay_ms : 0));
+	backend_permit.level = durable_await(awaited.lsn);
+	backend_permit.reservations.durable = awaited;
+	backend_permit.delay_ms =
+		reserve_next_delay(backend_permit.delay_ms,
+						   clock_monotonic_ms() - began_ms +
+							   (sent_earlier ? backend_permit.delay_ms : 0));
 }
 
 /*
@@ -215,7 +229,7 @@ void
 permit_load(void)
 {
 	read_tables(0, 0);
-	held.valid = true;
+	backend_permit.valid = true;
 }
 
 /*
@@ -233,25 +247,29 @@ permit_extend(int64 ms, int retries)
 	int64 retry_delay_ms = (1 << Min(retries, MOST_DOUBLINGS)) - 1;
 	int64 distance_ms = reserve_distance_ms(
 		setting_limits.reservation_ms,
-		Max(held.delay_ms, Max(standby_delay_ms, retry_delay_ms)));
+		Max(backend_permit.delay_ms, Max(standby_delay_ms, retry_delay_ms)));
 	Reservation newest = read_tables(ms, distance_ms);
 
-	if (ms >= held.permit.floor_ms)
+	if (ms >= backend_permit.permit.floor_ms)
 	{
 		durable_request(newest.lsn);
 		take_durable(newest);
-		if (held.known.durable.mark_ms <= ms)
+		if (backend_permit.reservations.durable.mark_ms <= ms)
 			await_durable(newest, ms);
 		else
-			held.delay_ms -= (held.delay_ms + DELAY_DECAY - 1) / DELAY_DECAY;
+			backend_permit.delay_ms -=
+				(backend_permit.delay_ms + DELAY_DECAY - 1) / DELAY_DECAY;
 
 		/* One that is still pending will be durable sooner than the newest. */
-		if (held.known.pending.mark_ms <= held.known.durable.mark_ms)
-			held.known.pending = newest;
-		recent_put(&held.scope, held.level != SYNC_REP_NO_WAIT, &held.known);
-		held.permit.until_ms =
-			Min(held.known.durable.mark_ms,
+		if (backend_permit.reservations.pending.mark_ms <=
+			backend_permit.reservations.durable.mark_ms)
+			backend_permit.reservations.pending = newest;
+		mark_cache_put(&backend_permit.scope,
+					   backend_permit.level != SYNC_REP_NO_WAIT,
+					   &backend_permit.reservations);
+		backend_permit.permit.until_ms =
+			Min(backend_permit.reservations.durable.mark_ms,
 				reserve_renewal_ms(newest.mark_ms, distance_ms));
 	}
-	held.valid = true;
+	backend_permit.valid = true;
 }

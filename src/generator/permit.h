@@ -8,9 +8,9 @@
 #include "generator/citus.h"
 #include "generator/durable.h"
 #include "generator/grants.h"
-#include "generator/recent.h"
+#include "generator/mark_cache.h"
 
-typedef struct HeldPermit
+typedef struct BackendPermit
 {
 	bool   valid;
 	uint64 serial; /* differs after each renewal */
@@ -35,12 +35,13 @@ typedef struct HeldPermit
 	 */
 	Grant window;
 
-	Reservations known; /* these outlast the permit, but not its scope */
+	Reservations
+		  reservations; /* these outlast the permit, but not its scope */
 	int64 delay_ms;		/* how long we expect a reservation to be on its way */
-} HeldPermit;
+} BackendPermit;
 
 /* Only permit.c changes it. */
-extern HeldPermit held;
+extern BackendPermit backend_permit;
 
 extern void permit_init(void);
 extern void permit_end(void);
@@ -56,7 +57,7 @@ extern void permit_open_window(int32 shard, int64 ms);
 static inline bool
 permit_is_held(void)
 {
-	return held.valid && durable_level() <= held.level;
+	return backend_permit.valid && durable_level() <= backend_permit.level;
 }
 
 /*
@@ -66,16 +67,18 @@ permit_is_held(void)
 static inline bool
 permit_forbids_constant(int32 shard)
 {
-	return held.citus.is_worker && held.granted.free &&
-		   shard != held.citus.shard;
+	return backend_permit.citus.is_worker &&
+		   backend_permit.granted.no_grants_exist &&
+		   shard != backend_permit.citus.shard;
 }
 
 static inline const Permit *
 permit_for(int32 shard)
 {
-	if (unlikely(shard < held.first_shard || shard > held.last_shard))
+	if (unlikely(shard < backend_permit.first_shard ||
+				 shard > backend_permit.last_shard))
 		permit_narrow(shard);
-	return &held.permit;
+	return &backend_permit.permit;
 }
 
 #endif /* SNOWFLAKE_PERMIT_H */

@@ -81,6 +81,12 @@ segment_attach(Size size, void (*initialize)(void *address))
 	}
 	else if ((segment = dsm_attach(*handle)) == NULL)
 		elog(ERROR, "could not attach to the shared memory of snowflake_id");
+	else if (dsm_segment_map_length(segment) < size)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg(
+				"the shared memory of snowflake_id was made by an older library"),
+			errhint("Restart the server."));
 	dsm_pin_mapping(segment);
 	LWLockRelease(AddinShmemInitLock);
 

@@ -10,14 +10,16 @@
 #include "core/reserve.h"
 #include "datums.h"
 #include "generator/clock.h"
-#include "generator/recent.h"
 #include "generator/segment.h"
 #include "generator/shared.h"
 
+/* The struct's own size includes padding at its end, which the segment lacks.
+ */
+#define SEGMENT_SIZE (offsetof(SharedState, mark_cache) + sizeof(MarkCache))
+
 /*
- * Where every release has each field.  The numbers are those of a platform
- * with 64-bit pointers and atomics, and a change for any platform would show
- * there.
+ * The numbers are those of a platform with 64-bit pointers and atomics, where
+ * a change for any platform would show.
  */
 #if SIZEOF_VOID_P == 8 && !defined(PG_HAVE_ATOMIC_U64_SIMULATION)
 #define FROZEN_AT(field, offset) \
@@ -29,8 +31,6 @@ FROZEN_AT(incarnation, 8);
 FROZEN_AT(clock_offset_ms, 16);
 FROZEN_AT(generation, 24);
 FROZEN_AT(turn, 32);
-FROZEN_AT(created_after_1_0, 36);
-FROZEN_AT(has_recent_marks, 37);
 FROZEN_AT(slots[0].mutex, 64);
 FROZEN_AT(slots[0].state.incarnation, 72);
 FROZEN_AT(slots[0].state.position.last_ms, 80);
@@ -40,7 +40,8 @@ FROZEN_AT(slots[0].state.counters[COUNT_FULL_WAITS], 104);
 FROZEN_AT(slots[0].state.counters[COUNT_CLOCK_WAITS], 112);
 FROZEN_AT(slots[0].state.counters[COUNT_REFUSALS], 120);
 FROZEN_AT(slots[1].mutex, 128);
-StaticAssertDecl(sizeof(SharedState) == 524352, "there must be 8,192 slots");
+FROZEN_AT(mark_cache, 524352);
+StaticAssertDecl(sizeof(CachedMarks) == 72, "an entry must keep its size");
 #endif
 
 SharedState *shared_state;
@@ -64,15 +65,13 @@ initialize(void *address)
 {
 	SharedState *shared = address;
 
-	shared->created_after_1_0 = true;
 	SpinLockInit(&shared->mutex);
 	shared->incarnation = draw_incarnation();
 	pg_atomic_init_u64(&shared->generation, 0);
 	pg_atomic_init_u32(&shared->turn, 0);
 	for (int i = 0; i < NUM_SLOTS; i++)
 		SpinLockInit(&shared->slots[i].mutex);
-	shared->has_recent_marks = true;
-	SpinLockInit(&recent_state_after(shared)->mutex);
+	SpinLockInit(&shared->mark_cache.mutex);
 
 	/*
 	 * The offset is the wall time at which the monotonic clock read zero, and
@@ -88,8 +87,7 @@ SharedState *
 shared_attach(void)
 {
 	if (shared_state == NULL)
-		shared_state = segment_attach(
-			sizeof(SharedState) + sizeof(RecentState), initialize);
+		shared_state = segment_attach(SEGMENT_SIZE, initialize);
 	return shared_state;
 }
 

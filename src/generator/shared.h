@@ -2,10 +2,10 @@
  * shared.h
  *	  The generator's shared memory.
  *
- * Its size, its offsets and its locking can never change.  After "make
- * install" on a running server, backends that loaded an earlier release go on
- * using the same segment beside new ones.  Further shared state goes after
- * it, with a flag in the padding that tells whether the creator made that.
+ * Its offsets and its locking must not change, because after "make install" on
+ *a running server, backends that hold the old library use it beside new ones.
+ * If they ever must, register the handle in segment.c with another size.
+ * PostgreSQL then refuses whichever library comes second.
  */
 #ifndef SNOWFLAKE_SHARED_H
 #define SNOWFLAKE_SHARED_H
@@ -14,6 +14,7 @@
 #include "storage/spin.h"
 
 #include "core/decide.h"
+#include "generator/mark.h"
 
 #define NUM_SLOTS 8192
 
@@ -43,6 +44,24 @@ typedef struct pg_attribute_aligned(SLOT_SIZE) Slot
 }
 Slot;
 
+/* Databases share entries, which costs them only a wait now and then. */
+#define NUM_CACHED_DATABASES 256
+
+typedef struct CachedMarks
+{
+	Scope		 scope;
+	Reservations known;
+} CachedMarks;
+
+/* See mark_cache.c. */
+typedef struct MarkCache
+{
+	slock_t mutex; /* guards the entries */
+
+	/* The second of each pair is for backends that wait for standbys. */
+	CachedMarks entries[NUM_CACHED_DATABASES][2];
+} MarkCache;
+
 typedef struct SharedState
 {
 	/* Guards incarnation and clock_offset_ms, and changes of generation. */
@@ -62,19 +81,8 @@ typedef struct SharedState
 	/* Counts choices of a local shard, to spread them; see local_shard.c. */
 	pg_atomic_uint32 turn;
 
-	/*
-	 * False if release 1.0 created the segment, which 1.1 asks.  It lies in
-	 * padding that 1.0 zeroes, and never changes.
-	 */
-	bool created_after_1_0;
-
-	/*
-	 * Whether a RecentState follows this struct, as it does from release 1.2
-	 * on.  Earlier ones zero this padding too, and never look past the slots.
-	 */
-	bool has_recent_marks;
-
-	Slot slots[NUM_SLOTS];
+	Slot	  slots[NUM_SLOTS];
+	MarkCache mark_cache;
 } SharedState;
 
 /* NULL until the first call of a function below that is not inline. */

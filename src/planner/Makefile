@@ -2,8 +2,9 @@
 # the top runs this one.
 
 MODULE_big = snowflake_id_planner
-OBJS = $(patsubst %.c,%.o,$(notdir $(sort $(wildcard $(SOURCE)/src/planner/*.c)))) layout.o layout_text.o isotime.o
+ROOMS = $(addprefix $(SOURCE)/src/planner,/ /guards/ /speedups/)
+OBJS = $(patsubst %.c,%.o,$(notdir $(sort $(wildcard $(ROOMS:=*.c))))) layout.o layout_text.o isotime.o
 
-vpath %.c $(SOURCE)/src/core
+vpath %.c $(ROOMS) $(SOURCE)/src/core
 
 include $(SOURCE)/src/library.mk

@@ -223,10 +223,7 @@ constant_value(Node *argument)
 static Const *
 if_same(Const *known, Const *next)
 {
-	return known != NULL && next != NULL &&
-				   known->constvalue == next->constvalue ?
-			   known :
-			   NULL;
+	return equal(known, next) ? known : NULL;
 }
 
 static void

@@ -30,4 +30,14 @@ extern FuncExpr *function_call_internal(PlannerInfo *root, const char *name,
 										List *arguments);
 extern Oid		 btree_family_of(Oid type);
 
+/* The partitioned table or UNION ALL that a relation is part of, or NULL. */
+static inline RelOptInfo *
+parent_of(PlannerInfo *root, const RelOptInfo *rel)
+{
+	if (rel->reloptkind != RELOPT_OTHER_MEMBER_REL)
+		return NULL;
+	return root
+		->simple_rel_array[root->append_rel_array[rel->relid]->parent_relid];
+}
+
 #endif /* SNOWFLAKE_FUNCTIONS_H */

@@ -2,8 +2,7 @@
  * module.c
  *	  The planner library's entry points: support functions and hooks.
  *
- * This is a library of its own because the released scripts name it.  It also
- * lets a connection that holds release 1.0, which had no such code, load it.
+ * This is a library of its own because users' catalogs name its file.
  *
  * PostgreSQL calls a function's support function while it simplifies a query's
  * expressions.  That loads this library in time for the hooks, which run
@@ -13,13 +12,15 @@
  */
 #include "postgres.h"
 
+#include "nodes/supportnodes.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
 
 #include "compat.h"
-#include "planner/planner.h"
+#include "planner/guards/guards.h"
+#include "planner/speedups/speedups.h"
 #include "planner/statement.h"
 
 PG_MODULE_MAGIC;
@@ -78,13 +79,13 @@ on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 		if (enable_rewrites && rte->rtekind == RTE_RELATION &&
 			!IS_DUMMY_REL(rel))
 			add_paths(root, rel, rte);
-		decode_forbid_memoize(root, rel);
+		memoize_forbid_for_placeholders(root, rel);
 		if (rte->inh)
 			recheck_forgo_pruning(root, rel);
 	}
 	if (earlier_pathlist_hook != NULL)
 		earlier_pathlist_hook(root, rel, rti, rte);
-	repeats_forbid_memoize(root, rel, rte);
+	memoize_forbid_for_minting(root, rel, rte);
 }
 
 /*

@@ -54,7 +54,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			   again.shard_bits == layout.shard_bits &&
 			   again.sequence_bits == layout.sequence_bits);
 
-		/* Release 1.0 reads every code as one that can mint. */
+		/* The fast path reads every code as one that can mint. */
 		again = layout_unpack_for_minting(layout_pack(&layout));
 		assert((layout_check(&again) == NULL) == layout_can_mint(&layout));
 

@@ -14,7 +14,7 @@
 #include "generator/leap.h"
 #include "generator/refusal.h"
 #include "generator/settings.h"
-#include "generator/tables.h"
+#include "generator/table_locks.h"
 #include "world.h"
 
 /* PostgreSQL's variables, and those of the files that are left out. */
@@ -64,7 +64,8 @@ clock_sleep_toward(int64 target_ms, SleepReason reason)
 	events[reason == SLEEP_CLOCK ? EVENT_WAIT_CLOCK : EVENT_WAIT_FULL]++;
 	CHECK(target_ms - backend->last_clock_ms <=
 		  setting_limits.max_wait_ms + HEAD_START_MS +
-			  Max(held.permit.grace_ms, setting_limits.reservation_ms));
+			  Max(backend_permit.permit.grace_ms,
+				  setting_limits.reservation_ms));
 	end_turn();
 }
 

@@ -208,8 +208,10 @@ run_backend(void)
 
 		events[EVENT_RUN] += run.count > 1;
 		events[EVENT_RENEWED_AHEAD] +=
-			held.known.pending.mark_ms > held.known.durable.mark_ms;
-		events[EVENT_NARROWED] += held.permit.ngrants < held.granted.ngrants;
+			backend_permit.reservations.pending.mark_ms >
+			backend_permit.reservations.durable.mark_ms;
+		events[EVENT_NARROWED] +=
+			backend_permit.permit.ngrants < backend_permit.granted.ngrants;
 		events[EVENT_SEVERAL_ROWS] +=
 			server->wal[server->written % WAL_RECORDS].after.count > 1;
 	}
@@ -231,9 +233,9 @@ give_turn(int index)
 		makecontext(&backend->context, run_backend, 0);
 	}
 	server_enter();
-	held = backend->held;
+	backend_permit = backend->held;
 	switch_context(&scheduler, &backend->context, stack, STACK_SIZE);
-	backend->held = held;
+	backend->held = backend_permit;
 }
 
 /* An error, which leaves the backend's private memory as it stands. */
@@ -248,7 +250,7 @@ static void
 reconnect(Backend *victim)
 {
 	cancel(victim);
-	victim->held = (HeldPermit){0};
+	victim->held = (BackendPermit){0};
 	victim->synchronous_commit = SYNCHRONOUS_COMMIT_ON;
 }
 
@@ -266,8 +268,7 @@ restart_from(Server *on, XLogRecPtr lsn)
 	on->shared.incarnation++;
 	pg_atomic_init_u64(&on->shared.generation, 0);
 	memset(on->shared.slots, 0, SHARDS * sizeof(Slot));
-	memset(&on->recent, 0, sizeof(on->recent));
-	on->shared.has_recent_marks = random_below(4) > 0;
+	memset(&on->shared.mark_cache, 0, sizeof(on->shared.mark_cache));
 	on->limits.max_wait_ms = random_below(2) ? 0 : random_below(30);
 	on->limits.reservation_ms = 1 + random_below(40);
 	for (int i = 0; i < BACKENDS; i++)
@@ -476,7 +477,6 @@ is_smooth(int64 delay_ms)
 	servers[0].limits.reservation_ms = 40;
 	servers[0].standby_delay_ms = delay_ms;
 	servers[0].reports_delay = true;
-	servers[0].shared.has_recent_marks = true;
 	run_steps(50000);
 
 	waits = events[EVENT_WAIT_FOR_STANDBY];

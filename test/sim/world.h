@@ -2,7 +2,7 @@
  * world.h
  *	  The simulated servers that the shipped generator runs on.
  *
- * generator.c, permit.c, recent.c, slots.c and src/core are linked as they
+ * generator.c, permit.c, mark_cache.c, slots.c and src/core are linked as they
  * ship.  server.c stands in for the files below them, which need a real
  * PostgreSQL, and simulate.c supplies the schedule, the faults and the checks.
  */
@@ -44,9 +44,9 @@ typedef struct Backend
 	int64	   last_clock_ms;
 
 	/* Its private memory, which is swapped in for each turn. */
-	HeldPermit held;
-	Grant	   grants_read[MOST_GRANTS];
-	Grant	   grants_kept[MOST_GRANTS];
+	BackendPermit held;
+	Grant		  grants_read[MOST_GRANTS];
+	Grant		  grants_kept[MOST_GRANTS];
 } Backend;
 
 typedef struct Server
@@ -54,7 +54,6 @@ typedef struct Server
 	int64		skew_ms;
 	Limits		limits;
 	SharedState shared;
-	RecentState recent; /* must come straight after that */
 	int			ngrants;
 	Grant		grants[MOST_GRANTS];
 

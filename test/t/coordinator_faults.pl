@@ -71,8 +71,6 @@ subtest 'a join that times out leaves no backend behind' => sub {
 	my $hasty = new_member($hub, 'hasty');
 	my $blocker = $hub->session;
 
-	# Only the member's limit can end the wait.
-	$hub->sql("ALTER ROLE hasty SET lock_timeout = '1h'");
 	$hasty->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '2')");
 	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.assignments');
 	like($hasty->attempt($join), qr/^0800[16]$/, 'the join fails') for 1, 2;

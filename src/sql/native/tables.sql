@@ -57,7 +57,7 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.refuse_change IS 'guards the mark against ordinary changes';
 
 -- These are row triggers where they can be, because logical replication fires
--- no others.  tables.c knows their names.
+-- no others.  table_locks.c knows their names.
 CREATE FUNCTION @extschema@.snowflake_repair_triggers() RETURNS void
     SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -111,11 +111,6 @@ BEGIN
             HINT = format('On the coordinator, run: SELECT snowflake_admit(%L);', quote_ident(session_user));
     END IF;
 
-    -- A backend that waits for a lock does not notice that its member has given up.
-    -- Members set their own limit, but those of release 1.0 do not.
-    IF current_setting('lock_timeout') = '0' THEN
-        SET LOCAL lock_timeout = '5s';
-    END IF;
     LOCK TABLE snowflake_catalog.assignments IN SHARE ROW EXCLUSIVE MODE;
     IF EXISTS (SELECT FROM snowflake_catalog.assignments a
                WHERE a.token = begin_member_call.token AND a.member <> session_user) THEN
@@ -225,13 +220,6 @@ BEGIN
             free.valid_from, coalesce(free.valid_from + lease, 'infinity'), false)
     RETURNING * INTO held;
     RETURN held;
-
--- The lock rules these out, unless the snapshot is from before it.  Members ask
--- for READ COMMITTED, but those of release 1.0 do not.
-EXCEPTION WHEN exclusion_violation OR unique_violation OR serialization_failure THEN
-    RAISE serialization_failure USING
-        MESSAGE = 'another member''s request changed the assignments meanwhile',
-        HINT = 'Repeat the call. A member that has been updated from release 1.0 does not meet this.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.assign_shards IS 'for admitted members: gets or renews an assignment';

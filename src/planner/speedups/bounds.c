@@ -19,7 +19,7 @@
 
 #include "compat.h"
 #include "datums.h"
-#include "planner/bounds.h"
+#include "planner/speedups/bounds.h"
 #include "planner/functions.h"
 
 SQL_FUNCTION(snowflake_first_id_from);

@@ -18,7 +18,7 @@
 #include "utils/memutils.h"
 
 #include "planner/functions.h"
-#include "planner/planner.h"
+#include "planner/speedups/speedups.h"
 
 /*
  * For a call that is being simplified outside any query.  BeginCopyFrom does

@@ -22,9 +22,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "compat.h"
-#include "planner/functions.h"
-#include "planner/planner.h"
+#include "planner/speedups/speedups.h"
 
 /* Is it snowflake_decode, or an SQL function that could be inlined to that? */
 static bool
@@ -146,30 +144,4 @@ decode_flatten(PlannerInfo *root, const FuncExpr *call)
 			return NULL;
 	}
 	return function_call_internal(root, "decoded_fields", arguments);
-}
-
-/*
- * Under an outer join, each field becomes a placeholder that is computed at
- * another table's scan, from the ID of a row outside the join.  Before version
- * 18, Memoize leaves such a value out of its key, and so would return one
- * row's fields for another.  A lateral subquery that reads an ID has the same
- * fault.
- */
-void
-decode_forbid_memoize(PlannerInfo *root, RelOptInfo *rel)
-{
-	ListCell *cell;
-
-	if (MEMOIZE_SEES_PLACEHOLDERS)
-		return;
-	foreach (cell, root->placeholder_list)
-	{
-		PlaceHolderInfo *placeholder = lfirst(cell);
-
-		if (!bms_is_empty(placeholder->ph_lateral) &&
-			bms_equal(placeholder->ph_eval_at, IS_OTHER_REL(rel) ?
-												   rel->top_parent_relids :
-												   rel->relids))
-			forbid_memoize(root, rel);
-	}
 }

@@ -22,9 +22,9 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "planner/bounds.h"
-#include "planner/comparison.h"
-#include "planner/planner.h"
+#include "planner/speedups/bounds.h"
+#include "planner/speedups/comparison.h"
+#include "planner/speedups/speedups.h"
 
 /*
  * PostgreSQL matches each arm of an OR against every other condition, which
@@ -48,7 +48,7 @@ typedef struct Derivation
 	PlannerInfo *root;
 	RelOptInfo	*rel;
 	int			 comparisons; /* in this condition and those before it */
-	Reading		 subject;
+	TimeExpr	 subject;
 	bool		 replaceable;
 	bool		 constant;
 } Derivation;
@@ -83,14 +83,14 @@ static int
 subject_strategy(Derivation *derivation, Node *operand, Oid operator_id,
 				 Node *limit)
 {
-	Reading reading;
-	int		strategy;
+	TimeExpr time_expr;
+	int		 strategy;
 
-	if (!reading_match(operand, derivation->rel->relid, &reading) ||
+	if (!time_expr_match(operand, derivation->rel->relid, &time_expr) ||
 		++derivation->comparisons > MOST_COMPARISONS ||
 		!is_known_before_scan(derivation, limit) ||
 		(derivation->subject.call != NULL &&
-		 !reading_equal(&reading, &derivation->subject)))
+		 !time_expr_equal(&time_expr, &derivation->subject)))
 		return InvalidStrategy;
 
 	/* This family compares dates and both kinds of timestamp. */
@@ -100,9 +100,9 @@ subject_strategy(Derivation *derivation, Node *operand, Oid operator_id,
 		return InvalidStrategy;
 
 	/* Dropping the call from the plan would drop its privilege check too. */
-	if (!function_is_allowed(derivation->root, reading.call->funcid))
+	if (!function_is_allowed(derivation->root, time_expr.call->funcid))
 		derivation->replaceable = false;
-	derivation->subject = reading;
+	derivation->subject = time_expr;
 	return strategy;
 }
 

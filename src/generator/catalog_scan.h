@@ -1,9 +1,9 @@
 /*
- * catalog.h
+ * catalog_scan.h
  *	  Reading the extension's tables from outside the caller's snapshot.
  */
-#ifndef SNOWFLAKE_CATALOG_H
-#define SNOWFLAKE_CATALOG_H
+#ifndef SNOWFLAKE_CATALOG_SCAN_H
+#define SNOWFLAKE_CATALOG_SCAN_H
 
 #include "access/genam.h"
 #include "access/heapam.h"
@@ -20,9 +20,6 @@ typedef enum RowState
 typedef struct CatalogScan
 {
 	SysScanDesc scan;
-
-	/* If set, a row that is deleted after this was taken stays committed. */
-	Snapshot began;
 
 	/* The current row.  Its buffer is pinned, but not locked. */
 	HeapTuple tuple;
@@ -41,4 +38,4 @@ extern CatalogScan catalog_begin_scan(Relation table, Oid index, ScanKey key);
 extern bool		   catalog_next_row(CatalogScan *scan);
 extern void		   catalog_end_scan(CatalogScan *scan);
 
-#endif /* SNOWFLAKE_CATALOG_H */
+#endif /* SNOWFLAKE_CATALOG_SCAN_H */

@@ -17,8 +17,8 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 
-#include "planner/comparison.h"
-#include "planner/planner.h"
+#include "planner/speedups/comparison.h"
+#include "planner/speedups/speedups.h"
 
 typedef struct Search
 {
@@ -131,18 +131,18 @@ search_begin(PlannerInfo *root, RelOptInfo *rel)
 
 /* Does an index hold the time, so that a scan may test the condition there? */
 static bool
-is_time_indexed(const RelOptInfo *rel, const Reading *reading)
+is_time_indexed(const RelOptInfo *rel, const TimeExpr *time_expr)
 {
 	ListCell *cell;
 	ListCell *key;
-	Reading	  indexed;
+	TimeExpr  indexed;
 
 	foreach (cell, rel->indexlist)
 	{
 		foreach (key, lfirst_node(IndexOptInfo, cell)->indexprs)
 		{
-			if (reading_match(lfirst(key), rel->relid, &indexed) &&
-				reading_equal(&indexed, reading))
+			if (time_expr_match(lfirst(key), rel->relid, &indexed) &&
+				time_expr_equal(&indexed, time_expr))
 				return true;
 		}
 	}
@@ -167,8 +167,8 @@ is_closed(const Search *search, List *searches)
 		if (other->condition->security_level <=
 				search->condition->security_level &&
 			other->comparison->replaceable &&
-			reading_equal(&other->comparison->reading,
-						  &search->comparison->reading))
+			time_expr_equal(&other->comparison->time_expr,
+							&search->comparison->time_expr))
 			closed |= other->comparison->closed;
 	}
 	return closed == CLOSED;
@@ -204,7 +204,7 @@ settled(List *restrictions, List *searches, const IndexOptInfo *index)
 		if (search->replaceable &&
 			(search->comparison->constant ||
 			 (index != NULL &&
-			  trial_find_column(index, search->comparison->reading.column) >=
+			  index_find_column(index, search->comparison->time_expr.column) >=
 				  0)))
 		{
 			needless = lappend(needless, search->condition);
@@ -232,7 +232,7 @@ search_finish(RelOptInfo *rel, List *searches)
 		/* An index on the time must go on recognizing the condition. */
 		search->replaceable =
 			search->comparison->replaceable && is_closed(search, searches) &&
-			!is_time_indexed(rel, &search->comparison->reading);
+			!is_time_indexed(rel, &search->comparison->time_expr);
 	}
 
 	rel->baserestrictinfo = settled(rel->baserestrictinfo, searches, NULL);

@@ -1,9 +1,9 @@
 /*
- * tables.h
+ * table_locks.h
  *	  Locking the mark and the grants without holding up minting.
  */
-#ifndef SNOWFLAKE_TABLES_H
-#define SNOWFLAKE_TABLES_H
+#ifndef SNOWFLAKE_TABLE_LOCKS_H
+#define SNOWFLAKE_TABLE_LOCKS_H
 
 #include "utils/relcache.h"
 
@@ -22,4 +22,4 @@ extern void		tables_close(const Tables *tables);
 extern Relation tables_freeze_mark(void);
 extern bool		tables_are_guarded(Relation mark, Relation grants);
 
-#endif /* SNOWFLAKE_TABLES_H */
+#endif /* SNOWFLAKE_TABLE_LOCKS_H */

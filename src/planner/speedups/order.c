@@ -17,8 +17,8 @@
 #include "optimizer/paths.h"
 
 #include "compat.h"
-#include "planner/planner.h"
-#include "planner/reading.h"
+#include "planner/speedups/speedups.h"
+#include "planner/speedups/time_expr.h"
 
 static Oid *
 with_element(const Oid *array, int length, int place, Oid element)
@@ -65,7 +65,7 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, int column,
 		build_index_pathkeys(root, &disguise, ForwardScanDirection) == NIL)
 		return;
 
-	foreach (cell, trial_index_paths(root, index, disguise, NIL))
+	foreach (cell, hypothetical_paths(root, index, disguise, NIL))
 	{
 		IndexPath *scan = lfirst(cell);
 		Path	  *path = &scan->path;
@@ -111,7 +111,7 @@ static void
 test_for_null_last(const RelOptInfo *rel)
 {
 	ListCell *cell;
-	Reading	  reading;
+	TimeExpr  time_expr;
 
 	foreach (cell, rel->baserestrictinfo)
 	{
@@ -119,7 +119,7 @@ test_for_null_last(const RelOptInfo *rel)
 		NullTest	 *test = (NullTest *) condition->clause;
 
 		if (IsA(test, NullTest) &&
-			reading_match((Node *) test->arg, rel->relid, &reading))
+			time_expr_match((Node *) test->arg, rel->relid, &time_expr))
 			condition->eval_cost = (QualCost){
 				0, rel->baserestrictcost.per_tuple + cpu_operator_cost};
 	}
@@ -139,17 +139,18 @@ order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 				 eclass_members_for(lfirst_node(PathKey, key)->pk_eclass, rel))
 		{
 			EquivalenceMember *member = lfirst(cell);
-			Reading			   reading;
+			TimeExpr		   time_expr;
 
 			/* Above an outer join that can null it, it has further relids. */
 			if (!bms_equal(member->em_relids, rel->relids) ||
-				!reading_match((Node *) member->em_expr, rel->relid,
-							   &reading) ||
+				!time_expr_match((Node *) member->em_expr, rel->relid,
+								 &time_expr) ||
 				!can_be_sort_key(rel, member->em_expr))
 				continue;
 			foreach (index, rel->indexlist)
 			{
-				int column = trial_find_column(lfirst(index), reading.column);
+				int column =
+					index_find_column(lfirst(index), time_expr.column);
 
 				if (column >= 0)
 					add_paths_of_index(root, lfirst(index), column,

@@ -19,8 +19,8 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "planner/comparison.h"
-#include "planner/planner.h"
+#include "planner/speedups/comparison.h"
+#include "planner/speedups/speedups.h"
 
 /* How many rows a bulk load puts in a millisecond, in the default layout. */
 #define CROWDED_MILLISECOND 1024
@@ -37,9 +37,9 @@ static bool
 is_time_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
 			   EquivalenceMember *member, void *context)
 {
-	Reading reading;
+	TimeExpr time_expr;
 
-	return reading_match((Node *) member->em_expr, rel->relid, &reading);
+	return time_expr_match((Node *) member->em_expr, rel->relid, &time_expr);
 }
 
 /* Equalities are kept in equivalence classes, not among the other clauses. */
@@ -106,10 +106,10 @@ probes_of(PlannerInfo *root, const Comparison *comparison)
 	}
 
 	if (is_opclause(condition->clause) && list_length(bounds) == 2)
-		return add_probe(NIL, comparison->reading.column,
+		return add_probe(NIL, comparison->time_expr.column,
 						 equality_stand_in(root, linitial(bounds)), bounds);
 	foreach (cell, bounds)
-		probes = add_probe(probes, comparison->reading.column, lfirst(cell),
+		probes = add_probe(probes, comparison->time_expr.column, lfirst(cell),
 						   list_make1(lfirst(cell)));
 	return probes;
 }
@@ -155,13 +155,13 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, List *probes)
 	{
 		Probe *probe = lfirst(cell);
 
-		if (trial_find_column(index, probe->column) >= 0)
+		if (index_find_column(index, probe->column) >= 0)
 			stand_ins = lappend(stand_ins, probe->stand_in);
 	}
 	if (stand_ins == NIL)
 		return;
 
-	foreach (cell, trial_index_paths(root, index, *index, stand_ins))
+	foreach (cell, hypothetical_paths(root, index, *index, stand_ins))
 	{
 		Path *path = lfirst(cell);
 		int	  served = install_bounds((IndexPath *) path, probes);

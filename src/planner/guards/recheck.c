@@ -13,7 +13,7 @@
 #include "nodes/nodeFuncs.h"
 
 #include "compat.h"
-#include "planner/planner.h"
+#include "planner/guards/guards.h"
 
 static bool
 rechecks_rows(Node *node, void *context)

@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_COMPARISON_H
 #define SNOWFLAKE_COMPARISON_H
 
-#include "planner/reading.h"
+#include "planner/speedups/time_expr.h"
 
 /* The ends at which bounds keep out numbers that are no IDs of the layout. */
 #define CLOSED_BELOW 1
@@ -14,8 +14,8 @@
 
 typedef struct Comparison
 {
-	void   *condition; /* as it was passed to comparisons_in */
-	Reading reading;
+	void	*condition; /* as it was passed to comparisons_in */
+	TimeExpr time_expr;
 
 	/* Conditions on the ID that all hold if the one on the time does. */
 	List *bounds;

@@ -1,5 +1,5 @@
 /*
- * catalog.c
+ * catalog_scan.c
  *	  Reading the extension's tables from outside the caller's snapshot.
  *
  * The generator needs what is committed now, whatever the caller's isolation
@@ -21,7 +21,7 @@
 #include "utils/snapmgr.h"
 
 #include "compat.h"
-#include "generator/catalog.h"
+#include "generator/catalog_scan.h"
 
 /* Returns InvalidOid if there is no such table or index. */
 Oid
@@ -51,8 +51,7 @@ catalog_try_open(const char *name, LOCKMODE lockmode, bool *busy)
 		else if ((*busy = !ConditionalLockRelationOid(relid, lockmode)))
 			break;
 
-		/* It may have been dropped, and even made anew, before we had the
-		 * lock. */
+		/* It may have been dropped, or made anew, before we had the lock. */
 		if (catalog_look_up(name) == relid)
 			return relation_open(relid, NoLock);
 		UnlockRelationOid(relid, lockmode);
@@ -160,12 +159,6 @@ catalog_next_row(CatalogScan *scan)
 		scan->buffer = ((BufferHeapTupleTableSlot *) scan->scan->slot)->buffer;
 		LockBuffer(scan->buffer, BUFFER_LOCK_SHARE);
 		scan->state = catalog_row_state(scan->tuple, scan->buffer);
-		if (scan->state == ROW_GONE && scan->began != NULL &&
-			!TransactionIdIsCurrentTransactionId(
-				HeapTupleHeaderGetXmin(scan->tuple->t_data)) &&
-			HeapTupleSatisfiesVisibility(scan->tuple, scan->began,
-										 scan->buffer))
-			scan->state = ROW_COMMITTED;
 		LockBuffer(scan->buffer, BUFFER_LOCK_UNLOCK);
 
 		if (scan->state != ROW_GONE)

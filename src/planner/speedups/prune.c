@@ -18,8 +18,9 @@
 #include "partitioning/partbounds.h"
 #include "partitioning/partdesc.h"
 
-#include "planner/comparison.h"
-#include "planner/planner.h"
+#include "planner/guards/guards.h"
+#include "planner/speedups/comparison.h"
+#include "planner/speedups/speedups.h"
 
 /* The table that bounds are wanted for. */
 typedef struct Target
@@ -164,7 +165,7 @@ bounds_of_join(PlannerInfo *root, RelOptInfo *rel, List *clauses)
 	{
 		Comparison *comparison = lfirst(cell);
 
-		if (!list_member(rel->partexprs[0], comparison->reading.column))
+		if (!list_member(rel->partexprs[0], comparison->time_expr.column))
 			return NIL;
 		foreach (bound, comparison->bounds)
 		{

@@ -1,5 +1,5 @@
 /*
- * trial.c
+ * hypothetical_paths.c
  *	  Asking PostgreSQL what scans an index would allow, if things were
  *	  otherwise.
  *
@@ -12,11 +12,11 @@
 #include "catalog/pg_type.h"
 #include "optimizer/paths.h"
 
-#include "planner/planner.h"
+#include "planner/speedups/speedups.h"
 
 /* The place of a column among the keys that an index sorts by, or -1. */
 int
-trial_find_column(const IndexOptInfo *index, const Var *id)
+index_find_column(const IndexOptInfo *index, const Var *id)
 {
 	for (int i = 0; index->sortopfamily != NULL && i < index->nkeycolumns; i++)
 	{
@@ -34,8 +34,8 @@ trial_find_column(const IndexOptInfo *index, const Var *id)
  * path before it adds it to the relation.
  */
 List *
-trial_index_paths(PlannerInfo *root, IndexOptInfo *index,
-				  IndexOptInfo disguise, List *join_clauses)
+hypothetical_paths(PlannerInfo *root, IndexOptInfo *index,
+				   IndexOptInfo disguise, List *join_clauses)
 {
 	RelOptInfo *rel = index->rel;
 	RelOptInfo	original = *rel;

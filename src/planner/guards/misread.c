@@ -24,7 +24,7 @@
 #include "core/layout_text.h"
 #include "datums.h"
 #include "planner/defaults.h"
-#include "planner/planner.h"
+#include "planner/guards/guards.h"
 #include "planner/statement.h"
 
 /* A column that the statement reads, and the layout that it is read with. */

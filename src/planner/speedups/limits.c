@@ -11,7 +11,7 @@
 #include "parser/parse_coerce.h"
 #include "utils/lsyscache.h"
 
-#include "planner/planner.h"
+#include "planner/speedups/speedups.h"
 
 static bool
 is_arbitrary_input(Node *argument, void *context)

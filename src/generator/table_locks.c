@@ -1,9 +1,9 @@
 /*
- * tables.c
+ * table_locks.c
  *	  Locking the mark and the grants without holding up minting.
  *
- * Which locks exclude which is fixed, since backends of release 1.0 take them
- * too.  What we can choose is how to wait for them.
+ * Which locks exclude which is fixed, since backends that hold an older
+ *library take them too.  What we can choose is how to wait for them.
  */
 #include "postgres.h"
 
@@ -12,10 +12,10 @@
 #include "storage/lmgr.h"
 #include "utils/rel.h"
 
-#include "generator/catalog.h"
+#include "generator/catalog_scan.h"
 #include "generator/clock.h"
 #include "generator/mark.h"
-#include "generator/tables.h"
+#include "generator/table_locks.h"
 
 /* After this many tries of a lock, we join its queue rather than starve. */
 #define MOST_ATTEMPTS 200

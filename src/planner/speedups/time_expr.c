@@ -1,11 +1,11 @@
 /*
- * reading.c
+ * time_expr.c
  *	  Recognizing an expression that is the time in a column of IDs.
  */
 #include "postgres.h"
 
 #include "planner/functions.h"
-#include "planner/reading.h"
+#include "planner/speedups/time_expr.h"
 
 /*
  * The planner wraps an expression in a PlaceHolderVar when an outer join might
@@ -30,7 +30,7 @@ unwrapped(Node *node)
  * worker, is not volatile, and needs no parameter or subplan.
  */
 bool
-reading_match(Node *expression, Index relid, Reading *reading)
+time_expr_match(Node *expression, Index relid, TimeExpr *time_expr)
 {
 	FunctionKind kind = FUNCTION_TIMESTAMP;
 	FuncExpr	*call;
@@ -55,6 +55,6 @@ reading_match(Node *expression, Index relid, Reading *reading)
 		return false;
 
 	layout = lsecond(function_arguments(call));
-	*reading = (Reading){call, (Var *) column, id, (Const *) layout};
+	*time_expr = (TimeExpr){call, (Var *) column, id, (Const *) layout};
 	return IsA(layout, Const) && !((Const *) layout)->constisnull;
 }

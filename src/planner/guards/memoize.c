@@ -1,40 +1,23 @@
 /*
- * repeats.c
- *	  Keeping a plan from using one minted ID in place of two.
- *
- * The generator never returns an ID twice.  But PostgreSQL has two ways to
- * reuse a value that it has computed, and applies them to volatile calls too.
+ * memoize.c
+ *	  Keeping a Memoize node from handing one row's values to another.
  */
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 
-#include "planner/functions.h"
-#include "planner/planner.h"
+#include "compat.h"
+#include "planner/guards/guards.h"
 
 /*
- * A plan node takes any expression from its input if it finds an equal one
- * there.  So in "SELECT next_snowflake_id(5), next_snowflake_id(5) ... ORDER
- * BY 1" the second column would be a copy of the first.  We make each call
- * unequal to every other through its input collation, which equal() compares
- * and our functions never read.
+ * The planner does not cache a relation whose output list is volatile, and
+ * this is the flag in which it keeps its verdict on that list.
  */
-FuncExpr *
-repeats_make_call_unique(PlannerInfo *root, const FuncExpr *call)
+static void
+forbid_memoize(PlannerInfo *root, RelOptInfo *rel)
 {
-	static Oid calls = 0;
-	Query	  *query = root->parse;
-	FuncExpr  *unique;
-
-	/* SQL says that a repetition of a GROUP BY expression is that value. */
-	if (contain_volatile_functions((Node *) get_sortgrouplist_exprs(
-			query->groupClause, query->targetList)))
-		return NULL;
-
-	unique = copyObject((FuncExpr *) call);
-	unique->inputcollid = ++calls;
-	return unique;
+	for (; rel != NULL; rel = parent_of(root, rel))
+		rel->reltarget->has_volatile_expr = VOLATILITY_VOLATILE;
 }
 
 static bool query_mints(PlannerInfo *root);
@@ -89,7 +72,8 @@ query_mints(PlannerInfo *root)
  * function scan or a subquery.  So we look.
  */
 void
-repeats_forbid_memoize(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
+memoize_forbid_for_minting(PlannerInfo *root, RelOptInfo *rel,
+						   RangeTblEntry *rte)
 {
 	List *expressions;
 
@@ -101,4 +85,30 @@ repeats_forbid_memoize(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 	if (expression_mints((Node *) expressions, root) ||
 		query_mints(rel->subroot))
 		forbid_memoize(root, rel);
+}
+
+/*
+ * Under an outer join, a decoded field becomes a placeholder that is computed
+ * at another table's scan, from the ID of a row outside the join.  Before
+ * version 18, Memoize leaves such a value out of its key, and so would return
+ * one row's fields for another.  A lateral subquery that reads an ID has the
+ * same fault.
+ */
+void
+memoize_forbid_for_placeholders(PlannerInfo *root, RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	if (MEMOIZE_SEES_PLACEHOLDERS)
+		return;
+	foreach (cell, root->placeholder_list)
+	{
+		PlaceHolderInfo *placeholder = lfirst(cell);
+
+		if (!bms_is_empty(placeholder->ph_lateral) &&
+			bms_equal(placeholder->ph_eval_at, IS_OTHER_REL(rel) ?
+												   rel->top_parent_relids :
+												   rel->relids))
+			forbid_memoize(root, rel);
+	}
 }

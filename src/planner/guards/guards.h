@@ -1,0 +1,30 @@
+/*
+ * guards.h
+ *	  The guards against wrong results, which are always on.
+ */
+#ifndef SNOWFLAKE_GUARDS_H
+#define SNOWFLAKE_GUARDS_H
+
+#include "nodes/pathnodes.h"
+
+#include "planner/functions.h"
+
+/* repeats.c */
+extern FuncExpr *repeats_make_call_unique(PlannerInfo	 *root,
+										  const FuncExpr *call);
+
+/* memoize.c */
+extern void memoize_forbid_for_minting(PlannerInfo *root, RelOptInfo *rel,
+									   RangeTblEntry *rte);
+extern void memoize_forbid_for_placeholders(PlannerInfo *root,
+											RelOptInfo	*rel);
+
+/* misread.c */
+extern void misread_check_as_written(PlannerInfo *root, FunctionKind kind);
+extern void misread_check_as_planned(PlannerInfo *root);
+
+/* recheck.c */
+extern bool recheck_spoils_pruning(PlannerInfo *root);
+extern void recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent);
+
+#endif /* SNOWFLAKE_GUARDS_H */
