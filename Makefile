@@ -7,29 +7,33 @@ sources = $(sort $(patsubst $(SOURCE)/%,%,$(wildcard $(addprefix $(SOURCE)/,$(1)
 
 # Not VERSION, which PGXS sets to PostgreSQL's.
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(SOURCE)/$(EXTENSION).control)
-PREVIOUS = 1.1
+
+# Each of these gets a direct update to this version.
+RELEASES = 1.0 1.1 1.2
 
 MODULE_big = $(EXTENSION)
 OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/*.c))
 
-# Released scripts are kept in sql/released.  This version's are assembled from
-# these files of src/sql, each of which may use those before it.
-NATIVE = script/native_prologue native/schema script/libraries common/arguments \
+MODULES = $(EXTENSION)_base62
+vpath %_base62.c $(SOURCE)/src/base62
+
+# The scripts are assembled from these files of src/sql, each of which may use
+# those before it.
+NATIVE = script/native_prologue native/schema common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
-	$(CORE) $(TOOLS) native/planner script/native_epilogue
+	common/shorthands $(TOOLS) native/planner script/native_epilogue
 PLAIN_START = script/plain_prologue plain/state common/arguments \
-	$(addprefix plain/,layout read mint local_shard)
+	$(addprefix plain/,layout read text_formats mint local_shard) common/shorthands
 PLAIN_END = plain/privileges script/plain_epilogue
-CORE = common/shorthands common/text_formats
 TOOLS = $(addprefix common/,layouts columns roles \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
 CONVERT = carry_privileges views attachments obstacles rehearse widen cutover sequences \
 	routines old_generator warnings lock plan convert
+assembled_from = src/sql/script/assemble.awk $(1:%=src/sql/%.sql)
 
-DATA = $(call sources,sql/released/*.sql)
-DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql
+DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(RELEASES:%=$(EXTENSION)--%--$(EXTVERSION).sql)
 
 # The first of these lists runs on the plain edition too.
 REGRESS_SHARED = setup mint read base62 columns convert convert_refusals \
@@ -72,9 +76,11 @@ $(PLANNER_TARGETS): planner-%: object-directories
 	$(MAKE) -C src/planner -f $(abspath $(SOURCE))/src/planner/Makefile $* \
 		SOURCE=$(abspath $(SOURCE)) VPATH=$(abspath $(SOURCE))/src/planner PG_CONFIG='$(PG_CONFIG_PATH)'
 
-$(EXTENSION)--$(PREVIOUS)--$(EXTVERSION).sql: FROM = $(PREVIOUS)
-$(DATA_built): src/sql/script/assemble.awk $(NATIVE:%=src/sql/%.sql)
-	awk -v version=$(EXTVERSION) -v from='$(FROM)' -f $^ >$@
+$(EXTENSION)--$(EXTVERSION).sql: $(call assembled_from,$(NATIVE))
+	awk -v version=$(EXTVERSION) -f $^ >$@
+
+$(EXTENSION)--%--$(EXTVERSION).sql: $(call assembled_from,$(NATIVE))
+	awk -v version=$(EXTVERSION) -v from=$* -f $^ >$@
 endif
 
 .PHONY: $(SCRIPTED) $(PLANNER_TARGETS) dist plain object-directories
@@ -87,13 +93,12 @@ $(SCRIPTED):
 
 plain: $(PLAIN_FILES)
 
-PLAIN_FULL = $(PLAIN_START) plain/defaults $(CORE) $(TOOLS) $(PLAIN_END)
-assembled_from = src/sql/script/assemble.awk $(1:%=src/sql/%.sql)
+PLAIN_FULL = $(PLAIN_START) plain/defaults $(TOOLS) $(PLAIN_END)
 
 $(EXTENSION)_plain.sql: $(call assembled_from,$(PLAIN_FULL))
 	awk -v version=$(EXTVERSION) -v plain=full -f $^ >$@
 
-$(EXTENSION)_plain_core.sql: $(call assembled_from,$(PLAIN_START) $(CORE) $(PLAIN_END))
+$(EXTENSION)_plain_core.sql: $(call assembled_from,$(PLAIN_START) $(PLAIN_END))
 	awk -v version=$(EXTVERSION) -v plain=core -f $^ >$@
 
 $(EXTENSION)_plain_uninstall.sql: $(call assembled_from,$(PLAIN_FULL) script/plain_uninstall)

@@ -1,4 +1,4 @@
-# How both libraries are built.  SOURCE is the top of the source tree.
+# How the libraries are built.  SOURCE is the top of the source tree.
 
 PG_CPPFLAGS = -I$(SOURCE)/src
 
@@ -14,4 +14,4 @@ $(error PostgreSQL's server headers are missing: install postgresql-server-dev-<
 endif
 include $(PGXS)
 
-$(OBJS): $(wildcard $(SOURCE)/src/*.h $(SOURCE)/src/*/*.h $(SOURCE)/src/*/*/*.h)
+$(OBJS) $(MODULES:=.o): $(wildcard $(SOURCE)/src/*.h $(SOURCE)/src/*/*.h $(SOURCE)/src/*/*/*.h)

@@ -3,7 +3,6 @@
 use strict;
 use warnings;
 
-use Build qw(current_version);
 use Checks qw(are_distinct example);
 use Load;
 use Server;
@@ -78,14 +77,8 @@ $session->sql('SELECT citus_add_node(' . address($_) . ')') for @workers;
 distributed('source', 'body text');
 $session->sql('INSERT INTO source SELECT generate_series(1, 50000)');
 
-subtest 'the update from 1.0' => sub {
-	$session->sql("CREATE EXTENSION snowflake_id VERSION '1.0'");
-	distributed('constant', 'id bigint DEFAULT next_snowflake_id(5)');
-	$session->sql('ALTER EXTENSION snowflake_id UPDATE');
-	is($_->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'"),
-		current_version(), 'reaches ' . $_->name)
-	  for @workers;
-};
+$session->sql('CREATE EXTENSION snowflake_id');
+distributed('constant', 'id bigint DEFAULT next_snowflake_id(5)');
 
 subtest 'a constant shard' => sub {
 	is($session->attempt('INSERT INTO constant (n) VALUES (1), (2)'),

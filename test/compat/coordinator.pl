@@ -41,13 +41,12 @@ is( join(
 	"$ENV{RELEASE} " . current_version(),
 	'the releases differ');
 
-my %member;
 my $seconds = 0;
 for my $coordinator (qw(old new))
 {
 	subtest "the $coordinator coordinator" => sub {
 		my $hub = $server{$coordinator};
-		my @ids;
+		my (%member, @ids);
 
 		for my $release (qw(old new))
 		{
@@ -73,25 +72,5 @@ for my $coordinator (qw(old new))
 		are_increasing(\@ids, 'no repeat');
 	};
 }
-
-subtest 'the new coordinator looks after an old member' => sub {
-	my ($hub, $old) = ($server{new}, $member{old_of_new});
-	my $blocker = $hub->session;
-
-	$blocker->sql('BEGIN; LOCK TABLE snowflake_catalog.assignments IN SHARE ROW EXCLUSIVE MODE');
-
-	# A member of 1.0 sets no limit of its own, and passes on the coordinator's error.
-	my $own_limit = $ENV{RELEASE} ne '1.0';
-	$old->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '3')") if $own_limit;
-	is($old->attempt($join), $own_limit ? '08006' : '55P03', 'its backend does not wait for ever');
-	$old->sql("ALTER SERVER hub OPTIONS (SET connect_timeout '60')");
-	$blocker->sql('COMMIT');
-
-	$hub->configure(synchronous_standby_names => 'absent');
-	$old->start($join);
-	$hub->session->await(
-		"SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
-	is($old->finish, '08006', 'and it gets no reply ahead of the standby');
-};
 
 done_testing();

@@ -3,7 +3,7 @@
 use strict;
 use warnings;
 
-use Build qw(current_version install_current);
+use Build qw(current_version install_current install_released);
 use PostgreSQL::Test::Utils;
 use Server;
 use Test::More;
@@ -11,10 +11,12 @@ use Test::More;
 my $makefile = slurp_file("$ENV{RELEASED_TREE}/Makefile");
 my @suite = map { /\b[a-z]\w+/g } $makefile =~ /^REGRESS(?:_SHARED)? = ((?:.*\\\n)*.*)/mg;
 
-# Each line of this file is part of a line of output that differs on purpose.
-my $changed = join '|', '(?!)', map { quotemeta } grep { !/^(?:#|$)/ } split /\n/,
-  slurp_file("test/compat/changed_since_$ENV{RELEASE}.txt");
+# Each line of these files is part of a line of output that differs on purpose.
+my $changed = join '|', '(?!)',
+  map { quotemeta } grep { !/^(?:#|$)/ } map { split /\n/, slurp_file($_) }
+  grep { (/([\d.]+)[.]txt/)[0] >= $ENV{RELEASE} } glob 'test/compat/changed_since_*.txt';
 
+install_released();
 install_current();
 for my $version ($ENV{RELEASE}, current_version())
 {

@@ -3,16 +3,16 @@
 use strict;
 use warnings;
 
-use Build qw(current_version install_current install_next install_released make);
+use Build qw(current_version install_current install_released);
 use Checks qw(are_distinct are_increasing);
 use Fixture qw(contents use_extension);
 use Load;
-use Plans qw(create_plan_tables plans_are_helped);
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Server;
 use Test::More;
 
 my $release = $ENV{RELEASE};
+my $needs_restart = $release < 1.2;
 my $version = "SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'";
 my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 200) RETURNING id';
 
@@ -54,36 +54,15 @@ sub update_under_load
 	return;
 }
 
-sub meets_unknown_layout
+# Each must wait for the other's change of grants, and then obey it.
+sub share_safely
 {
-	my ($old, $new) = @_;
+	my ($server, $old, $new) = @_;
+	my $shard = 0;
 
-	$new->sql("CREATE TABLE foreign_layout AS SELECT 'sonyflake'::snowflake_layout AS layout");
-	is($old->attempt('SELECT next_snowflake_id(1, layout) FROM foreign_layout'),
-		'55S01', '1.0 cannot mint with a layout that it does not know');
-	is($old->attempt('SELECT snowflake_decode(314948827708654619, layout) FROM foreign_layout'),
-		'22003', 'nor read with it');
-	return;
-}
-
-subtest 'loaded on demand' => sub {
-	my $server = released_server('on_demand', '');
-	my $old = $server->session;
-	use_extension($old, $release);
-	my $old_load = Load->start(2, sub { $server->session }, $insert);
-
-	install_current();
-	my $new = $server->session;
 	are_increasing([ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 300 ],
 		'the two libraries take turns on one shard');
 	is(release_in($old) . ' ' . release_in($new), "$release current", 'and they are two');
-	update_under_load($server, $old, $old_load, Load->start(2, sub { $server->session }, $insert));
-
-	is($old->sql("SELECT snowflake_to_text(62, 'base62')"), '00000000010', 'it has base62');
-	meets_unknown_layout($old, $new) if $release eq '1.0';
-
-	# Each must wait for the other's change of grants, and then obey it.
-	my $shard = 0;
 	for my $pair ([ $old, $new ], [ $new, $old ])
 	{
 		my ($changer, $minter) = @{$pair};
@@ -91,39 +70,59 @@ subtest 'loaded on demand' => sub {
 
 		$minter->mint(++$shard);
 		$changer->sql('BEGIN; DELETE FROM snowflake_catalog.grants WHERE first_shard = 0');
-		$minter->start("SELECT next_snowflake_id($shard)");
-		$server->await_wait($minter, 'relation');
+		$server->await_wait($minter->start("SELECT next_snowflake_id($shard)"), 'relation');
 		$changer->sql('COMMIT');
 		is($minter->finish, '55S03', "$name obeys the other's change of grants");
-		$changer->sql("SELECT snowflake_grant_shards('east', 0, 5, now())");
-	}
 
-	# A backend of 1.0 could misread the table even while the prolonging of a grant commits.
-	$new->sql(
-		'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until WHERE first_shard = 0'
-	);
-	$server->await_wait($old->start('SELECT next_snowflake_id(5)'), 'relation');
-	$new->sql('COMMIT');
-	is($old->finish, 'ok', "$release is kept out while a lease is extended");
+		$changer->sql("SELECT snowflake_grant_shards('east', 0, 5, now())");
+		$changer->sql(
+			'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until WHERE first_shard = 0'
+		);
+		$server->await_wait($minter->start('SELECT next_snowflake_id(5)'), 'relation');
+		$changer->sql('COMMIT');
+		is($minter->finish, 'ok', 'and is kept out while a lease is extended');
+	}
 
 	my @ids = map { $_->mint(5, 1000) } $old, $new, $old;
 	$server->restart('immediate');
 	$server->rewind_clock_to($ids[0], -0.1);
-	are_increasing([ @ids, $server->mint(5) ], 'their shared mark outlasts a crash');
+	return are_increasing([ @ids, $server->mint(5) ], 'their shared mark outlasts a crash');
+}
+
+subtest 'the old library made the shared memory' => sub {
+	my $server = released_server('on_demand', '');
+	my $old = $server->session;
+	use_extension($old, $release);
+	my $old_load = Load->start(2, sub { $server->session }, $insert);
+
+	install_current();
+	my $new = $server->session;
+	if ($needs_restart)
+	{
+		is($new->attempt($_), '55000', "the new one refuses $_")
+		  for $insert, 'SELECT snowflake_forget_grants()';
+		like($new->message, qr/HINT:\s+Restart the server/, 'with the remedy');
+		like($new->sql('SELECT can_mint, problem FROM health'),
+			qr/^f[|].*Restart/, 'as does the status');
+		is($old_load->stop->errors, '', 'the old one goes on');
+		$server->restart;
+		are_distinct([ $old_load->ids, $server->sql($insert) ],
+			'and after a restart, so does the new');
+		return;
+	}
+	update_under_load($server, $old, $old_load, Load->start(2, sub { $server->session }, $insert));
+	share_safely($server, $old, $new);
 };
 
-subtest "a connection that has loaded $release but not yet minted" => sub {
+subtest 'the new library made it' => sub {
 	my $server = released_server('quiet', '');
 	my $old = $server->session;
 	$old->sql('SELECT snowflake_to_text(1)');
+
 	install_current();
 	my $new = $server->session;
-	$new->sql($_)
-	  for "SELECT snowflake_grant_shards('east', 0, 0, now())",
-	  'BEGIN; UPDATE snowflake_catalog.grants SET valid_until = valid_until';
-	$server->await_wait($old->start('SELECT next_snowflake_id(0)'), 'relation');
-	$new->sql('COMMIT');
-	is($old->finish, 'ok', 'is kept out while a lease is extended, too');
+	$new->sql("SELECT snowflake_grant_shards('east', 0, 5, now())");
+	share_safely($server, $old, $new);
 };
 
 subtest 'preloaded' => sub {
@@ -134,29 +133,8 @@ subtest 'preloaded' => sub {
 	install_current();
 	my $session = $server->session;
 	is(release_in($session), $release, "even a new connection holds $release");
-	update_under_load($server, $session, $load);
-
-	create_plan_tables($session);
-	plans_are_helped(sub { $server->session });
-};
-
-subtest 'the current release is skipped' => sub {
-	my $server = released_server('skipping', '');
-	my $old = $server->session;
-	use_extension($old, $release);
-
-	my $next = install_next();
-	is($old->attempt('ALTER EXTENSION snowflake_id UPDATE'), '55000', 'the update is refused');
-	like($old->message, qr/HINT: .* reconnect, [ ] or [ ] restart/x, 'with the remedy');
-	is($old->sql($version), $release, 'and changes nothing');
-
-	my $new = $server->session;
-	is($new->sql("ALTER EXTENSION snowflake_id UPDATE; $version"),
-		'99.0', 'a new connection runs it');
-	are_increasing(
-		[ map { ($old->mint(5, 3), $new->mint(5, 3)) } 1 .. 100 ],
-		'one that did not reconnect still repeats no ID');
-	make($next, 'uninstall');
+	return update_under_load($server, $session, $load) if !$needs_restart;
+	is($load->stop->errors, '', 'and no insert fails before the restart');
 };
 
 done_testing();

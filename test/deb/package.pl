@@ -92,27 +92,16 @@ subtest 'a fresh install' => sub {
 	plans_are_helped(sub { $server->session('fresh') });
 };
 
-for my $release (released_versions())
-{
-	subtest "release $release and its update" => sub {
-		my $database = 'from_' . $release =~ tr/./_/r;
-
-		example_runs($database,
-			readme_example() =~ s/EXTENSION snowflake_id\K/ VERSION '$release'/r);
-		is(extension_version($database), $release, "on $release");
-		is($server->script(example('upgrading', 'update'), database => $database),
-			$version, 'the update runs');
-		is( $server->sql(
-				'INSERT INTO posts DEFAULT VALUES RETURNING id > (SELECT max(id) FROM posts)',
-				$database),
-			't',
-			'and minting goes on');
-	};
-}
-
-# The server would run the updates in place of a missing install script.
-ok(-s "$ENV{STAGED_ROOT}/usr/share/postgresql/$major/extension/snowflake_id--$version.sql",
-	'the install script is shipped');
+is($server->sql("SELECT snowflake_to_text(62, 'base62')", 'fresh'),
+	'00000000010', 'base62 is shipped');
+is_deeply(
+	[
+		$server->sql(
+			"SELECT source FROM pg_extension_update_paths('snowflake_id') WHERE path = source || '--$version' ORDER BY 1"
+		)
+	],
+	[ released_versions() ],
+	'and an update from each release');
 
 subtest 'the manual' => sub {
 	my $directory = "$ENV{STAGED_ROOT}/usr/share/doc/$name";

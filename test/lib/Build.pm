@@ -6,7 +6,7 @@ use warnings;
 
 use Checks qw(example);
 use Exporter qw(import);
-use File::Basename;
+use File::Find;
 use PostgreSQL::Test::Utils qw(append_to_file command_ok slurp_file);
 
 our @EXPORT_OK =
@@ -18,11 +18,9 @@ sub current_version
 	return $version;
 }
 
-# Oldest first.
 sub released_versions
 {
-	return
-	  map { basename($_) =~ /([\d.]+)[.]sql$/ } slurp_file('sql/released/SHA256SUMS') =~ /\S+$/mg;
+	return split ' ', (slurp_file('Makefile') =~ /^RELEASES = (.*)/m)[0];
 }
 
 sub make
@@ -41,7 +39,7 @@ sub make
 # Leaves the files of the release under test, and no others.
 sub install_released
 {
-	make($ENV{TESTDIR}, 'uninstall');
+	find(sub { unlink if /^snowflake_id/ }, $ENV{STAGED_ROOT});
 	return make($ENV{RELEASED_TREE}, 'install');
 }
 
@@ -51,28 +49,23 @@ sub install_current
 }
 
 # Starts a dummy version 99.0 in a copy of the tree, by the manual's steps, and
-# installs it.  It makes one change of each kind that the manual describes, and
-# names a symbol that the current libraries are the first to export.  Returns
-# the copy.
+# installs it.  It adds a table and renames a routine.  Returns the copy.
 sub install_next
 {
 	my $tree = PostgreSQL::Test::Utils::tempdir();
 
-	local $ENV{PG_CONFIG} = $ENV{BUILD_PG_CONFIG};
-	local @ENV{qw(PREVIOUS RELEASED NEXT)} = ((released_versions())[-1], current_version(), '99.0');
+	local @ENV{qw(RELEASED NEXT)} = (current_version(), '99.0');
 	command_ok(
 		[
 			qw(sh -ec),
 			"tar -c --exclude=tmp_check --exclude=.git . | tar -x -C $tree; cd $tree\n"
 			  . example('development', 'next-version')
-			  . q{find src/sql -name '*.sql' | xargs sed -i -e 's/is_base62/is_long_format/' \
-				-e "/SET synchronous_commit/s/snowflake_await_standbys/snowflake_wait_for_standbys/" \
-				-e "s/snowflake_await_standbys/snowflake_reply_after_standbys/"}
+			  . q{find src/sql -name '*.sql' | xargs sed -i 's/check_request/check_wish/'}
 		],
 		'the steps for a next version');
 	append_to_file("$tree/src/sql/common/retired.sql", <<'SQL');
 
-DROP FUNCTION IF EXISTS snowflake_catalog.is_base62;
+DROP FUNCTION IF EXISTS snowflake_catalog.check_request;
 
 -- @since 99.0
 CREATE TABLE snowflake_catalog.novelty ();

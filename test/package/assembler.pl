@@ -57,13 +57,21 @@ GRANT SELECT ON old TO PUBLIC;
 CREATE TABLE new ();
 GRANT SELECT ON new TO PUBLIC;
 
+-- \@from 1.0
+SELECT 10;
+
+-- \@from 1.1
+SELECT 11;
+
 -- \@always
 SELECT 1;
 
 $routine
 SQL
 is( join(';', $update =~ /^((?:CREATE|GRANT|SELECT) [^(;]*)/mg),
-	'CREATE TABLE new ;SELECT 1;CREATE OR REPLACE FUNCTION s.f;GRANT SELECT ON new TO PUBLIC',
+	'CREATE TABLE new ;SELECT 11;SELECT 1;CREATE OR REPLACE FUNCTION s.f;GRANT SELECT ON new TO PUBLIC',
 	'an update has what is new, every routine, and the privileges last');
+unlike((assemble("-- \@from 1.0\nSELECT 10;\n"))[0], qr/SELECT/,
+	'a fresh install mends no release');
 
 done_testing();

@@ -5,10 +5,8 @@ use warnings;
 
 use Build qw(make);
 use Checks qw(readme_example);
-use Digest::SHA qw(sha256_hex);
-use File::Basename;
 use File::Find;
-use PostgreSQL::Test::Utils qw(command_ok slurp_file);
+use PostgreSQL::Test::Utils qw(command_ok);
 use Server;
 use Test::More;
 
@@ -16,12 +14,6 @@ my $elsewhere = PostgreSQL::Test::Utils::tempdir();
 my $server = Server->create('main');
 my $version = $server->sql("SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'");
 my $package = "snowflake_id-$version.0";
-
-subtest 'released scripts' => sub {
-	my %pinned = reverse slurp_file('sql/released/SHA256SUMS') =~ /^(\w+)\s+(\S+)$/mg;
-	my %found = map { basename($_) => sha256_hex(slurp_file($_)) } glob 'sql/released/*.sql';
-	is_deeply(\%found, \%pinned, 'are as they were released');
-};
 
 command_ok([ qw(git clone -q), "file://$ENV{TESTDIR}", "$elsewhere/clone" ], 'clone');
 make("$elsewhere/clone", 'clean', 'dist');

@@ -150,4 +150,16 @@ subtest 'memory stays flat' => sub {
 	cmp_ok($peak->(10_000_000) - $before, '<', 1024, 'kB more after 10M IDs');
 };
 
+subtest 'a dynamic_library_path of its own' => sub {
+	my $elsewhere = Server->create('elsewhere', bare => 1);
+
+	# From PostgreSQL 18 on, that path is where every extension is looked for.
+	my $path = $elsewhere->pg_version < 18 ? '/nowhere' : '/nowhere:$libdir';
+	is( $elsewhere->sql(
+			"SET dynamic_library_path = '$path'; CREATE EXTENSION snowflake_id; SELECT snowflake_to_text(62, 'base62')"
+		),
+		'00000000010',
+		'finds every library');
+};
+
 done_testing();

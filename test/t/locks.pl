@@ -49,26 +49,21 @@ subtest 'extending a lease pauses minting, and refuses nothing' => sub {
 	is(scalar($loads[1]->stop->ids), 0, 'and no other is ever allowed');
 };
 
-subtest 'a permit learns of a longer lease before it refuses' => sub {
-	my $patient = $server->session;
-	my $ends_at = $server->sql($lease);
+subtest 'a permit looks at the grants again before it refuses' => sub {
+	my $stepped = Server->create('stepped', conf => 'snowflake_id.owner = east');
 
-	$patient->sql("SET snowflake_id.reservation = '1d'; BEGIN");
-	my @cursors = qw(by_number by_local);
-	$patient->sql(
-		'DECLARE by_number CURSOR FOR SELECT next_snowflake_id(0) FROM generate_series(1, 2)');
-	$patient->sql(
-		'DECLARE by_local CURSOR FOR SELECT snowflake_local_shard() FROM generate_series(1, 2)');
-	$patient->sql("FETCH $_") for @cursors;
-	for my $days (1, 2)
+	# Nothing is minted while the grant seems over, so the permit has only left it out.
+	$stepped->sql("SELECT snowflake_grant_shards('east', 0, 0, now(), now() + interval '1 hour')");
+	for my $call ('next_snowflake_id(0)', 'snowflake_local_shard()')
 	{
-		$server->sql(
-			"UPDATE snowflake_catalog.grants SET valid_until = '$ends_at'::timestamptz + '$days days'"
-		);
-		$server->shift_clock(($days - 1) * 86_400 + 7200);
-		is($patient->attempt('FETCH ' . $cursors[ $days - 1 ]), 'ok', $cursors[ $days - 1 ]);
+		my $session = $stepped->session;
+
+		$stepped->shift_clock(7200);
+		is($session->attempt("SELECT $call"), '55S03', "$call is refused once the grant has ended");
+		$stepped->shift_clock(0);
+		is($session->attempt("SELECT $call"),
+			'ok', 'and not once the clock has stepped back into it');
 	}
-	$patient->sql('COMMIT');
 };
 
 subtest 'a change of grants waits for maintenance, but minting does not' => sub {

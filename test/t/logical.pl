@@ -36,21 +36,13 @@ subtest 'a subscriber that lacks the extension' => sub {
 		"CREATE SUBSCRIPTION plain CONNECTION '$connection' PUBLICATION plain WITH (copy_data = false)",
 		'plain');
 
-	# The script of 1.0 did publish the mark's first row, so the publication hides from it.
-	for my $step (
-		'CREATE EXTENSION snowflake_id; SELECT next_snowflake_id(1)',
-		'CREATE INDEX ON snowflake_catalog.mark (floor); SELECT snowflake_repair_mark(now())',
-		"DROP EXTENSION snowflake_id; ALTER PUBLICATION plain SET (publish = 'update')",
-		"CREATE EXTENSION snowflake_id VERSION '1.0'",
-		"ALTER PUBLICATION plain SET (publish = 'insert, update, delete, truncate')",
-		'ALTER EXTENSION snowflake_id UPDATE')
-	{
-		$old->sql($step, 'plain');
-	}
+	$old->sql($_, 'plain')
+	  for 'CREATE EXTENSION snowflake_id; SELECT next_snowflake_id(1)',
+	  'CREATE INDEX ON snowflake_catalog.mark (floor); SELECT snowflake_repair_mark(now())';
 	$old->sql('INSERT INTO beats VALUES (1)', 'plain');
 	$new->session('plain')->await('TABLE beats');
 	unlike(slurp_file($new->logfile),
-		qr/snowflake_catalog/, 'is not halted by installing, repairing or updating');
+		qr/snowflake_catalog/, 'is not halted by installing or repairing');
 
 	my $refresh = 'ALTER SUBSCRIPTION plain REFRESH PUBLICATION';
 	is($new->attempt($refresh, 'plain'), '3F000', 'but cannot refresh');

@@ -13,14 +13,16 @@ COMMENT ON FUNCTION snowflake_catalog.layout_ne IS 'implementation of <> operato
 -- @since 1.0
 CREATE OPERATOR @extschema@.= (
     LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout,
-    FUNCTION = snowflake_catalog.layout_eq, RESTRICT = eqsel, JOIN = eqjoinsel
+    FUNCTION = snowflake_catalog.layout_eq, RESTRICT = eqsel, JOIN = eqjoinsel,
+    COMMUTATOR = OPERATOR(@extschema@.=), NEGATOR = OPERATOR(@extschema@.<>), HASHES, MERGES
 );
 COMMENT ON OPERATOR @extschema@.= (@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS 'equal';
 
 -- @since 1.0
 CREATE OPERATOR @extschema@.<> (
     LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout,
-    FUNCTION = snowflake_catalog.layout_ne, RESTRICT = neqsel, JOIN = neqjoinsel
+    FUNCTION = snowflake_catalog.layout_ne, RESTRICT = neqsel, JOIN = neqjoinsel,
+    COMMUTATOR = OPERATOR(@extschema@.<>), NEGATOR = OPERATOR(@extschema@.=)
 );
 COMMENT ON OPERATOR @extschema@.<> (@extschema@.snowflake_layout, @extschema@.snowflake_layout) IS 'not equal';
 
@@ -85,9 +87,9 @@ CREATE OPERATOR @extschema@.>= (
 COMMENT ON OPERATOR @extschema@.>= (@extschema@.snowflake_layout, @extschema@.snowflake_layout)
     IS 'greater than or equal';
 
--- @since 1.1
--- = and <> were released without these properties.  ALTER OPERATOR cannot set
--- them before PostgreSQL 17, and dropping the operators would drop users' views.
+-- @from 1.0
+-- That release made = and <> without these properties.  ALTER OPERATOR cannot set them
+-- before PostgreSQL 17, and dropping the operators would drop users' views.
 WITH pair AS (
     SELECT oid FROM pg_operator
     WHERE oprname IN ('=', '<>')

@@ -29,3 +29,8 @@ $$;
 CREATE SCHEMA snowflake_catalog;
 COMMENT ON SCHEMA snowflake_catalog IS 'tables and internal routines of snowflake_id';
 GRANT USAGE ON SCHEMA snowflake_catalog TO PUBLIC;
+
+-- @from 1.0
+-- These are gone or have another shape, which CREATE OR REPLACE could not give them.
+DROP FUNCTION snowflake_catalog.check_partitioned, snowflake_catalog.linked_columns, snowflake_catalog.plan_widening,
+    snowflake_catalog.time_of_bound;

@@ -3,8 +3,7 @@
 -- at each use.  This must accept what src/core/layout_text.c does.
 --
 
--- The file of version 1.1 checks no version.  It cannot take this parameter's
--- default away, and so fails before it has changed anything.
+-- The parameter has a default because installed editions have one, which CREATE OR REPLACE cannot remove.
 CREATE FUNCTION snowflake_catalog.preset(name text DEFAULT 'default') RETURNS snowflake_catalog.fields
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN CASE name

@@ -24,6 +24,8 @@ BEGIN
                    AND typbasetype = 'text'::regtype) THEN
         CREATE DOMAIN @extschema@.snowflake_layout AS text;
     END IF;
+
+    -- This one is not in use, but a dump of version 1.1's data sets it, and must restore.
     IF to_regclass('snowflake_catalog.local_shard') IS NULL THEN
         CREATE SEQUENCE snowflake_catalog.local_shard AS integer MINVALUE 0;
     END IF;

@@ -1,8 +1,8 @@
 # Joins files of src/sql into a script.
 #
-#   awk -v version=1.2 -f assemble.awk FILE...                the script for CREATE EXTENSION
-#   awk -v version=1.2 -v from=1.1 -f assemble.awk FILE...    the update from an earlier version
-#   awk -v version=1.2 -v plain=full -f assemble.awk FILE...  the plain edition, or its "core"
+#   awk -v version=1.3 -f assemble.awk FILE...                the script for CREATE EXTENSION
+#   awk -v version=1.3 -v from=1.1 -f assemble.awk FILE...    the update from an earlier version
+#   awk -v version=1.3 -v plain=full -f assemble.awk FILE...  the plain edition, or its "core"
 #
 # With plain=uninstall, only the last file is written.
 #
@@ -12,12 +12,14 @@
 # paragraph that begins "-- @since VERSION", and an update from that version or
 # a later one leaves the paragraph out.  A paragraph ends at a blank line.  The
 # few statements that belong in every script begin theirs with "-- @always".
+# One that mends what a single release left behind begins with "-- @from VERSION",
+# and is only in the update from that release.
 #
 # GRANT and REVOKE move to the end of the script, because the epilogue strips
 # new objects of the privileges that they were born with.
 #
-# "@symbols@" becomes a list of the C symbols that the script names, "@routines@"
-# a list of its public routines, and "@version@" and "@plain@" those variables.
+# "@routines@" becomes a list of the script's public routines, and "@version@" and
+# "@plain@" those variables.
 #
 # Migration tools take a question mark, or a colon before a word, for a parameter
 # of their own.  So the plain edition spells them <q> and <colon>, and its epilogue
@@ -44,10 +46,9 @@ function routine_name(text) {
 
 function check_first_line() {
 	if (/^CREATE (FUNCTION|PROCEDURE) /) {
-		if (marker == "@since")
-			refuse("updates would miss this routine: end the @since paragraph before it with a blank line")
-		routine = routine_name($0)
-		created[routine] = 1
+		if (marker ~ /since|from/)
+			refuse("some scripts would miss this routine: end the " marker " paragraph before it with a blank line")
+		created[routine_name($0)] = 1
 	} else if (/^DROP FUNCTION IF EXISTS /) {
 		if (!/^DROP FUNCTION IF EXISTS [a-z0-9_.]+;$/)
 			refuse("drop one routine to a line, by its name alone")
@@ -72,15 +73,6 @@ function follow_statement(    line) {
 	else if (/^END;$/)
 		in_atomic = 0
 	in_statement = in_quotes || in_atomic || !/(;|\$script\$)$/
-}
-
-# Where a declaration names no symbol, PostgreSQL takes the routine's name.
-function note_symbol(    parts, symbol) {
-	symbol = routine
-	sub(/.*\./, "", symbol)
-	if (split(substr($0, index($0, "'MODULE_PATHNAME")), parts, "'") > 3)
-		symbol = parts[4]
-	symbols = symbols (symbols == "" ? "" : ",\n        ") "('" parts[2] "', '" symbol "')"
 }
 
 function hide_parameters(    hidden) {
@@ -110,28 +102,26 @@ FNR == 1 {
 	script = plain == "uninstall" ? "" : script "\n"
 }
 
-/^[ \t]*$/ && in_statement && marker == "@since" {
-	refuse("a blank line would cut this @since statement in two")
+/^[ \t]*$/ && in_statement && marker ~ /since|from/ {
+	refuse("a blank line would cut this " marker " statement in two")
 }
 
-FNR == 1 || /^[ \t]*$/ && !in_statement { marker = ""; applied = 0 }
+FNR == 1 || /^[ \t]*$/ && !in_statement { marker = ""; left_out = 0 }
 
 /^-- *@/ {
-	if (in_statement || !/^-- @(always|since [0-9]+\.[0-9]+)$/ || ordinal($3) > ordinal(version))
-		refuse("expected \"-- @always\", or \"-- @since\" and a version up to " version ", before a statement")
+	if (in_statement || !/^-- @(always|(since|from) [0-9]+\.[0-9]+)$/ || ordinal($3) > ordinal(version))
+		refuse("expected \"-- @always\", or \"-- @since\" or \"-- @from\" and a version up to " version ", before a statement")
 	marker = $2
-	applied = marker == "@since" && from != "" && ordinal($3) <= ordinal(from)
+	left_out = marker == "@from" ? $3 "" != from "" : marker == "@since" && from != "" && ordinal($3) <= ordinal(from)
 	next
 }
 
 { begins = !in_statement && !/^[ \t]*(--|\\|$)/ }
 begins { check_first_line() }
 begins || in_statement { follow_statement() }
-applied { next }
+left_out { next }
 
 begins && /^(GRANT|REVOKE) / { privileges = privileges $0 "\n"; next }
-
-/ AS 'MODULE_PATHNAME/ { note_symbol() }
 
 /^COMMENT ON FUNCTION @extschema@/ || signature != "" { note_routine() }
 
@@ -148,7 +138,6 @@ END {
 		refuse("the file ends inside a statement")
 	if (refused)
 		exit 1
-	sub(/@symbols@/, symbols, script)
 	sub(/@routines@/, routines, script)
 	gsub(/@version@/, version, script)
 	gsub(/@plain@/, plain, script)

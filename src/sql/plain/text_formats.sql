@@ -1,8 +1,5 @@
 --
--- An ID as text in a named format.
---
--- Base62 is in SQL because a connection that holds the library of 1.0 would
--- ignore the format, and because both editions can then share it.
+-- An ID as text in a named format, with the results and errors of src/base62.
 --
 
 CREATE FUNCTION snowflake_catalog.is_base62(format text) RETURNS boolean
