@@ -116,6 +116,7 @@ subtest 'the old library made the shared memory' => sub {
 
 subtest 'the new library made it' => sub {
 	my $server = released_server('quiet', '');
+	$server->restart;
 	my $old = $server->session;
 	$old->sql('SELECT snowflake_to_text(1)');
 
