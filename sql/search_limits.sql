@@ -47,9 +47,14 @@ FROM unnest(ARRAY[
     $$SELECT count(*) FROM %s WHERE $1 = '' OR snowflake_timestamp(id) >= $1::timestamptz$$,
     $$SELECT count(*) FROM %s WHERE $1 = '' OR snowflake_timestamp(id) >= (SELECT $1::timestamptz)$$,
     $$SELECT count(*) FROM %s WHERE $1 <> '' AND snowflake_timestamp(id) >= $1::timestamptz$$,
+    $$SELECT count(*) FROM %s WHERE $1 <> '' AND snowflake_timestamp(id) >= (SELECT $1::timestamptz)$$,
+    $$SELECT count(id) FROM (SELECT $1 OFFSET 0) w (t) LEFT JOIN %s ON t <> '' AND snowflake_timestamp(id) > t::timestamptz$$,
     $$SELECT count(*) FROM %s WHERE k = 1 OR $1 <> '' AND snowflake_timestamp(id) = $1::timestamptz$$,
     $$SELECT count(*) FROM %s WHERE k = 1 OR $1 <> '' AND snowflake_timestamp(id) = (SELECT $1::timestamptz)$$,
     $$SELECT CASE WHEN $1 = '' THEN 0 ELSE (SELECT count(*) FROM %s WHERE snowflake_timestamp(id) > $1::date) END$$]) query;
+PREPARE binned (interval) AS
+SELECT count(*) FROM daily WHERE k = 1 OR $1 > '0' AND snowflake_timestamp(id) = date_bin($1, now(), '2026-01-01');
+EXECUTE binned ('0');
 RESET plan_cache_mode;
 
 -- Up to 100 comparisons of one table's time are served, and no more.
@@ -57,6 +62,11 @@ SELECT comparisons, plan('SELECT * FROM posts WHERE ' || string_agg(
            format($$snowflake_timestamp(id) < timestamptz '2026-01-01 01:00' + interval '%s s'$$, n), ' AND '))
            ~ 'Index Cond' AS served
 FROM unnest('{100, 101}'::integer[]) comparisons, generate_series(1, comparisons) n GROUP BY 1 ORDER BY 1;
+
+-- ANDs and ORs are served to a depth of four.
+SELECT depth, plan('SELECT * FROM posts WHERE ' || repeat('k = 0 OR kind <> ''old'' AND (', depth / 2)
+                   || $$snowflake_timestamp(id) < '2026-01-01 01:00'$$ || repeat(')', depth / 2)) ~ 'Index Cond: .id' AS served
+FROM unnest('{2, 100}'::integer[]) depth;
 
 -- A long list is not planned again for each small partition.
 SELECT times, plan(format('SELECT * FROM daily WHERE snowflake_timestamp(id) IN (%s)',
@@ -71,6 +81,13 @@ FROM unnest(ARRAY[
     ', LATERAL (SELECT d%2$s.shard::bigint + d%2$s.sequence AS n%1$s) s%1$s, snowflake_decode(n%1$s) d%1$s']) link,
     generate_series(1, 12) n
 GROUP BY 1 ORDER BY 1;
+
+WITH RECURSIVE chain (links, query) AS (
+    SELECT 0, 'SELECT id FROM posts'
+    UNION ALL
+    SELECT links + 1, format('SELECT shard::bigint + sequence AS id FROM (SELECT id FROM (%s) x GROUP BY id) s, snowflake_decode(id)', query)
+    FROM chain WHERE links < 10)
+SELECT length(plan(format('SELECT * FROM (%s) z WHERE id > 0', query))) < 20000 AS small FROM chain WHERE links = 10;
 
 -- A join does not probe a crowded millisecond for each row, whatever else the index is asked.
 CREATE TABLE bulk (id bigint PRIMARY KEY, k integer);
@@ -89,5 +106,9 @@ INSERT INTO posts VALUES (-5, 'old');
 SELECT min(snowflake_timestamp(id)) FROM posts WHERE kind = 'new';
 CREATE INDEX ON posts (kind, snowflake_timestamp(id)) WHERE id >= 0;
 SELECT min(snowflake_timestamp(id)) FROM posts WHERE kind = 'new';
+
+-- Nor does a condition on a decoded field.
+SELECT count(*) FROM posts, snowflake_decode(id) WHERE shard IS NOT NULL AND id >= 0;
+SELECT count(*) FROM posts, snowflake_decode(id) WHERE shard = 1 AND lower(trim(kind)) = 'new';
 
 DROP TABLE posts, daily, bulk, wanted;

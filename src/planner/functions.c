@@ -44,6 +44,28 @@ function_is(FunctionKind kind, Oid function)
 		   get_func_support(function) == supports[kind];
 }
 
+static bool
+function_reads_ids(Oid function, void *context)
+{
+	return function_is(FUNCTION_TIMESTAMP, function) ||
+		   function_is(FUNCTION_DECODE, function) ||
+		   function_is(FUNCTION_READ, function);
+}
+
+static bool
+reads_ids_walker(Node *node, void *context)
+{
+	return node != NULL &&
+		   (check_functions_in_node(node, function_reads_ids, NULL) ||
+			expression_tree_walker(node, reads_ids_walker, NULL));
+}
+
+bool
+expression_reads_ids(Node *expression)
+{
+	return reads_ids_walker(expression, NULL);
+}
+
 static Oid
 find_internal(const char *name, Oid argument_type)
 {

@@ -19,6 +19,7 @@ typedef enum FunctionKind
 
 extern void		 function_note_support(FunctionKind kind, Oid support);
 extern bool		 function_is(FunctionKind kind, Oid function);
+extern bool		 expression_reads_ids(Node *expression);
 extern bool		 function_mints_one_id(const FuncExpr *call);
 extern Oid		 function_extension_schema(void);
 extern bool		 function_is_allowed(PlannerInfo *root, Oid function);

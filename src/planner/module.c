@@ -63,8 +63,7 @@ add_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 	searches = search_begin(root, rel);
 	order_add_paths(root, rel);
 	joins_add_paths(root, rel);
-	if (searches != NIL)
-		search_finish(rel, searches);
+	search_finish(rel, searches);
 }
 
 /* Runs once a relation has its scan paths, and before any join is tried. */

@@ -122,7 +122,9 @@ subtest 'the new library made it' => sub {
 
 	install_current();
 	my $new = $server->session;
-	$new->sql("SELECT snowflake_grant_shards('east', 0, 5, now())");
+	$new->sql(
+		"SELECT snowflake_grant_shards('east', 0, 5, now()), snowflake_grant_shards('west', 8, 9, now())"
+	);
 	share_safely($server, $old, $new);
 };
 

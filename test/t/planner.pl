@@ -84,22 +84,38 @@ SQL
 subtest 'a row that another transaction updates meanwhile is not skipped' => sub {
 	my ($session, $rival) = map { $server->session } 1, 2;
 	my $recent = "snowflake_timestamp(id) >= date '2026-01-05'";
+	my $tenant = "current_setting('app.tenant')::integer";
 	my $newest = 'id = (SELECT max(id) FROM daily)';
 
 	$session->sql(<<'SQL');
 CREATE TABLE daily (id bigint PRIMARY KEY, k integer) PARTITION BY RANGE (id);
 SELECT snowflake_create_partitions('daily', '2026-01-01', '2026-01-08', '1 day');
 INSERT INTO daily VALUES (snowflake_encode('2026-01-06', 1, 0), 0);
+CREATE FUNCTION locked() RETURNS SETOF daily STABLE LANGUAGE sql AS $$SELECT * FROM daily
+	WHERE snowflake_timestamp(id) >= date '2026-01-05' AND id = (SELECT max(id) FROM daily) FOR UPDATE$$;
+
+CREATE TABLE tenanted (tenant integer, id bigint, k integer) PARTITION BY RANGE (tenant, id);
+CREATE TABLE tenanted_0 PARTITION OF tenanted FOR VALUES FROM (0, MINVALUE) TO (1, MINVALUE);
+CREATE TABLE tenanted_1 PARTITION OF tenanted FOR VALUES FROM (1, MINVALUE) TO (1, snowflake_lower_bound('2026-01-02'));
+CREATE TABLE tenanted_2 PARTITION OF tenanted FOR VALUES FROM (1, snowflake_lower_bound('2026-01-02')) TO (1, MAXVALUE);
+CREATE INDEX ON tenanted (id);
+INSERT INTO tenanted SELECT g % 2, snowflake_encode(timestamptz '2026-01-01' + g * interval '1 min', 1, 0), 0 FROM generate_series(1, 2881) g;
+CREATE TABLE todo AS SELECT 1 AS tenant, timestamptz '2026-01-03 00:01' AS at;
+ANALYZE tenanted, todo;
+SET app.tenant = 1;
 SQL
 	for my $statement (
 		"UPDATE daily SET k = k + 1 WHERE $recent AND $newest RETURNING 1",
 		"SELECT 1 FROM daily WHERE $recent AND $newest FOR UPDATE",
 		"UPDATE daily SET k = k + 1 WHERE snowflake_between(id, date '2026-01-05', 'infinity') AND $newest RETURNING 1",
 		"UPDATE daily d SET k = k + 1 WHERE EXISTS (SELECT FROM daily WHERE $recent AND id = d.id OFFSET 0) RETURNING 1",
+		'SELECT 1 FROM (SELECT * FROM locked() OFFSET 0) s',
+		"UPDATE tenanted t SET k = 0 FROM todo WHERE t.tenant = todo.tenant AND snowflake_timestamp(id) = at AND t.tenant >= $tenant RETURNING 1",
+		"UPDATE tenanted SET k = 0 WHERE tenant = $tenant AND snowflake_timestamp(id) > '2026-01-03' AND id <= (SELECT max(id) FROM daily) RETURNING 1",
 		"WITH changed AS (UPDATE daily SET k = k + 1 WHERE $recent AND $newest RETURNING 1) TABLE changed"
 	  )
 	{
-		$rival->sql('BEGIN; UPDATE daily SET k = k + 1');
+		$rival->sql('BEGIN; UPDATE daily SET k = k + 1; UPDATE tenanted SET k = k + 1');
 		$server->await_wait($session->start($statement), 'transactionid');
 		$rival->sql('COMMIT');
 		is($session->finish . ' ' . join('', $session->rows), 'ok 1', $statement);

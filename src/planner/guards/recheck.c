@@ -9,8 +9,8 @@
  */
 #include "postgres.h"
 
-#include "access/transam.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/restrictinfo.h"
 
 #include "compat.h"
 #include "planner/guards/guards.h"
@@ -42,43 +42,24 @@ recheck_spoils_pruning(PlannerInfo *root)
 						  NULL))
 			return true;
 	}
-	while (root->parent_root != NULL)
-		root = root->parent_root;
-	return rechecks_rows((Node *) root->parse, NULL);
-}
-
-static bool
-is_not_built_in(Oid function, void *context)
-{
-	return function >= FirstNormalObjectId;
-}
-
-static bool
-calls_extension(Node *node, void *context)
-{
-	return node != NULL &&
-		   (check_functions_in_node(node, is_not_built_in, NULL) ||
-			expression_tree_walker(node, calls_extension, NULL));
+	for (; root != NULL; root = root->parent_root)
+	{
+		if (rechecks_rows((Node *) root->parse, NULL))
+			return true;
+	}
+	return false;
 }
 
 /*
  * Once the partitions have their paths, their parent's conditions serve only
- * to prune during execution.  So we take out each that still has a call to
- * make, be it a bound of ours or a half of snowflake_between.
+ * to prune during execution.  Even a constant bound can do that, beside
+ * another column of the key.  So a search by time gives up all of them.
  */
 void
 recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent)
 {
-	List	 *kept = NIL;
-	ListCell *cell;
-
-	if (!recheck_spoils_pruning(root))
-		return;
-	foreach (cell, parent->baserestrictinfo)
-	{
-		if (!calls_extension((Node *) lfirst_node(RestrictInfo, cell)->clause,
-							 NULL))
-			kept = lappend(kept, lfirst(cell));
-	}
-	parent->baserestrictinfo = kept;
+	if (expression_reads_ids((Node *) extract_actual_clauses(
+			parent->baserestrictinfo, false)) &&
+		recheck_spoils_pruning(root))
+		parent->baserestrictinfo = NIL;
 }

@@ -33,6 +33,9 @@
  */
 #define MOST_COMPARISONS 100
 
+/* Each level of ANDs and ORs copies those beneath it. */
+#define DEEPEST_NESTING 4
+
 /*
  * Each arm of an OR, or time in a list, is planned apart, and again for each
  * partition.  That takes as long as scanning a few hundred rows, so more than
@@ -48,6 +51,7 @@ typedef struct Derivation
 	PlannerInfo *root;
 	RelOptInfo	*rel;
 	int			 comparisons; /* in this condition and those before it */
+	int			 depth;
 	TimeExpr	 subject;
 	bool		 replaceable;
 	bool		 constant;
@@ -354,9 +358,11 @@ from_parts(Derivation *derivation, BoolExpr *clause)
 	List	 *parts = NIL;
 	ListCell *cell;
 
-	if (is_or &&
-		!is_worth_planning(derivation->rel, list_length(clause->args)))
+	if (derivation->depth == DEEPEST_NESTING ||
+		(is_or &&
+		 !is_worth_planning(derivation->rel, list_length(clause->args))))
 		return NOTHING;
+	derivation->depth++;
 	foreach (cell, clause->args)
 	{
 		Implied part = derive(derivation, lfirst(cell));
@@ -367,6 +373,7 @@ from_parts(Derivation *derivation, BoolExpr *clause)
 								   make_ands_explicit(part.clauses) :
 								   lfirst(cell));
 	}
+	derivation->depth--;
 	if (!found || contain_volatile_functions((Node *) parts) ||
 		contain_subplans((Node *) parts))
 		return NOTHING;
@@ -377,7 +384,6 @@ from_parts(Derivation *derivation, BoolExpr *clause)
 static Implied
 derive(Derivation *derivation, Node *clause)
 {
-	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (IsA(clause, OpExpr))
 		return from_operator(derivation, (OpExpr *) clause);

@@ -98,9 +98,9 @@ is_from_item(PlannerInfo *root)
 }
 
 /*
- * Is it a column that is stored, or comes from a subquery that is planned
- * apart?  Any other expression would be copied into each of the three fields,
- * and a chain of decodes would triple in size with each link.
+ * Is it simply a stored column?  Any other expression would be copied into
+ * each of the three fields, and a chain of decodes would triple with each
+ * link.
  */
 static bool
 is_plain_column(const Query *query, Node *expression)
@@ -121,7 +121,7 @@ is_plain_column(const Query *query, Node *expression)
 		return rte->rtekind == RTE_RELATION || rte->rtekind == RTE_CTE;
 	query = rte->subquery;
 	output = get_tle_by_resno(query->targetList, column->varattno);
-	return query->setOperations != NULL || query->groupClause != NIL ||
+	return query->setOperations == NULL &&
 		   is_plain_column(query, (Node *) output->expr);
 }
 

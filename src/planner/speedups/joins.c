@@ -19,6 +19,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
+#include "planner/guards/guards.h"
 #include "planner/speedups/comparison.h"
 #include "planner/speedups/speedups.h"
 
@@ -54,6 +55,11 @@ clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
 			root, rel, is_time_member, NULL, rel->lateral_referencers);
 	foreach (cell, rel->joininfo)
 	{
+		/* An outer join's test of its other side may be what guards a limit.
+		 */
+		if (!bms_overlap(lfirst_node(RestrictInfo, cell)->clause_relids,
+						 rel->relids))
+			return NIL;
 		if (!restriction_is_or_clause(lfirst(cell)) &&
 			join_clause_is_movable_to(lfirst(cell), rel))
 			clauses = lappend(clauses, lfirst(cell));
@@ -193,6 +199,10 @@ joins_add_paths(PlannerInfo *root, RelOptInfo *rel)
 
 	foreach (cell, comparisons_in(root, rel, clauses_for_scan(root, rel)))
 		probes = list_concat(probes, probes_of(root, lfirst(cell)));
+
+	/* A nested loop would prune the partitions by the join's other keys. */
+	if (probes == NIL || (IS_OTHER_REL(rel) && recheck_spoils_pruning(root)))
+		return;
 	foreach (cell, rel->indexlist)
 		add_paths_of_index(root, lfirst(cell), probes);
 }

@@ -16,13 +16,13 @@
 static bool
 is_arbitrary_input(Node *argument, void *context)
 {
-	return argument != NULL && !IsA(argument, Const) &&
-		   (IsA(argument, List) ||
-			(TypeCategory(exprType(argument)) != TYPCATEGORY_DATETIME &&
-			 TypeCategory(exprType(argument)) != TYPCATEGORY_TIMESPAN));
+	TYPCATEGORY category = TypeCategory(exprType(argument));
+
+	return !IsA(argument, Const) && category != TYPCATEGORY_DATETIME &&
+		   (category != TYPCATEGORY_TIMESPAN || IsA(argument, Param));
 }
 
-/* PostgreSQL's own arithmetic on times can only overflow. */
+/* PostgreSQL's own functions of times and constants can only overflow. */
 static bool
 function_may_fail(Oid function, void *call)
 {
@@ -31,20 +31,37 @@ function_may_fail(Oid function, void *call)
 			expression_tree_walker(call, is_arbitrary_input, NULL));
 }
 
-/* A subquery's result is a parameter, which is worked out on its first use. */
 static bool
-may_fail(Node *node, void *enclosing_or)
+may_fail(Node *node, void *context)
 {
+	bool by_itself = false;
+
 	if (node == NULL)
 		return false;
-	if (IsA(node, Param))
-		return enclosing_or != NULL &&
-			   ((Param *) node)->paramkind == PARAM_EXEC;
-	return ((IsA(node, CoerceToDomain) ||
-			 check_functions_in_node(node, function_may_fail, node)) &&
-			!contain_var_clause(node)) ||
-		   expression_tree_walker(node, may_fail,
-								  is_orclause(node) ? node : enclosing_or);
+	switch (nodeTag(node))
+	{
+		case T_Param: /* a subquery runs when its result is first used */
+			return ((Param *) node)->paramkind != PARAM_EXTERN;
+		case T_FuncExpr:
+		case T_OpExpr:
+			by_itself = check_functions_in_node(node, function_may_fail, node);
+			break;
+		case T_BoolExpr:
+		case T_CaseExpr:
+		case T_CoalesceExpr:
+		case T_Const:
+		case T_List:
+		case T_MinMaxExpr:
+		case T_RelabelType:
+		case T_SQLValueFunction:
+			break;
+		default:
+			by_itself = true;
+	}
+
+	/* What reads a column is not worked out ahead of the rows. */
+	return (by_itself && !contain_var_clause(node)) ||
+		   expression_tree_walker(node, may_fail, NULL);
 }
 
 /*

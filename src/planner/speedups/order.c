@@ -102,29 +102,6 @@ can_be_sort_key(const RelOptInfo *rel, Expr *time)
 	return !IS_OTHER_REL(rel) || IsA(linitial(columns), Var);
 }
 
-/*
- * To find a min or max by our scans, PostgreSQL tests the time for null.  The
- * cheapest filters run first, and that one must come last, or it would read
- * numbers that the query's own conditions keep out.
- */
-static void
-test_for_null_last(const RelOptInfo *rel)
-{
-	ListCell *cell;
-	TimeExpr  time_expr;
-
-	foreach (cell, rel->baserestrictinfo)
-	{
-		RestrictInfo *condition = lfirst(cell);
-		NullTest	 *test = (NullTest *) condition->clause;
-
-		if (IsA(test, NullTest) &&
-			time_expr_match((Node *) test->arg, rel->relid, &time_expr))
-			condition->eval_cost = (QualCost){
-				0, rel->baserestrictcost.per_tuple + cpu_operator_cost};
-	}
-}
-
 void
 order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -132,7 +109,6 @@ order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 	ListCell *cell;
 	ListCell *index;
 
-	test_for_null_last(rel);
 	foreach (key, root->query_pathkeys)
 	{
 		foreach (cell,

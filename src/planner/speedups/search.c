@@ -220,11 +220,33 @@ settled(List *restrictions, List *searches, const IndexOptInfo *index)
 							   list_difference_ptr(needless, needed));
 }
 
+/*
+ * The cheapest filters run first.  But one that reads an ID must come last, or
+ * it would meet numbers that the other conditions keep out.  The query may not
+ * even have it: min() adds one, and a flattened decode moves one here.
+ */
+static void
+read_ids_last(const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, rel->baserestrictinfo)
+	{
+		RestrictInfo *condition = lfirst(cell);
+
+		if (expression_reads_ids((Node *) condition->clause))
+			condition->eval_cost.per_tuple += rel->baserestrictcost.per_tuple;
+	}
+}
+
 void
 search_finish(RelOptInfo *rel, List *searches)
 {
 	ListCell *cell;
 
+	read_ids_last(rel);
+	if (searches == NIL)
+		return;
 	foreach (cell, searches)
 	{
 		Search *search = lfirst(cell);
