@@ -14,17 +14,17 @@ RELEASES = 1.0 1.1 1.2
 MODULE_big = $(EXTENSION)
 OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/*.c))
 
-MODULES = $(EXTENSION)_base62
-vpath %_base62.c $(SOURCE)/src/base62
+MODULES = $(EXTENSION)_base62 $(EXTENSION)_ddl
+vpath $(EXTENSION)_%.c $(SOURCE)/src/modules
 
 # The scripts are assembled from these files of src/sql, each of which may use
 # those before it.
 NATIVE = script/native_prologue native/schema common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
-	common/shorthands $(TOOLS) native/planner script/native_epilogue
+	common/mint_locally $(TOOLS) native/planner native/ddl script/native_epilogue
 PLAIN_START = script/plain_prologue plain/state common/arguments \
-	$(addprefix plain/,layout read text_formats mint local_shard) common/shorthands
+	$(addprefix plain/,layout read between text_formats mint local_shard) common/mint_locally
 PLAIN_END = plain/privileges script/plain_epilogue
 TOOLS = $(addprefix common/,layouts columns roles \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
@@ -36,10 +36,10 @@ assembled_from = src/sql/script/assemble.awk $(1:%=src/sql/%.sql)
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(RELEASES:%=$(EXTENSION)--%--$(EXTVERSION).sql)
 
 # The first of these lists runs on the plain edition too.
-REGRESS_SHARED = setup mint read base62 columns convert convert_refusals \
+REGRESS_SHARED = setup mint read base62 defaults columns convert convert_refusals \
 	convert_schema convert_attachments convert_warnings \
 	backdate partitions partition_guards retention
-REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread repeats \
+REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread layout_ddl undated repeats \
 	decode search search_limits copy grants objects
 PLAIN_FILES = $(addprefix $(EXTENSION)_plain,.sql _core.sql _uninstall.sql)
 EXTRA_CLEAN = $(PLAIN_FILES)

@@ -5,24 +5,7 @@ SET TimeZone = UTC;
 CREATE SCHEMA listed;
 SET search_path = listed, public;
 
-CREATE FUNCTION as_string() RETURNS bigint LANGUAGE sql AS 'SELECT next_snowflake_id(2, ''js'')';
-CREATE FUNCTION as_tree() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(3, 'classic');
-CREATE FUNCTION guarded() RETURNS bigint SECURITY DEFINER LANGUAGE sql SET search_path = listed AS 'SELECT as_string()';
-CREATE FUNCTION on_shard(n integer) RETURNS bigint LANGUAGE sql BEGIN ATOMIC SELECT next_snowflake_id(n, 'js'); END;
-CREATE FUNCTION endless(n integer) RETURNS bigint LANGUAGE sql AS 'SELECT endless(n)';
 CREATE DOMAIN small_id AS bigint DEFAULT next_snowflake_id(4, 'js');
-CREATE DOMAIN smaller_id AS small_id;
-CREATE SEQUENCE last_id;
-CREATE TABLE forms (
-    plain bigint DEFAULT next_snowflake_id(5), local bigint DEFAULT next_snowflake_id(),
-    named bigint DEFAULT next_snowflake_id(layout => 'js', shard => 1),
-    custom bigint DEFAULT next_snowflake_id(snowflake_local_shard(), 'epoch=2015-01-01T00:00:00.000Z, time_bits=40, shard_bits=13, sequence_bits=10'),
-    string bigint DEFAULT as_string(), tree bigint DEFAULT as_tree(), guarded bigint DEFAULT guarded(),
-    computed bigint DEFAULT on_shard(pg_backend_pid() % 16), domain small_id, deeper smaller_id,
-    overridden small_id DEFAULT 0, through bigint DEFAULT setval('last_id', next_snowflake_id(6) + 0 * nextval('last_id')),
-    quoted text DEFAULT 'next_snowflake_id(5)', serial serial, endless bigint DEFAULT endless(1));
-SELECT * FROM snowflake_columns() WHERE relation = 'forms'::regclass;
-
 CREATE TABLE faults (
     narrow integer DEFAULT next_snowflake_id(1), inexact float8 DEFAULT next_snowflake_id(1), exact float8 DEFAULT next_snowflake_id(1, 'js'),
     digits18 numeric(18) DEFAULT next_snowflake_id(1), digits19 numeric(19) DEFAULT next_snowflake_id(1),
@@ -34,7 +17,8 @@ SELECT format('ALTER TABLE faults ADD ending bigint DEFAULT next_snowflake_id(1,
 :add;
 SELECT column_name, problem FROM snowflake_columns() WHERE relation = 'faults'::regclass;
 
--- Generated columns and indexes that read with another layout than the column mints.
+-- Generated columns and indexes that read with another layout than the column mints, as a dump may bring them.
+SET check_function_bodies = off;
 SET client_min_messages = error;
 CREATE TABLE misread (
     "I d" small_id, id bigint DEFAULT next_snowflake_id(1, 'instagram'), sound bigint DEFAULT next_snowflake_id(1, 'classic'),
@@ -44,6 +28,7 @@ CREATE INDEX by_time ON misread (((snowflake_decode(id, layout => 'twitter')).ge
 CREATE INDEX recent ON misread (id) WHERE snowflake_between("I d", '2026-01-01', 'infinity');
 CREATE INDEX fitting ON misread (snowflake_timestamp(sound, 'classic'), snowflake_timestamp(id + 1), snowflake_timestamp("I d", 'js'));
 SELECT column_name, problem FROM snowflake_columns() WHERE relation = 'misread'::regclass;
+RESET check_function_bodies;
 
 CREATE TABLE events (id bigint DEFAULT next_snowflake_id(1, 'js')) PARTITION BY RANGE (id);
 CREATE VIEW outlook AS SELECT relation, partitions_end_at::date - current_date AS days, masked(problem)

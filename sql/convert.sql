@@ -108,7 +108,7 @@ CREATE FUNCTION refusal_hint(relation regclass) RETURNS text LANGUAGE plpgsql AS
 DECLARE
     hint text;
 BEGIN
-    RETURN snowflake_convert_column(relation, 'id', 5, dry_run => true);
+    RETURN snowflake_convert_column(relation, 'id', 5, 'default', dry_run => true);
 EXCEPTION WHEN object_not_in_prerequisite_state THEN
     GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
     RETURN hint;
@@ -117,11 +117,19 @@ $$;
 CREATE FUNCTION old_id() RETURNS bigint LANGUAGE sql RETURN snowflake_lower_bound(now() - interval '1 s', 'instagram');
 CREATE TABLE grams (id bigint DEFAULT old_id());
 INSERT INTO grams DEFAULT VALUES;
-SELECT refusal_hint('grams'), failure('SELECT snowflake_convert_column(''grams'', ''id'', 5)');
+SELECT refusal_hint('grams'), failure('SELECT snowflake_convert_column(''grams'', ''id'', 5, ''default'')');
 SELECT statements, undo FROM snowflake_convert_column('grams', 'id', 5, 'instagram');
 ALTER TABLE grams ALTER id DROP DEFAULT;
 INSERT INTO grams VALUES (9223372036854775807);
 SELECT refusal_hint('grams');
+
+-- With no layout given, the highest ID must be a sequence's, or recent in the default layout.
+CREATE TABLE unnamed AS SELECT 1000::bigint AS counted, next_snowflake_id(7) AS recent, next_snowflake_id(7, 'js') AS small,
+    5000000000000 AS far, 5000000000000 AS idle;
+ALTER TABLE unnamed ALTER idle SET DEFAULT next_snowflake_id(7);
+SELECT arguments, regexp_replace(refusal(format('SELECT snowflake_convert_column(''unnamed'', %s)', arguments)), '\n.*\n', E'\n')
+FROM unnest(ARRAY[$$'counted', 5$$, $$'recent', 5$$, $$'idle', 5$$, $$'small', 5$$, $$'small', 5, 'js'$$, $$'far', 5$$,
+                  $$'far', 5, 'default'$$]) arguments;
 
 SELECT failure(format('SELECT snowflake_convert_column(%s)', arguments)) FROM unnest(ARRAY[
     'NULL, ''id'', 5', '''bare'', ''id'', 8192', '''bare'', ''id'', -1, dry_run => true', '''bare'', ''nope'', 5',

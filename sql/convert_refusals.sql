@@ -28,7 +28,7 @@ INSERT INTO leads VALUES (snowflake_encode(clock_timestamp() + interval '300 ms'
 SELECT id AS leading FROM leads \gset
 SELECT cutover_id > :leading FROM snowflake_convert_column('leads', 'id', 7, 'pgedge');
 CREATE TABLE counted (id bigint GENERATED ALWAYS AS IDENTITY (START 9000000000000000000));
-SELECT outcome($$'counted', 'id', 1$$);
+SELECT outcome($$'counted', 'id', 1, 'default'$$);
 
 -- A preset is recommended only if it reads the IDs as recent.
 CREATE TABLE old (id bigint);

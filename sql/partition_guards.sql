@@ -47,9 +47,24 @@ INSERT INTO letters VALUES (1, current_user), (snowflake_encode('2025-05-01 12:0
 INSERT INTO replies VALUES (snowflake_encode('2025-05-01 12:00Z', 1, 0));
 SELECT count(*) FROM letters_p20250501;
 SELECT failure($$SELECT snowflake_drop_partitions('letters', '2025-05-03')$$);
-DELETE FROM replies;
+
+-- Nor does security on the referring table, which is forced again afterwards.
+ALTER TABLE replies ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+SET client_min_messages = error;
+SELECT failure($$SELECT snowflake_drop_partitions('letters', '2025-05-03')$$);
+RESET ROLE;
+ALTER TABLE replies OWNER TO regress_snowflake_visitor;
+GRANT SELECT ON replies TO regress_snowflake_owner;
+SET ROLE regress_snowflake_owner;
+SELECT left(failure($$SELECT snowflake_drop_partitions('letters', '2025-05-03')$$), 5);
+RESET client_min_messages;
+RESET ROLE;
+ALTER TABLE replies OWNER TO regress_snowflake_owner;
+SET ROLE regress_snowflake_owner;
+TRUNCATE replies;
 SELECT snowflake_drop_partitions('letters', '2025-05-03');
 SELECT id FROM letters;
+SELECT relforcerowsecurity FROM pg_class WHERE oid = 'replies'::regclass;
 
 -- Each kind of replica identity is passed on, so a published table takes updates.
 CREATE TABLE sent (id bigint NOT NULL, n integer NOT NULL) PARTITION BY RANGE (id);

@@ -56,6 +56,8 @@ FROM samples, unnest(ARRAY[generated_at, epoch, horizon, '-infinity', 'infinity'
      unnest('{-1001 us, -1 ms, -999 us, -1 us, 0, 1 us, 999 us, 1 ms, 1001 us}'::interval[]) shift;
 SELECT DISTINCT id AS exception, at > generated_at AS beyond_horizon FROM edges
 WHERE (id >= snowflake_lower_bound(at, layout)) <> (generated_at >= at);
+-- This setting lets the plain edition select the smallest IDs too.
+SET check_function_bodies = off;
 SELECT DISTINCT id AS exception FROM edges
 WHERE snowflake_between(id, at, at + '1 ms', layout) <> (at <= generated_at AND generated_at < at + '1 ms');
 SELECT snowflake_lower_bound('-infinity'), snowflake_lower_bound('infinity'), snowflake_lower_bound('infinity', 'js');

@@ -71,7 +71,7 @@ ALTER TABLE counted ADD PRIMARY KEY (id);
 INSERT INTO counted SELECT FROM generate_series(1, 5000);
 INSERT INTO counted VALUES (-1), (1::bigint << 40);
 CREATE FUNCTION partition_warnings(tables regclass[]) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT masked(w) FROM snowflake_convert_schema('kept', 5, tables => tables), unnest(warnings) w WHERE w LIKE '%partition%'
+    SELECT masked(w) FROM snowflake_convert_schema('kept', 5, 'default', tables => tables), unnest(warnings) w WHERE w LIKE '%partition%'
 $$;
 SELECT partition_warnings('{counted}');
 SELECT masked(problem) FROM snowflake_columns() WHERE relation = 'counted'::regclass;
@@ -84,12 +84,39 @@ SELECT pg_stat_get_xact_tuples_returned('counted_old'::regclass) - :read_before 
 COMMIT;
 SELECT count(*) FROM counted;
 
--- The IDs of a generator with a later epoch read as old, and the conversion says so.
-CREATE SEQUENCE rival START 200000000000000;
-CREATE TABLE imported (id bigint PRIMARY KEY DEFAULT nextval('rival')) PARTITION BY RANGE (id);
-CREATE TABLE imported_now PARTITION OF imported FOR VALUES FROM (200000000000000) TO (300000000000000);
-CREATE TABLE imported_rest PARTITION OF imported FOR VALUES FROM (300000000000000) TO (MAXVALUE);
-SELECT partition_warnings('{imported}');
+-- Fresh rows of another generator, or of a high sequence, read as old.  No name confirms that, so they are kept.
+CREATE TABLE imported (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
+CREATE TABLE imported_first PARTITION OF imported FOR VALUES FROM (MINVALUE) TO (3000000000000);
+CREATE TABLE imported_2025 PARTITION OF imported FOR VALUES FROM (5000000000000) TO (5000001000000);
+CREATE TABLE imported_2026_12 PARTITION OF imported FOR VALUES FROM (200000000000000) TO (300000000000000);
+CREATE TABLE imported_unused PARTITION OF imported FOR VALUES FROM (300000000000000) TO (400000000000000);
+INSERT INTO imported VALUES (2000000000000), (5000000000001), (200000000000001);
+SELECT snowflake_drop_partitions('imported', now() - interval '90 days');
+SELECT count(*) FROM imported;
+
+-- These names confirm their bounds, also from a local midnight.  So does that of the first one's neighbour.
+CREATE TABLE named (id bigint PRIMARY KEY) PARTITION BY RANGE (id);
+CREATE TABLE named_old PARTITION OF named FOR VALUES FROM (MINVALUE) TO (snowflake_lower_bound('2025-02-01'));
+INSERT INTO named VALUES (snowflake_lower_bound('2025-01-20'));
+SELECT run(array_agg(format('CREATE TABLE %I PARTITION OF named FOR VALUES FROM (%s) TO (%s); INSERT INTO named VALUES (%2$s)', name,
+              snowflake_lower_bound(start_at), snowflake_lower_bound(start_at + length))))
+FROM (VALUES ('named_2025_02', timestamptz '2025-02-01', interval '1 month'), ('named_y2025m03', '2025-03-01', '1 month'),
+             ('named_202504', '2025-04-01 05:00', '1 month'), ('named_2025_05_02', '2025-05-02', '1 day'),
+             ('named_20250503', '2025-05-03', '1 day'), ('named_y2025m05d04', '2025-05-04', '1 day'),
+             ('named_p2025_05_05_0600', '2025-05-05 06:00', '1 hour'), ('Named 2025-05-06', '2025-05-06', '1 day'),
+             ('named_2025w21', '2025-05-19', '1 week'), ('named_2025_6', '2025-06-01', '1 month'),
+             ('named_2025_Q3', '2025-07-01', '3 months'), ('named_2025_13', '2025-10-01', '1 day'),
+             ('named_2025_12', '2025-10-02', '1 day')) p (name, start_at, length);
+SELECT snowflake_drop_partitions('named', '2026-01-01');
+
+-- A narrow layout's real IDs are small.  A layout that is computed must be named.
+CREATE TABLE narrow (id bigint DEFAULT next_snowflake_id(0, 'epoch=2025-01-01, time_bits=40, shard_bits=0, sequence_bits=0'))
+    PARTITION BY RANGE (id);
+SELECT count(*) FROM snowflake_create_partitions('narrow', '2025-06-01', '2025-06-02', '1 day');
+INSERT INTO narrow SELECT lower(ids) FROM snowflake_partitions('narrow');
+SELECT snowflake_drop_partitions('narrow', '2026-01-01');
+ALTER TABLE narrow ALTER id SET DEFAULT next_snowflake_id(0, current_setting('application_name')::snowflake_layout);
+SELECT failure($$SELECT snowflake_create_partitions('narrow', now(), now(), '1 day')$$);
 
 -- With a default, a name may be any day of its partition.
 CREATE TABLE monthly (id bigint DEFAULT next_snowflake_id(1)) PARTITION BY RANGE (id);

@@ -95,12 +95,26 @@ extern PGDLLEXPORT void _PG_init(void);
 #define BUILD_SIMPLE_REL_ARGUMENTS root, rel, rte
 #endif
 
-/* What the columns of a join, or since 18 of a grouping step, stand for. */
-#if PG_VERSION_NUM < 180000
-#define rte_column_expressions(rte) ((rte)->joinaliasvars)
+#if PG_VERSION_NUM < 150000
+#define foreign_key_columns(tuple, count, own, other) \
+	DeconstructFkConstraintRow(tuple, count, own, other, NULL, NULL, NULL)
 #else
-#define rte_column_expressions(rte) \
-	((rte)->rtekind == RTE_GROUP ? (rte)->groupexprs : (rte)->joinaliasvars)
+#define foreign_key_columns(tuple, count, own, other) \
+	DeconstructFkConstraintRow(tuple, count, own, other, NULL, NULL, NULL, \
+							   NULL, NULL)
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define is_set_expression(command) false
+#else
+#define is_set_expression(command) ((command)->subtype == AT_SetExpression)
+#endif
+
+/* How a callback is told which of the system's caches has changed. */
+#if PG_VERSION_NUM < 190000
+#define SysCacheId int
+#else
+#define SysCacheId SysCacheIdentifier
 #endif
 
 /* PostgreSQL 18.6 renames the macro. */

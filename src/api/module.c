@@ -5,6 +5,7 @@
  */
 #include "postgres.h"
 
+#include "api/read.h"
 #include "compat.h"
 #include "generator/durable.h"
 #include "generator/permit.h"
@@ -22,8 +23,9 @@ _PG_init(void)
 	 * so before we reserve the prefix, which discards any unknown setting.
 	 * Unlike load_file, this finds the library just as a function's call does.
 	 */
-	load_external_function("$libdir/snowflake_id_planner",
-						   "snowflake_mint_support", true, NULL);
+	note_folded_bound = (NoteFoldedBound) load_external_function(
+		"$libdir/snowflake_id_planner", "snowflake_note_folded_bound", false,
+		NULL);
 
 	settings_init(permit_end);
 	segment_init();

@@ -4,15 +4,17 @@
  */
 #include "postgres.h"
 
+#include "nodes/primnodes.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
-#include "rows.h"
+#include "api/read.h"
 #include "compat.h"
 #include "core/id_text.h"
 #include "core/layout_text.h"
 #include "datums.h"
+#include "rows.h"
 
 SQL_FUNCTION(snowflake_decode);
 SQL_FUNCTION(snowflake_timestamp);
@@ -23,6 +25,8 @@ SQL_FUNCTION(snowflake_lower_bound);
 SQL_FUNCTION(snowflake_shard_for);
 SQL_FUNCTION(snowflake_to_text);
 SQL_FUNCTION(snowflake_from_text);
+
+NoteFoldedBound note_folded_bound;
 
 /* Apart, so that the caller's layout can stay in registers. */
 static pg_noinline RAISES_ERROR
@@ -109,16 +113,32 @@ snowflake_encode(PG_FUNCTION_ARGS)
 	PG_RETURN_INT64(layout_encode(&layout, ticks, shard, sequence));
 }
 
+/* Only the planner calls an immutable function on constants. */
+static bool
+is_being_folded(FunctionCallInfo fcinfo)
+{
+	FuncExpr *call =
+		fcinfo->flinfo ? (FuncExpr *) fcinfo->flinfo->fn_expr : NULL;
+
+	return call != NULL && IsA(call, FuncExpr) &&
+		   IsA(linitial(call->args), Const) && IsA(lsecond(call->args), Const);
+}
+
 Datum
 snowflake_lower_bound(PG_FUNCTION_ARGS)
 {
 	Layout layout = PG_GETARG_LAYOUT(1);
 	int64  ticks = timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0));
 
-	/* One past the last ID, unless bigint has no such value. */
-	if (ticks > layout_max_ticks(&layout))
-		PG_RETURN_INT64(Min(layout_max_id(&layout), PG_INT64_MAX - 1) + 1);
-	PG_RETURN_INT64(layout_encode(&layout, ticks, 0, 0));
+	/* Past the layout's life, it is one past the last ID if bigint has that.
+	 */
+	int64 id = ticks > layout_max_ticks(&layout) ?
+				   Min(layout_max_id(&layout), PG_INT64_MAX - 1) + 1 :
+				   layout_encode(&layout, ticks, 0, 0);
+
+	if (note_folded_bound != NULL && is_being_folded(fcinfo))
+		note_folded_bound(fcinfo, id);
+	PG_RETURN_INT64(id);
 }
 
 /* Applications compute this too, so it can never change. */

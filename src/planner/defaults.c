@@ -2,32 +2,32 @@
  * defaults.c
  *	  Finding out what a column's default mints.
  *
- * We look for calls of next_snowflake_id in the default's tree, and in the SQL
- * functions that it calls.  The planner's own inlining will not do for this:
- * it passes over a function that is SECURITY DEFINER or has a SET clause, and
- * raises an error if a body does not parse under the reader's search_path.
+ * We look for minting calls in the default's tree, and in the SQL functions
+ * that it calls.  A body that was given as a string is only parsed, and never
+ * analyzed.  Analysis would lock the tables that it reads, depend on the
+ * search_path, and run the constraints of other roles' domains.  So the code
+ * below takes both kinds of tree, and sql/defaults.sql has its cases.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "access/transam.h"
-#include "access/xact.h"
+#include "catalog/namespace.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
-#include "executor/functions.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "parser/analyze.h"
-#include "tcop/tcopprot.h"
-#include "utils/acl.h"
+#include "parser/parser.h"
 #include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/resowner.h"
 #include "utils/syscache.h"
 
 #include "compat.h"
+#include "core/layout_text.h"
+#include "datums.h"
 #include "planner/defaults.h"
 #include "planner/functions.h"
 #include "rows.h"
@@ -37,279 +37,358 @@ SQL_FUNCTION(snowflake_minting_of);
 /* Also what ends the search of a function that calls itself. */
 #define DEEPEST_WRAPPER 4
 
-typedef struct Search
+/* A call.  Its arguments stand in its caller's body, or in the default. */
+typedef struct Call
 {
-	bool	found;
-	Minting minting;
-	int		depth;
-} Search;
+	struct Call *caller;
+	int			 depth;
+	HeapTuple	 function;
+	List		*arguments;
+	Minting		*found;
+} Call;
 
-static bool search_expression(Node *node, void *context);
+#define FORM_OF(call) ((Form_pg_proc) GETSTRUCT((call)->function))
+
+/* Returns NULL if the field is null. */
+static char *
+text_field(HeapTuple function, AttrNumber field)
+{
+	bool  isnull;
+	Datum value = SysCacheGetAttr(PROCOID, function, field, &isnull);
+
+	return isnull ? NULL : TextDatumGetCString(value);
+}
 
 /*
- * Returns what "work" does, or NULL if it raises an error.  A faulty default
- * must fail the INSERT that uses it, not every query that reads the column.
+ * The functions that a name may mean.  We cannot know each caller's search
+ * path, so that is all of them, unless the body's own schema has one.
+ */
+static List *
+functions_named(const FuncCall *call, Oid own_schema)
+{
+	int		  parts = list_length(call->funcname);
+	Oid		  schema = parts > 1 ?
+						   get_namespace_oid(
+							   strVal(list_nth(call->funcname, parts - 2)), true) :
+						   own_schema;
+	CatCList *candidates = SearchSysCacheList1(
+		PROCNAMEARGSNSP, CStringGetDatum(strVal(llast(call->funcname))));
+	List *near = NIL;
+	List *far = NIL;
+
+	for (int i = 0; i < candidates->n_members; i++)
+	{
+		Form_pg_proc form =
+			(Form_pg_proc) GETSTRUCT(&candidates->members[i]->tuple);
+
+		if (list_length(call->args) > form->pronargs ||
+			list_length(call->args) < form->pronargs - form->pronargdefaults)
+			continue;
+		if (form->pronamespace == schema)
+			near = lappend_oid(near, form->oid);
+		else if (parts == 1)
+			far = lappend_oid(far, form->oid);
+	}
+	ReleaseSysCacheList(candidates);
+	return near != NIL ? near : far;
+}
+
+/* A Call for each function that a node may call. */
+static List *
+calls_at(Node *node, Call *caller)
+{
+	List	 *calls = NIL;
+	List	 *functions = NIL;
+	ListCell *cell;
+
+	if (IsA(node, FuncExpr))
+		functions = list_make1_oid(((FuncExpr *) node)->funcid);
+	else if (IsA(node, FuncCall))
+		functions =
+			functions_named((FuncCall *) node, FORM_OF(caller)->pronamespace);
+	foreach (cell, functions)
+	{
+		Call *call = palloc(sizeof(Call));
+
+		*call = (Call){
+			caller, caller->depth + 1,
+			SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(lfirst_oid(cell))),
+			IsA(node, FuncExpr) ? ((FuncExpr *) node)->args :
+								  ((FuncCall *) node)->args,
+			caller->found};
+		if (call->function != NULL)
+			calls = lappend(calls, call);
+	}
+	return calls;
+}
+
+/*
+ * A faulty body must fail the INSERT that uses it, and not a query that reads
+ * the column.  The grammar holds nothing that a rollback would have to free.
  */
 static Node *
-attempt(Node *(*work)(Node *), Node *input)
+parse_last_statement(const char *source)
 {
 	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	Node *volatile result = NULL;
-	ErrorData *volatile error = NULL;
+	List *volatile statements = NIL;
 
-	if (IsInParallelMode())
-		return NULL;
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
 	PG_TRY();
 	{
-		result = work(input);
+		statements = raw_parser(source, RAW_PARSE_DEFAULT);
 	}
 	PG_CATCH();
 	{
+		if (geterrcode() != ERRCODE_SYNTAX_ERROR)
+			PG_RE_THROW();
 		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
 		FlushErrorState();
 	}
 	PG_END_TRY();
-
-	/* This also undoes any setting or user that the work changed. */
-	RollbackAndReleaseCurrentSubTransaction();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-	if (error != NULL && ERRCODE_TO_CATEGORY(error->sqlerrcode) ==
-							 ERRCODE_OPERATOR_INTERVENTION)
-		ReThrowError(error);
-	return result;
+	return statements != NIL ? llast_node(RawStmt, statements)->stmt : NULL;
 }
 
-static Oid
-language_of(Oid function)
-{
-	return GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang,
-						   ObjectIdGetDatum(function));
-}
-
-/*
- * A body that was given as a string is parsed anew for each caller.  We stand
- * in for a caller who can see the extension and the function's own schema.
- */
-static void
-set_search_path_for(HeapTuple function)
-{
-	bool  isnull;
-	Datum settings =
-		SysCacheGetAttr(PROCOID, function, Anum_pg_proc_proconfig, &isnull);
-	Oid schema = ((Form_pg_proc) GETSTRUCT(function))->pronamespace;
-
-	set_config_option(
-		"search_path",
-		psprintf(
-			"%s, %s",
-			quote_identifier(get_namespace_name(function_extension_schema())),
-			quote_identifier(get_namespace_name(schema))),
-		PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0, false);
-	if (!isnull)
-		ProcessGUCArray(DatumGetArrayTypeP(settings), PGC_USERSET,
-						PGC_S_SESSION, GUC_ACTION_LOCAL);
-}
-
-/*
- * Parsing a literal can run the constraints of a domain.  They get no more
- * rights than the function's owner has, if the caller's include those.
- */
-static void
-lower_rights_to(Oid owner)
-{
-	Oid user;
-	int context;
-
-	GetUserIdAndSecContext(&user, &context);
-	SetUserIdAndSecContext(has_privs_of_role(user, owner) ? owner : user,
-						   context | SECURITY_RESTRICTED_OPERATION);
-}
-
-/* The statement that gives an SQL function its result. */
+/* The statement that gives a user's SQL function its result, or NULL. */
 static Node *
-parse_body(Node *call)
+body_of(const Call *call)
 {
-	HeapTuple function = SearchSysCache1(
-		PROCOID, ObjectIdGetDatum(((FuncExpr *) call)->funcid));
-	bool  isnull;
-	Datum source;
+	char *stored = text_field(call->function, Anum_pg_proc_prosqlbody);
 	Node *body;
 
-	if (!HeapTupleIsValid(function))
+	if (FORM_OF(call)->prolang != SQLlanguageId ||
+		FORM_OF(call)->oid < FirstNormalObjectId ||
+		call->depth > DEEPEST_WRAPPER)
 		return NULL;
-	source =
-		SysCacheGetAttr(PROCOID, function, Anum_pg_proc_prosqlbody, &isnull);
-	if (!isnull)
-		body = stringToNode(TextDatumGetCString(source));
-	else
-	{
-		ParseState *parser = make_parsestate(NULL);
-		List	   *statements;
-
-		source =
-			SysCacheGetAttr(PROCOID, function, Anum_pg_proc_prosrc, &isnull);
-		parser->p_sourcetext = TextDatumGetCString(source);
-		statements = pg_parse_query(parser->p_sourcetext);
-		set_search_path_for(function);
-		lower_rights_to(((Form_pg_proc) GETSTRUCT(function))->proowner);
-		sql_fn_parser_setup(
-			parser, prepare_sql_fn_parse_info(function, call, InvalidOid));
-		body = statements == NIL ?
-				   NULL :
-				   (Node *) transformTopLevelStmt(parser, llast(statements));
-	}
-	ReleaseSysCache(function);
+	body = stored != NULL ? stringToNode(stored) :
+							parse_last_statement(text_field(
+								call->function, Anum_pg_proc_prosrc));
 
 	/* BEGIN ATOMIC is stored as a list that holds a list of statements. */
 	while (body != NULL && IsA(body, List))
 		body = llast((List *) body);
-	return body;
-}
-
-static Node *
-fold(Node *expression)
-{
-	return eval_const_expressions(NULL, expression);
-}
-
-static bool
-is_users_function(Oid function, void *context)
-{
-	return function >= FirstNormalObjectId &&
-		   language_of(function) != ClanguageId;
-}
-
-static bool
-calls_users_function(Node *node, void *context)
-{
-	return node != NULL &&
-		   (check_functions_in_node(node, is_users_function, NULL) ||
-			expression_tree_walker(node, calls_users_function, NULL));
-}
-
-/*
- * We must not run a user's function, since a superuser may be the one asking.
- * But we can read one that only returns a constant.
- */
-static Const *
-constant_value(Node *argument)
-{
-	if (IsA(argument, FuncExpr) && ((FuncExpr *) argument)->args == NIL &&
-		language_of(((FuncExpr *) argument)->funcid) == SQLlanguageId)
-	{
-		Query *body = (Query *) attempt(parse_body, argument);
-
-		if (body == NULL || list_length(body->targetList) != 1 ||
-			exprType(
-				(Node *) linitial_node(TargetEntry, body->targetList)->expr) !=
-				exprType(argument))
-			return NULL;
-		argument = (Node *) linitial_node(TargetEntry, body->targetList)->expr;
-	}
-	if (!IsA(argument, Const) && !calls_users_function(argument, NULL))
-		argument = attempt(fold, argument);
-	return argument != NULL && IsA(argument, Const) &&
-				   !((Const *) argument)->constisnull ?
-			   (Const *) argument :
+	return body != NULL && (IsA(body, Query) || IsA(body, SelectStmt) ||
+							IsA(body, InsertStmt) || IsA(body, UpdateStmt)) ?
+			   body :
 			   NULL;
 }
 
-/* Two calls that disagree leave the value unknown. */
-static Const *
-if_same(Const *known, Const *next)
+/* The place of the function's parameter of this name, from 0, or -1. */
+static int
+place_of(const Call *call, const char *name)
 {
-	return equal(known, next) ? known : NULL;
+	Oid	  *types;
+	char **names;
+	char  *modes;
+	int	   count = get_func_arg_info(call->function, &types, &names, &modes);
+	int	   place = 0;
+
+	for (int i = 0; i < count && names != NULL; i++)
+	{
+		if (modes != NULL &&
+			(modes[i] == PROARGMODE_OUT || modes[i] == PROARGMODE_TABLE))
+			continue;
+		if (strcmp(names[i], name) == 0)
+			return place;
+		place++;
+	}
+	return -1;
 }
+
+static char *value_of(Node *node, Call *within);
+
+/* The constant that a call passes for a parameter, as text, or NULL. */
+static char *
+argument_value(const Call *call, int place)
+{
+	int first_default =
+		FORM_OF(call)->pronargs - FORM_OF(call)->pronargdefaults;
+	ListCell *cell;
+
+	if (place < 0 || place >= FORM_OF(call)->pronargs)
+		return NULL;
+	foreach (cell, call->arguments)
+	{
+		NamedArgExpr *named = lfirst(cell);
+
+		if (IsA(named, NamedArgExpr) ? place_of(call, named->name) == place :
+									   foreach_current_index(cell) == place)
+			return value_of(lfirst(cell), call->caller);
+	}
+	if (place < first_default)
+		return NULL;
+	return value_of(list_nth(stringToNode(text_field(
+								 call->function, Anum_pg_proc_proargdefaults)),
+							 place - first_default),
+					&(Call){.depth = call->depth, .found = call->found});
+}
+
+/* We must not run a user's function, but can read one that gives a constant.
+ */
+static char *
+result_value(Call *call)
+{
+	Node *body = body_of(call);
+
+	if (function_has_mint_support(FORM_OF(call)->oid))
+		return FORM_OF(call)->pronargs == 0 ? psprintf("%d", LOCAL_SHARD) :
+											  NULL;
+	if (body != NULL && IsA(body, Query) &&
+		((Query *) body)->targetList != NIL)
+		return value_of(
+			(Node *) linitial_node(TargetEntry, ((Query *) body)->targetList)
+				->expr,
+			call);
+	if (body != NULL && IsA(body, SelectStmt) &&
+		((SelectStmt *) body)->targetList != NIL)
+		return value_of(
+			linitial_node(ResTarget, ((SelectStmt *) body)->targetList)->val,
+			call);
+	return NULL;
+}
+
+static char *
+constant_text(const Const *constant)
+{
+	Oid	 output;
+	bool is_varlena;
+
+	getTypeOutputInfo(constant->consttype, &output, &is_varlena);
+	return constant->constisnull ?
+			   NULL :
+			   OidOutputFunctionCall(output, constant->constvalue);
+}
+
+/* The constant that an expression stands for, as text, or NULL. */
+static char *
+value_of(Node *node, Call *within)
+{
+	Node *part;
+	List *calls;
+
+	check_stack_depth();
+	switch (nodeTag(node))
+	{
+		case T_Const:
+			return constant_text((Const *) node);
+		case T_A_Const:
+			part = (Node *) &((A_Const *) node)->val;
+			if (IsA(part, Integer))
+				return psprintf("%d", (int) intVal(part));
+			return IsA(part, String) ? strVal(part) : NULL;
+		case T_Param:
+			return ((Param *) node)->paramkind == PARAM_EXTERN ?
+					   argument_value(within, ((Param *) node)->paramid - 1) :
+					   NULL;
+		case T_ParamRef:
+			return argument_value(within, ((ParamRef *) node)->number - 1);
+		case T_ColumnRef:
+			part = llast(((ColumnRef *) node)->fields);
+			return IsA(part, String) ?
+					   argument_value(within, place_of(within, strVal(part))) :
+					   NULL;
+		case T_NamedArgExpr:
+			return value_of((Node *) ((NamedArgExpr *) node)->arg, within);
+		case T_TypeCast:
+			return value_of(((TypeCast *) node)->arg, within);
+		case T_CoerceViaIO:
+			return value_of((Node *) ((CoerceViaIO *) node)->arg, within);
+		default:
+			calls = calls_at(node, within);
+			return list_length(calls) == 1 ? result_value(linitial(calls)) :
+											 NULL;
+	}
+}
+
+/* For next_snowflake_id or next_snowflake_ids, whose layout comes last. */
+static void
+note_minting(const Call *call)
+{
+	Minting *found = call->found;
+	int		 last = FORM_OF(call)->pronargs - 1;
+	char	*shard_text = argument_value(call, 0);
+	char	*layout_text = last == 0 ? "default" : argument_value(call, last);
+	char	*end = NULL;
+	int32	 shard =
+		   shard_text != NULL ? (int32) strtol(shard_text, &end, 10) : 0;
+	Layout layout = DEFAULT_LAYOUT;
+	bool   knows_layout =
+		layout_text != NULL &&
+		layout_parse(layout_text, &layout, (char[LAYOUT_BUFFER_SIZE]){0});
+
+	found->knows_shard =
+		end != shard_text && *end == '\0' &&
+		(!found->mints || (found->knows_shard && found->shard == shard));
+	found->knows_layout =
+		knows_layout && (!found->mints ||
+						 (found->knows_layout && layout_pack(&found->layout) ==
+													 layout_pack(&layout)));
+	found->mints = true;
+	found->shard = shard;
+	found->layout = layout;
+}
+
+static bool search_analyzed(Node *node, void *within);
+static bool search_raw(Node *node, void *within);
 
 static void
-note_call(Search *search, const FuncExpr *call)
+search_calls(Node *node, Call *within)
 {
-	List   *arguments = function_arguments(call);
-	Minting next = {constant_value(linitial(arguments)),
-					constant_value(lsecond(arguments))};
+	ListCell *cell;
 
-	if (search->found)
-		next = (Minting){if_same(search->minting.shard, next.shard),
-						 if_same(search->minting.layout, next.layout)};
-	search->minting = next;
-	search->found = true;
-}
+	CHECK_FOR_INTERRUPTS();
+	foreach (cell, calls_at(node, within))
+	{
+		Call *call = lfirst(cell);
+		Node *body = body_of(call);
 
-/* Puts a call's arguments in place of the parameters in a function's body. */
-static Node *
-substitute_arguments(Node *node, void *arguments)
-{
-	if (node == NULL || IsA(node, Query))
-		return node;
-	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXTERN)
-		return list_nth(arguments, ((Param *) node)->paramid - 1);
-	return expression_tree_mutator(node, substitute_arguments, arguments);
-}
-
-static void
-search_wrapper(Search *search, FuncExpr *call)
-{
-	Query *body = (Query *) attempt(parse_body, (Node *) call);
-
-	if (body == NULL)
-		return;
-	search->depth++;
-	search_expression(
-		substitute_arguments((Node *) body->targetList, call->args), search);
-	search->depth--;
+		within->found->uses_sequence |= FORM_OF(call)->oid == F_NEXTVAL;
+		if (body != NULL)
+			(IsA(body, Query) ? search_analyzed : search_raw)(body, call);
+		else if (function_has_mint_support(FORM_OF(call)->oid) &&
+				 place_of(call, "shard") == 0)
+			note_minting(call);
+	}
 }
 
 static bool
-search_expression(Node *node, void *context)
+search_analyzed(Node *node, void *within)
 {
-	Search	 *search = context;
-	FuncExpr *call;
-
 	if (node == NULL)
 		return false;
-	if (!IsA(node, FuncExpr) ||
-		((FuncExpr *) node)->funcid < FirstNormalObjectId)
-		return expression_tree_walker(node, search_expression, search);
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, search_analyzed, within, 0);
+	search_calls(node, within);
+	return expression_tree_walker(node, search_analyzed, within);
+}
 
-	call = function_with_all_arguments((FuncExpr *) node);
-	if (function_mints_one_id(call))
-	{
-		note_call(search, call);
+static bool
+search_raw(Node *node, void *within)
+{
+	if (node == NULL)
 		return false;
-	}
-	if (language_of(call->funcid) == SQLlanguageId &&
-		search->depth < DEEPEST_WRAPPER)
-		search_wrapper(search, call);
-	return search_expression((Node *) call->args, search);
+	search_calls(node, within);
+	return raw_expression_tree_walker(node, search_raw, within);
 }
 
 /* The expression may be NULL, for a column without a default. */
-bool
-default_mints(Node *expression, Minting *minting)
+Minting
+default_minting(Node *expression)
 {
-	Search search = {0};
+	Minting found = {0};
 
-	search_expression(expression, &search);
-	*minting = search.minting;
-	return search.found;
+	search_analyzed(expression, &(Call){.found = &found});
+	return found;
 }
 
 /* Takes the tree and not the column, so that it needs no lock on the table. */
 Datum
 snowflake_minting_of(PG_FUNCTION_ARGS)
 {
-	Minting minting;
-	bool	mints = default_mints(
-		   stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0))), &minting);
-	Datum values[] = {BoolGetDatum(mints),
-					  minting.shard ? minting.shard->constvalue : 0,
-					  minting.layout ? minting.layout->constvalue : 0};
-	bool  nulls[] = {false, minting.shard == NULL, minting.layout == NULL};
+	Minting minting =
+		default_minting(stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0))));
+	Datum values[] = {BoolGetDatum(minting.mints),
+					  Int32GetDatum(minting.shard),
+					  LayoutGetDatum(&minting.layout)};
+	bool  nulls[] = {false, !minting.knows_shard, !minting.knows_layout};
 
 	return result_row(fcinfo, values, nulls);
 }

@@ -5,15 +5,25 @@
 #ifndef SNOWFLAKE_DEFAULTS_H
 #define SNOWFLAKE_DEFAULTS_H
 
-#include "nodes/primnodes.h"
+#include "nodes/nodes.h"
 
-/* A field is NULL if it is computed for each row, or differs between calls. */
+#include "core/layout.h"
+
+/* Stands for snowflake_local_shard(), as in
+ * snowflake_catalog.whichever_is_local. */
+#define LOCAL_SHARD PG_INT32_MIN
+
+/* A value is unknown if it is computed, or differs between calls. */
 typedef struct Minting
 {
-	Const *shard;
-	Const *layout;
+	bool   mints;
+	bool   uses_sequence;
+	bool   knows_shard;
+	bool   knows_layout;
+	int32  shard;
+	Layout layout;
 } Minting;
 
-extern bool default_mints(Node *expression, Minting *minting);
+extern Minting default_minting(Node *expression);
 
 #endif /* SNOWFLAKE_DEFAULTS_H */

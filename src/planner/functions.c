@@ -11,7 +11,6 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "optimizer/planmain.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -66,38 +65,24 @@ expression_reads_ids(Node *expression)
 	return reads_ids_walker(expression, NULL);
 }
 
-static Oid
-find_internal(const char *name, Oid argument_type)
-{
-	return GetSysCacheOid3(
-		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-		PointerGetDatum(buildoidvector(&argument_type, 1)),
-		ObjectIdGetDatum(get_namespace_oid("snowflake_catalog", true)));
-}
-
 /*
- * Is it next_snowflake_id with a shard?  This is asked of stored expressions,
+ * Is it next_snowflake_id with a shard, next_snowflake_ids, or else
+ * snowflake_local_shard or as_minted?  This is asked of stored expressions,
  * whose calls have passed through no support function, so we look ours up.
- * as_minted has the same one, but takes an ID and no shard.
  */
 bool
-function_mints_one_id(const FuncExpr *call)
+function_has_mint_support(Oid function)
 {
-	Oid support = get_func_support(call->funcid);
+	Oid internal = INTERNALOID;
+	Oid support = get_func_support(function);
 
-	return OidIsValid(support) && call->args != NIL && !call->funcretset &&
-		   exprType(linitial(call->args)) == INT4OID &&
-		   support == find_internal("mint_support", INTERNALOID);
-}
-
-/* The schema of the extension's functions, which is that of its type too. */
-Oid
-function_extension_schema(void)
-{
-	Oid type = get_func_rettype(find_internal("layout_in", CSTRINGOID));
-
-	return GetSysCacheOid1(TYPEOID, Anum_pg_type_typnamespace,
-						   ObjectIdGetDatum(type));
+	return OidIsValid(support) &&
+		   support ==
+			   GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+							   CStringGetDatum("mint_support"),
+							   PointerGetDatum(buildoidvector(&internal, 1)),
+							   ObjectIdGetDatum(get_namespace_oid(
+								   "snowflake_catalog", true)));
 }
 
 /*
@@ -117,37 +102,22 @@ function_is_allowed(PlannerInfo *root, Oid function)
 	return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
 }
 
-/* A call with named arguments put in order, and those left out filled in. */
-FuncExpr *
-function_with_all_arguments(const FuncExpr *call)
-{
-	HeapTuple function =
-		SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
-	FuncExpr *full = copyObject((FuncExpr *) call);
-
-	if (!HeapTupleIsValid(function))
-		elog(ERROR, "cache lookup failed for function %u", call->funcid);
-	full->args = expand_function_arguments(full->args, false,
-										   full->funcresulttype, function);
-	ReleaseSysCache(function);
-	return full;
-}
-
 /* A call's first argument and its layout, the default one if it has none. */
 List *
 function_arguments(const FuncExpr *call)
 {
-	Oid type;
+	Const *layout;
 
 	if (list_length(call->args) > 1)
 		return list_copy(call->args);
-	type = GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid,
-						   CStringGetDatum("snowflake_layout"),
-						   ObjectIdGetDatum(get_func_namespace(call->funcid)));
-	return list_make2(linitial(call->args),
-					  makeConst(type, -1, InvalidOid, sizeof(int64),
-								LayoutGetDatum(&DEFAULT_LAYOUT), false,
-								FLOAT8PASSBYVAL));
+	layout = makeConst(
+		GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid,
+						CStringGetDatum("snowflake_layout"),
+						ObjectIdGetDatum(get_func_namespace(call->funcid))),
+		-1, InvalidOid, sizeof(int64), LayoutGetDatum(&DEFAULT_LAYOUT), false,
+		FLOAT8PASSBYVAL);
+	layout->location = LOCATION_OF_OMITTED_LAYOUT;
+	return list_make2(linitial(call->args), layout);
 }
 
 /* Returns NULL if there is no such function, or this role may not call it. */

@@ -7,23 +7,29 @@
 
 #include "nodes/pathnodes.h"
 
+/*
+ * We mark two kinds of node by their place in the query's text.  That field is
+ * copied with the node, but equal() ignores it, so an index still matches.
+ * PostgreSQL takes any negative place for an unknown one.
+ */
+#define LOCATION_OF_OMITTED_LAYOUT (-2)
+#define LOCATION_OF_DERIVED_BOUND (-3)
+
 /* Each kind has a support function of its own. */
 typedef enum FunctionKind
 {
 	FUNCTION_MINT,
 	FUNCTION_DECODE,
 	FUNCTION_TIMESTAMP,
-	FUNCTION_READ, /* the others that read an ID */
+	FUNCTION_READ, /* the others that take a layout */
 	NUM_FUNCTION_KINDS
 } FunctionKind;
 
 extern void		 function_note_support(FunctionKind kind, Oid support);
 extern bool		 function_is(FunctionKind kind, Oid function);
 extern bool		 expression_reads_ids(Node *expression);
-extern bool		 function_mints_one_id(const FuncExpr *call);
-extern Oid		 function_extension_schema(void);
+extern bool		 function_has_mint_support(Oid function);
 extern bool		 function_is_allowed(PlannerInfo *root, Oid function);
-extern FuncExpr *function_with_all_arguments(const FuncExpr *call);
 extern List		*function_arguments(const FuncExpr *call);
 extern FuncExpr *function_call(PlannerInfo *root, Oid schema, const char *name,
 							   List *arguments);

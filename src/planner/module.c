@@ -16,7 +16,9 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
+#include "optimizer/planner.h"
 #include "parser/parsetree.h"
+#include "utils/memutils.h"
 
 #include "compat.h"
 #include "planner/guards/guards.h"
@@ -30,10 +32,23 @@ SQL_FUNCTION(snowflake_decode_support);
 SQL_FUNCTION(snowflake_timestamp_support);
 SQL_FUNCTION(snowflake_read_support);
 
+extern PGDLLEXPORT void snowflake_note_folded_bound(FunctionCallInfo fcinfo,
+													int64			 id);
+
 static bool enable_rewrites;
 
-static build_simple_rel_hook_type earlier_build_hook;
-static set_rel_pathlist_hook_type earlier_pathlist_hook;
+static build_simple_rel_hook_type	earlier_build_hook;
+static set_rel_pathlist_hook_type	earlier_pathlist_hook;
+static create_upper_paths_hook_type earlier_upper_hook;
+
+/* CREATE INDEX and CLUSTER make up a query, with no join tree, for estimates.
+ */
+static bool
+reads_ids(const PlannerInfo *root)
+{
+	return statement_find(root->planner_cxt) != NULL &&
+		   root->parse->jointree != NULL;
+}
 
 /* Runs before conditions are handed to relations, or partitions pruned. */
 static void
@@ -41,8 +56,7 @@ on_relation_built(BUILD_SIMPLE_REL_PARAMETERS)
 {
 	if (earlier_build_hook != NULL)
 		earlier_build_hook(BUILD_SIMPLE_REL_ARGUMENTS);
-	if (!enable_rewrites || rel->rtekind != RTE_RELATION ||
-		statement_find(root) == NULL)
+	if (!enable_rewrites || rel->rtekind != RTE_RELATION || !reads_ids(root))
 		return;
 	if (planner_rt_fetch(rel->relid, root)->inh)
 		prune_add_bounds(root, rel);
@@ -71,10 +85,8 @@ static void
 on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 			   RangeTblEntry *rte)
 {
-	if (statement_find(root) != NULL)
+	if (reads_ids(root))
 	{
-		if ((int) rti == bms_next_member(root->all_baserels, -1))
-			misread_check_as_planned(root);
 		if (enable_rewrites && rte->rtekind == RTE_RELATION &&
 			!IS_DUMMY_REL(rel))
 			add_paths(root, rel, rte);
@@ -85,6 +97,18 @@ on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 	if (earlier_pathlist_hook != NULL)
 		earlier_pathlist_hook(root, rel, rti, rte);
 	memoize_forbid_for_minting(root, rel, rte);
+}
+
+/* By the last of these calls, every level of the statement has its paths. */
+static void
+on_upper_paths_built(PlannerInfo *root, UpperRelationKind stage,
+					 RelOptInfo *input, RelOptInfo *output, void *extra)
+{
+	if (earlier_upper_hook != NULL)
+		earlier_upper_hook(root, stage, input, output, extra);
+	if (stage == UPPERREL_FINAL && root->parent_root == NULL &&
+		reads_ids(root))
+		survey_statement(root, output);
 }
 
 /*
@@ -103,6 +127,8 @@ install_hooks(void)
 	build_simple_rel_hook = on_relation_built;
 	earlier_pathlist_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = on_paths_built;
+	earlier_upper_hook = create_upper_paths_hook;
+	create_upper_paths_hook = on_upper_paths_built;
 }
 
 /* What each support function does first.  Returns NULL for other requests. */
@@ -143,16 +169,14 @@ snowflake_mint_support(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(NULL);
 }
 
-/* Returns the request if it is to simplify a call in a query, or else NULL. */
+/* Returns the call that is to be simplified, if any. */
 static SupportRequestSimplify *
 begin_reading(FunctionCallInfo fcinfo, FunctionKind kind)
 {
 	SupportRequestSimplify *request = begin_support(fcinfo, kind);
 
-	if (!is_in_query(request))
-		return NULL;
-	statement_note(request->root);
-	misread_check_as_written(request->root, kind);
+	if (is_in_query(request))
+		statement_note(request->root->planner_cxt);
 	return request;
 }
 
@@ -160,10 +184,17 @@ Datum
 snowflake_decode_support(PG_FUNCTION_ARGS)
 {
 	SupportRequestSimplify *request = begin_reading(fcinfo, FUNCTION_DECODE);
+	FuncExpr			   *flat = is_in_query(request) && enable_rewrites ?
+									   decode_flatten(request->root, request->fcall) :
+									   NULL;
 
-	PG_RETURN_POINTER(request != NULL && enable_rewrites ?
-						  decode_flatten(request->root, request->fcall) :
-						  NULL);
+	/* If no field is used, nothing of this call will be left to check later.
+	 */
+	if (flat != NULL)
+		misread_check_call(NULL,
+						   (Source){.query = request->root->parse,
+									.expression = (Node *) request->fcall});
+	PG_RETURN_POINTER(flat);
 }
 
 /* These calls stay as they are, so that an index on one still matches. */
@@ -177,8 +208,24 @@ snowflake_timestamp_support(PG_FUNCTION_ARGS)
 Datum
 snowflake_read_support(PG_FUNCTION_ARGS)
 {
-	begin_reading(fcinfo, FUNCTION_READ);
-	PG_RETURN_POINTER(NULL);
+	SupportRequestSimplify *request = begin_reading(fcinfo, FUNCTION_READ);
+
+	PG_RETURN_POINTER(request != NULL ? misread_mark_omitted(request->fcall) :
+										NULL);
+}
+
+/*
+ * The planner calls snowflake_lower_bound itself if its arguments are
+ * constant, and asks no support function.  So that function reports here.  The
+ * executor state that it runs in is a child of the planner's memory.
+ */
+void
+snowflake_note_folded_bound(FunctionCallInfo fcinfo, int64 id)
+{
+	install_hooks();
+	conditions_note_folded_bound(
+		statement_note(MemoryContextGetParent(fcinfo->flinfo->fn_mcxt)),
+		(FuncExpr *) fcinfo->flinfo->fn_expr, id);
 }
 
 void
@@ -187,7 +234,7 @@ _PG_init(void)
 	DefineCustomBoolVariable(
 		"snowflake_id.enable_rewrites",
 		"Enables the planner's speed-ups for decoding, searching and sorting by time, and COPY.",
-		"The guards against repeated IDs are always on.", &enable_rewrites,
+		"The guards against wrong results are always on.", &enable_rewrites,
 		PLANNER_IS_TESTED, PGC_USERSET, GUC_EXPLAIN | GUC_ALLOW_IN_PARALLEL,
 		NULL, NULL, NULL);
 }

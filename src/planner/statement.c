@@ -3,8 +3,8 @@
  *	  What we remember while a statement that reads IDs is planned.
  *
  * Several can be under way at once, since planning one may run a function that
- * plans another.  Each entry lives in the planner's memory, and leaves the
- * list when that is freed, after an error too.
+ * plans another.  Each entry is known by the planner's memory context, lives
+ * in it, and leaves the list when that is freed, after an error too.
  */
 #include "postgres.h"
 
@@ -14,7 +14,7 @@ static dlist_head statements = DLIST_STATIC_INIT(statements);
 
 /* Returns NULL if the statement reads no ID, so that we can leave it alone. */
 Statement *
-statement_find(PlannerInfo *root)
+statement_find(MemoryContext context)
 {
 	dlist_iter each;
 
@@ -22,7 +22,7 @@ statement_find(PlannerInfo *root)
 	{
 		Statement *statement = dlist_container(Statement, node, each.cur);
 
-		if (statement->glob == root->glob)
+		if (statement->context == context)
 			return statement;
 	}
 	return NULL;
@@ -36,18 +36,17 @@ forget(void *statement)
 
 /* Records that the statement reads an ID. */
 Statement *
-statement_note(PlannerInfo *root)
+statement_note(MemoryContext context)
 {
-	Statement *statement = statement_find(root);
+	Statement *statement = statement_find(context);
 
 	if (statement != NULL)
 		return statement;
-	statement = MemoryContextAllocZero(root->planner_cxt, sizeof(Statement));
-	statement->glob = root->glob;
+	statement = MemoryContextAllocZero(context, sizeof(Statement));
+	statement->context = context;
 	statement->on_reset.func = forget;
 	statement->on_reset.arg = statement;
-	MemoryContextRegisterResetCallback(root->planner_cxt,
-									   &statement->on_reset);
+	MemoryContextRegisterResetCallback(context, &statement->on_reset);
 	dlist_push_head(&statements, &statement->node);
 	return statement;
 }

@@ -6,22 +6,19 @@
 #define SNOWFLAKE_STATEMENT_H
 
 #include "lib/ilist.h"
-#include "nodes/pathnodes.h"
-
-#include "planner/functions.h"
+#include "nodes/pg_list.h"
 
 typedef struct Statement
 {
 	dlist_node			  node;
-	PlannerGlobal		 *glob;
+	MemoryContext		  context; /* the planner's */
 	MemoryContextCallback on_reset;
 
-	/* For misread.c: the query levels and the columns that it has checked. */
-	List *checked_levels[NUM_FUNCTION_KINDS];
-	List *checked_columns;
+	List *folded_bounds; /* see conditions.c */
+	List *warnings;		 /* those that misread.c has given */
 } Statement;
 
-extern Statement *statement_find(PlannerInfo *root);
-extern Statement *statement_note(PlannerInfo *root);
+extern Statement *statement_find(MemoryContext context);
+extern Statement *statement_note(MemoryContext context);
 
 #endif /* SNOWFLAKE_STATEMENT_H */

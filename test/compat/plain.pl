@@ -29,6 +29,10 @@ CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(), layout sn
 CREATE INDEX ON posts (snowflake_timestamp(id));
 CREATE VIEW dated AS SELECT * FROM posts, snowflake_decode(id);
 CREATE VIEW checked AS SELECT * FROM snowflake_columns();
+CREATE TABLE counted AS SELECT 1::bigint AS id;
+SET check_function_bodies = off;
+CREATE MATERIALIZED VIEW misread AS SELECT * FROM counted WHERE snowflake_between(id, '2020-01-01', '2026-01-01');
+RESET check_function_bodies;
 SQL
 	return $session;
 }
@@ -37,6 +41,7 @@ used_database('fresh', $current);
 my $released = slurp_file("$ENV{RELEASED_TREE}/snowflake_id_plain.sql");
 my $updated = used_database('updated', $released);
 my ($data) = run_command([ qw(pg_dump --data-only), $server->connstr('updated') ]);
+my ($whole) = run_command([ 'pg_dump', $server->connstr('updated') ]);
 my @ids = $updated->sql($insert);
 $updated->sql($current);
 are_increasing([ @ids, $updated->sql($insert) ], 'it keeps its position');
@@ -45,5 +50,10 @@ is_deeply(definitions($server, 'updated'), definitions($server, 'fresh'), 'and i
 
 isnt($updated->attempt($released), 'ok', 'the earlier file is then refused');
 is($server->psql('fresh', $data), 0, 'and a dump of its data still restores');
+
+my $restored = owned_database($server, 'restored');
+is($server->psql('restored', $whole), 0, 'as does a whole dump');
+$restored->sql($current);
+is($restored->sql('TABLE misread'), 1, 'which then takes the update');
 
 done_testing();

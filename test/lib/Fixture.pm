@@ -28,6 +28,17 @@ CREATE VIEW health AS SELECT * FROM snowflake_status();
 CREATE VIEW dated AS SELECT id, d.* FROM posts, snowflake_decode(id) d
 	WHERE snowflake_between(id, '2025-01-01', 'infinity') AND NOT layout = 'classic';
 
+-- These read times that the IDs do not have, as earlier releases let them.
+SET check_function_bodies = off;
+SET client_min_messages = error;
+CREATE INDEX ON posts (snowflake_timestamp(small));
+CREATE TABLE counted (id bigserial, small bigint DEFAULT next_snowflake_id(5, 'js'),
+	made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(small)) STORED);
+INSERT INTO counted (small) VALUES (1), (2);
+CREATE MATERIALIZED VIEW misread AS
+	SELECT snowflake_timestamp(small) FROM counted WHERE snowflake_between(id, '2020-01-01', '2026-01-01');
+RESET check_function_bodies;
+
 GRANT EXECUTE ON FUNCTION snowflake_advance, snowflake_reset_mark TO app;
 GRANT EXECUTE ON FUNCTION snowflake_shard_stats TO PUBLIC;
 GRANT UPDATE ON snowflake_catalog.members TO app;
@@ -61,7 +72,7 @@ sub contents
 {
 	my ($session) = @_;
 	my @relations = (
-		qw(posts events dated),
+		qw(posts events dated counted misread),
 		"snowflake_partitions('events')",
 		map { "snowflake_catalog.$_" } qw(grants members assignments memberships));
 	return { map { $_ => scalar $session->sql("SELECT r::text FROM $_ r ORDER BY 1") } @relations };

@@ -91,7 +91,7 @@ sub id_arguments
 	return column($scope, 'id') . pick('', '', ", 'default'") if chance(0.8);
 	return column($scope, 'small') . ", 'js'" if chance(0.96);
 	$misreads = 1;
-	return column($scope, 'small');
+	return column($scope, 'small') . pick('', ", 'default'");
 }
 
 sub time_of

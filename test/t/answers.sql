@@ -1,4 +1,5 @@
 -- Seeded calls, good and bad, for plain.pl to run on both editions.
+SET check_function_bodies = off; -- or the plain edition would refuse to select small IDs
 CREATE FUNCTION pg_temp.outcome(call text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     result text;

@@ -63,7 +63,7 @@ for my $mode (qw(on off opaque))
 }
 $session{$_}->sql("SET snowflake_id.enable_rewrites = $_") for qw(on off);
 
-my %seen = map { $_ => 0 } qw(failures rows refusals warnings rechecks);
+my %seen = map { $_ => 0 } qw(failures rows refusals misreads warnings rechecks);
 
 # The rival updates every row but changes no value, and commits once the statement waits for it.
 sub run_contested
@@ -109,12 +109,17 @@ sub differences
 	my ($statement, %of) = @_;
 	my @found;
 
-	for my $mode (qw(on off))
+	# A layout that is left out, and wrong, may be refused.  Opaque readers cannot tell.
+	my @answered = grep { !$statement->{misreads} || $of{$_}{state} ne '22023' } qw(on off);
+	for my $mode (@answered)
 	{
 		push @found, "the errors with rewrites $mode: $of{$mode}{message} / $of{opaque}{message}"
 		  if $of{$mode}{state} =~ s/^23.*/23/r ne $of{opaque}{state} =~ s/^23.*/23/r;
 		push @found, "the rows with rewrites $mode" if $of{$mode}{rows} ne $of{opaque}{rows};
 	}
+
+	return (@found, 'only one refuses') if @answered == 1;
+	return if !@answered;
 
 	# Opaque readers never warn, and ours may only if the layout is wrong.
 	push @found, "the warnings: $of{on}{warnings} / $of{off}{warnings}"
@@ -147,11 +152,13 @@ for my $seed ($first_seed .. $first_seed + $count - 1)
 	  if @found && $seen{failures}++ < 10;
 	$seen{rows}++ if $of{on}{rows} =~ /\d/;
 	$seen{refusals}++ if $of{on}{state} ne 'ok';
+	$seen{misreads}++ if $of{on}{state} eq '22023';
 	$seen{warnings}++ if $of{on}{warnings};
 }
 
 is($seen{failures}, 0, "$count statements from seed $first_seed agree");
 cmp_ok($seen{rows}, '>=', int($count / 2), 'most find rows');
-cmp_ok($seen{$_}, '>=', int($count / 500), "some draw $_") for qw(refusals warnings rechecks);
+cmp_ok($seen{$_}, '>=', int($count / 500), "some draw $_")
+  for qw(refusals misreads warnings rechecks);
 
 done_testing();

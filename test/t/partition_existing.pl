@@ -29,22 +29,27 @@ sub type_in
 
 sub bare_table
 {
-	my ($owner, $database) = @_;
+	my ($owner, $database, $layout) = @_;
 	$owner->sql($_)
 	  for
 	  'CREATE TABLE orders (id bigserial PRIMARY KEY, tenant text CHECK (tenant <> \'\'), size integer GENERATED ALWAYS AS (length(tenant)) STORED)',
 	  'CREATE UNIQUE INDEX ON orders (tenant, id)', $insert,
-	  "SELECT snowflake_convert_column('orders', 'id', 5)", $insert;
+	  "SELECT snowflake_convert_column('orders', 'id', 5, '$layout')", $insert;
 
 	is(type_in($database, join '', @step{qw(check bound swap)}), '', 'nothing stops it');
 	is($owner->sql($insert), 'orders_old', 'the old table takes rows until its bound');
 	like(
 		$owner->sql(
-			"INSERT INTO orders VALUES (snowflake_lower_bound(now() + interval '2 days')) RETURNING tableoid::regclass"
+			"INSERT INTO orders VALUES (snowflake_lower_bound(now() + interval '2 days', '$layout')) RETURNING tableoid::regclass"
 		),
 		qr/^orders_p\d{8}$/,
 		'and then a new partition does');
 	is($owner->sql('SELECT count(*) FROM orders'), 4, 'no row is lost');
+	is( $owner->attempt(
+			"INSERT INTO orders (tenant) VALUES ('app') ON CONFLICT ON CONSTRAINT orders_pkey DO NOTHING"
+		),
+		'ok',
+		'and the key keeps its name');
 	$owner->sql('DROP TABLE orders');
 	return;
 }
@@ -128,7 +133,8 @@ my %owner = (native => owned_database($server, 'native'), plain => create_plain(
 $owner{native}->sql('CREATE EXTENSION snowflake_id');
 for my $edition (sort keys %owner)
 {
-	subtest "$edition: a bare table", \&bare_table, $owner{$edition}, $edition;
+	subtest "$edition: a bare table, in layout $_", \&bare_table, $owner{$edition}, $edition, $_
+	  for qw(default js epoch=2015-01-01);
 	subtest "$edition: a table in use", \&table_in_use, $owner{$edition}, $edition;
 }
 

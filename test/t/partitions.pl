@@ -94,12 +94,24 @@ subtest 'previewing and detaching' => sub {
 	$one->sql(
 		"SELECT snowflake_create_partitions('events', now() - interval '93 days', now(), '1 day')");
 	$one->sql("INSERT INTO events VALUES (snowflake_lower_bound(now() - interval '92 days'))");
+	$one->sql(
+		'CREATE TABLE events_imported PARTITION OF events FOR VALUES FROM (5e12) TO (6e12); INSERT INTO events VALUES (5e12)'
+	);
 	my @would_drop =
 	  $one->sql("BEGIN; SELECT snowflake_drop_partitions('events', now() - interval '90 days')");
 	$one->sql('ROLLBACK');
 
-	is_deeply([ sort { $a cmp $b } follow('preview') =~ /^(\w+)\|/mg ],
-		\@would_drop, 'the preview is what retention drops');
+	follow('preview');
+	is_deeply(
+		[
+			$one->sql(
+				"SELECT relname FROM pg_class WHERE relname ~ '^events_' AND relkind = 'r' AND NOT relispartition ORDER BY 1"
+			)
+		],
+		\@would_drop,
+		'it detaches what retention drops');
+	ok(@would_drop > 1 && !grep({ /imported/ } @would_drop),
+		"which leaves another generator's rows");
 	is( $one->sql(
 			'SELECT count(*) FROM (' . join(' UNION ALL ', map { "TABLE $_" } @would_drop) . ') r'),
 		1,
@@ -113,12 +125,28 @@ subtest 'draining a default partition' => sub {
 	$one->sql(
 		"CREATE TABLE events_rest (body text, id bigint NOT NULL); ALTER TABLE events ATTACH PARTITION events_rest DEFAULT;
 		 INSERT INTO events SELECT snowflake_lower_bound(now() + n * interval '7 hours' + '30 days'), n FROM generate_series(1, 9) n;
-		 INSERT INTO events VALUES (42, 'serial')");
+		 INSERT INTO events VALUES (42, 'serial'), (7e12, 'another generator')");
 	my $before = $one->sql($rows);
 
 	follow('drain');
 	is($one->sql($rows), $before, 'every row is kept');
-	is($one->sql('SELECT id FROM events_rest'), 42, 'and only the undated one stays behind');
+	is($one->sql('SELECT id FROM events_rest ORDER BY 1'),
+		"42\n7000000000000", 'and only the undated ones stay behind');
+};
+
+subtest 'a partition whose detaching was interrupted' => sub {
+	$one->sql(
+		"CREATE TABLE logs (id bigint DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
+		SELECT snowflake_create_partitions('logs', '2025-06-01', '2025-06-04', '1 day')");
+	$reader->sql('BEGIN; TABLE logs');
+	$server->await_wait(
+		$another->start('ALTER TABLE logs DETACH PARTITION logs_p20250602 CONCURRENTLY'),
+		'virtualxid');
+	$server->cancel($another);
+	$reader->sql('COMMIT');
+	is( $one->sql("SELECT snowflake_drop_partitions('logs', '2026-01-01')"),
+		"logs_p20250601\nlogs_p20250603",
+		'is left, and the others go');
 };
 
 subtest 'a number that is stored while retention waits for its lock' => sub {

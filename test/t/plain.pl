@@ -68,8 +68,11 @@ subtest 'signatures' => sub {
 	my $query =
 	  "SELECT format('%s(%s) %s', proname, regexp_replace(pg_get_function_arguments(oid), '::[a-z_]+', '', 'g'),
 		pg_get_function_result(oid)) FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND proname ~ 'snowflake' AND proname !~ 'set_local'";
-	my %native = map { $_ => 1 } $server->sql($query);
-	my @plain = $owner->sql($query);
+
+	# Each edition has its own way to tell that a layout was left out.
+	my %native =
+	  map { s/snowflake_catalog.omitted[(]('default')[)]/$1/r => 1 } $server->sql($query);
+	my @plain = map { s/' default '/'default'/r } $owner->sql($query);
 
 	is_deeply([ grep { !delete $native{$_} } @plain ], [], 'each is the C edition\'s');
 	is( join(' ', sort map { /^snowflake_(\w+)/ ? $1 : $_ } keys %native),

@@ -100,8 +100,12 @@ CREATE TABLE tenanted_1 PARTITION OF tenanted FOR VALUES FROM (1, MINVALUE) TO (
 CREATE TABLE tenanted_2 PARTITION OF tenanted FOR VALUES FROM (1, snowflake_lower_bound('2026-01-02')) TO (1, MAXVALUE);
 CREATE INDEX ON tenanted (id);
 INSERT INTO tenanted SELECT g % 2, snowflake_encode(timestamptz '2026-01-01' + g * interval '1 min', 1, 0), 0 FROM generate_series(1, 2881) g;
+CREATE TABLE listed (LIKE tenanted INCLUDING INDEXES) PARTITION BY LIST (tenant);
+CREATE TABLE listed_0 PARTITION OF listed FOR VALUES IN (0);
+CREATE TABLE listed_1 PARTITION OF listed FOR VALUES IN (1);
+INSERT INTO listed TABLE tenanted;
 CREATE TABLE todo AS SELECT 1 AS tenant, timestamptz '2026-01-03 00:01' AS at;
-ANALYZE tenanted, todo;
+ANALYZE tenanted, listed, todo;
 SET app.tenant = 1;
 SQL
 	for my $statement (
@@ -110,12 +114,13 @@ SQL
 		"UPDATE daily SET k = k + 1 WHERE snowflake_between(id, date '2026-01-05', 'infinity') AND $newest RETURNING 1",
 		"UPDATE daily d SET k = k + 1 WHERE EXISTS (SELECT FROM daily WHERE $recent AND id = d.id OFFSET 0) RETURNING 1",
 		'SELECT 1 FROM (SELECT * FROM locked() OFFSET 0) s',
-		"UPDATE tenanted t SET k = 0 FROM todo WHERE t.tenant = todo.tenant AND snowflake_timestamp(id) = at AND t.tenant >= $tenant RETURNING 1",
+		"UPDATE listed t SET k = 0 FROM todo WHERE t.tenant = todo.tenant AND snowflake_timestamp(id) = at AND t.tenant >= $tenant RETURNING 1",
 		"UPDATE tenanted SET k = 0 WHERE tenant = $tenant AND snowflake_timestamp(id) > '2026-01-03' AND id <= (SELECT max(id) FROM daily) RETURNING 1",
 		"WITH changed AS (UPDATE daily SET k = k + 1 WHERE $recent AND $newest RETURNING 1) TABLE changed"
 	  )
 	{
-		$rival->sql('BEGIN; UPDATE daily SET k = k + 1; UPDATE tenanted SET k = k + 1');
+		$rival->sql(join '; ', 'BEGIN',
+			map { "UPDATE $_ SET k = k + 1" } qw(daily tenanted listed));
 		$server->await_wait($session->start($statement), 'transactionid');
 		$rival->sql('COMMIT');
 		is($session->finish . ' ' . join('', $session->rows), 'ok 1', $statement);

@@ -8,7 +8,7 @@ use PostgreSQL::Test::Utils qw(run_command slurp_file);
 use Test::More;
 
 my ($share) = run_command([qw(pg_config --sharedir)]);
-my $source = join '', map { slurp_file($_) } glob 'src/*/*.{c,h} src/sql/{*,*/*}/*.sql';
+my $source = join '', map { slurp_file($_) } glob 'src/{*,*/*}/*.{c,h} src/sql/{*,*/*}/*.sql';
 
 # A code that is only compared with is not raised.
 $source =~ s/[!=]=\s*ERRCODE_\w+//g;

@@ -8,6 +8,7 @@
 #include "nodes/pathnodes.h"
 
 #include "planner/functions.h"
+#include "planner/guards/conditions.h"
 
 /* repeats.c */
 extern FuncExpr *repeats_make_call_unique(PlannerInfo	 *root,
@@ -19,9 +20,14 @@ extern void memoize_forbid_for_minting(PlannerInfo *root, RelOptInfo *rel,
 extern void memoize_forbid_for_placeholders(PlannerInfo *root,
 											RelOptInfo	*rel);
 
+/* survey.c */
+extern void survey_statement(PlannerInfo *root, RelOptInfo *result);
+
 /* misread.c */
-extern void misread_check_as_written(PlannerInfo *root, FunctionKind kind);
-extern void misread_check_as_planned(PlannerInfo *root);
+extern Const *misread_mark_omitted(const FuncExpr *call);
+extern void	  misread_check_call(Parameters parameters, Source call);
+extern void	  misread_check_column(const Column *column, const Const *layout,
+								   bool reads_time);
 
 /* recheck.c */
 extern bool recheck_spoils_pruning(PlannerInfo *root);

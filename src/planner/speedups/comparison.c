@@ -127,6 +127,7 @@ id_beyond(Derivation *derivation, int end, Node *limit_id)
 						   (Expr *) copyObject(derivation->subject.id),
 						   (Expr *) limit_id, InvalidOid, InvalidOid);
 	set_opfuncid((OpExpr *) clause);
+	((OpExpr *) clause)->location = LOCATION_OF_DERIVED_BOUND;
 	return (Implied){list_make1(clause), end};
 }
 

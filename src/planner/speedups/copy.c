@@ -15,9 +15,9 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
-#include "planner/functions.h"
 #include "planner/speedups/speedups.h"
 
 /*
@@ -36,11 +36,12 @@ copy_allow_batching(const FuncExpr *call)
 
 	internal = makeNullConst(INTERNALOID, -1, InvalidOid);
 
-	/* Only snowflake_local_shard returns an integer. */
-	if (call->funcresulttype == INT4OID)
+	if (call->args == NIL)
 		return function_call_internal(NULL, "local_shard_for_copy",
 									  list_make1(internal));
-	if (!function_mints_one_id(call))
+
+	/* as_minted takes an ID, and no shard. */
+	if (exprType(linitial(call->args)) != INT4OID)
 		return NULL;
 	return function_call_internal(NULL, "next_id_for_copy",
 								  lappend(function_arguments(call), internal));

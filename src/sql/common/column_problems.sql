@@ -109,7 +109,8 @@ CREATE FUNCTION @extschema@.snowflake_columns()
 BEGIN
     RETURN QUERY
     WITH minting AS MATERIALIZED (
-        SELECT attrelid::regclass AS relid, attname, atttypid, atttypmod, relkind, relrowsecurity, m.*,
+        SELECT attrelid::regclass AS relid, attname, atttypid, atttypmod, relkind, relrowsecurity,
+               nullif(m.shard, snowflake_catalog.whichever_is_local()) AS shard, m.layout,
                CASE WHEN relispartition THEN pg_partition_root(attrelid) END AS root
         FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid,
              snowflake_catalog.column_minting(attrelid, attname) m

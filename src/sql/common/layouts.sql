@@ -1,5 +1,5 @@
 --
--- Facts about a layout, worked out from the functions that read IDs.
+-- Facts about a layout, and about a number in it, worked out from the functions that read IDs.
 --
 
 CREATE FUNCTION snowflake_catalog.tick_of(layout @extschema@.snowflake_layout) RETURNS interval
@@ -21,3 +21,36 @@ CREATE FUNCTION snowflake_catalog.time_in(id bigint, layout @extschema@.snowflak
                 WHEN id > @extschema@.snowflake_lower_bound('infinity'::timestamptz, layout) - 1 THEN 'infinity'
                 ELSE @extschema@.snowflake_timestamp(id, layout) END;
 COMMENT ON FUNCTION snowflake_catalog.time_in IS 'the time in an ID, or infinite if the layout has no such ID';
+
+-- Few sequences get as far as 2^40, a trillion.  The default layout passes it two
+-- minutes after its epoch, and js in three days.
+CREATE FUNCTION snowflake_catalog.serial_numbers() RETURNS int8range
+    IMMUTABLE LANGUAGE sql RETURN int8range(NULL, 1::bigint << 40);
+COMMENT ON FUNCTION snowflake_catalog.serial_numbers IS 'the numbers that are too small to be taken for minted IDs';
+
+-- A layout may be so narrow or so young that its real IDs are that small.
+CREATE FUNCTION snowflake_catalog.is_undated(id bigint, layout @extschema@.snowflake_layout) RETURNS boolean
+    STABLE STRICT LANGUAGE sql
+    RETURN id < 0 OR id <@ snowflake_catalog.serial_numbers()
+                     AND NOT @extschema@.snowflake_lower_bound(now(), layout) <@ snowflake_catalog.serial_numbers();
+COMMENT ON FUNCTION snowflake_catalog.is_undated IS 'whether a number is too small to have been minted in a layout';
+
+CREATE FUNCTION snowflake_catalog.is_recent(id bigint, layout @extschema@.snowflake_layout) RETURNS boolean
+    LANGUAGE sql
+    RETURN snowflake_catalog.time_in(id, layout)
+           BETWEEN clock_timestamp() - interval '90 days' AND clock_timestamp() + interval '1 day';
+COMMENT ON FUNCTION snowflake_catalog.is_recent IS 'whether an ID reads as one of the last 90 days';
+
+-- Presets overlap, so the one whose reading is nearest to now is the likeliest.
+CREATE FUNCTION snowflake_catalog.likeliest_layout(id bigint, favourite @extschema@.snowflake_layout)
+    RETURNS @extschema@.snowflake_layout LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT layout
+        FROM (SELECT favourite, 1 UNION ALL SELECT @extschema@.snowflake_layout_presets(), 2) l (layout, preference),
+             snowflake_catalog.time_in(id, layout) generated_at
+        WHERE snowflake_catalog.is_recent(id, layout)
+        ORDER BY abs(extract(epoch FROM generated_at - statement_timestamp())), preference LIMIT 1);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.likeliest_layout IS 'the layout in which an ID reads as recent, if any does';

@@ -14,3 +14,8 @@ DROP FUNCTION IF EXISTS snowflake_catalog.try_copy;
 DROP FUNCTION IF EXISTS snowflake_catalog.copy_view;
 DROP FUNCTION IF EXISTS snowflake_catalog.sequence_fed_columns;
 DROP FUNCTION IF EXISTS snowflake_catalog.take_backdated;
+DROP FUNCTION IF EXISTS snowflake_catalog.minting_calls;
+DROP FUNCTION IF EXISTS snowflake_catalog.constant_of;
+DROP FUNCTION IF EXISTS snowflake_catalog.without_undated;
+DROP FUNCTION IF EXISTS snowflake_catalog.reason_to_keep;
+DROP FUNCTION IF EXISTS snowflake_catalog.drop_partition;

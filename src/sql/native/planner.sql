@@ -37,6 +37,9 @@ ALTER FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layo
     SUPPORT snowflake_catalog.read_support;
 ALTER FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout)
     SUPPORT snowflake_catalog.read_support;
+ALTER FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.read_support;
+ALTER FUNCTION snowflake_catalog.omitted SUPPORT snowflake_catalog.read_support;
 
 -- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the
 -- planner from copying a call when it inlines a function that is passed one.

@@ -2,6 +2,14 @@
 -- Reading and building IDs.
 --
 
+-- This is the default of each reading function's layout, so that the guards can tell one that was
+-- left out.  If it were IMMUTABLE, the planner would work it out before its support function saw it.
+CREATE FUNCTION snowflake_catalog.omitted(layout @extschema@.snowflake_layout) RETURNS @extschema@.snowflake_layout
+    STABLE PARALLEL SAFE LANGUAGE sql RETURN layout;
+COMMENT ON FUNCTION snowflake_catalog.omitted IS 'the layout of a call that gives none';
+-- @since 1.3
+GRANT EXECUTE ON FUNCTION snowflake_catalog.omitted TO PUBLIC;
+
 CREATE FUNCTION @extschema@.snowflake_decode(
     id bigint, OUT generated_at timestamptz, OUT shard integer, OUT sequence integer)
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
@@ -13,18 +21,18 @@ CREATE FUNCTION @extschema@.snowflake_decode(
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint, @extschema@.snowflake_layout) IS 'the fields of an ID';
 
-CREATE FUNCTION @extschema@.snowflake_timestamp(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
-    RETURNS timestamptz
+CREATE FUNCTION @extschema@.snowflake_timestamp(
+    id bigint, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.omitted('default')) RETURNS timestamptz
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) IS 'the time in an ID';
 
-CREATE FUNCTION @extschema@.snowflake_shard(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
-    RETURNS integer
+CREATE FUNCTION @extschema@.snowflake_shard(
+    id bigint, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.omitted('default')) RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_shard(bigint, @extschema@.snowflake_layout) IS 'the shard in an ID';
 
-CREATE FUNCTION @extschema@.snowflake_sequence(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
-    RETURNS integer
+CREATE FUNCTION @extschema@.snowflake_sequence(
+    id bigint, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.omitted('default')) RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake_layout)
     IS 'the sequence number in an ID';
@@ -36,11 +44,22 @@ CREATE FUNCTION @extschema@.snowflake_encode(
 COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout)
     IS 'the ID with these fields; reserves nothing';
 
-CREATE FUNCTION @extschema@.snowflake_lower_bound(generated_at timestamptz,
-                                                  layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS bigint
+CREATE FUNCTION @extschema@.snowflake_lower_bound(
+    generated_at timestamptz, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.omitted('default'))
+    RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
     IS 'the least ID whose time is at or after this one';
+
+-- STRICT would stop it being inlined, so each bound is null if either is.
+CREATE FUNCTION @extschema@.snowflake_between(
+    id bigint, start_at timestamptz, end_at timestamptz,
+    layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.omitted('default')) RETURNS boolean
+    IMMUTABLE PARALLEL SAFE LANGUAGE sql
+    RETURN id >= @extschema@.snowflake_lower_bound(CASE WHEN end_at IS NOT NULL THEN start_at END, layout)
+       AND id < @extschema@.snowflake_lower_bound(CASE WHEN start_at IS NOT NULL THEN end_at END, layout);
+COMMENT ON FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @extschema@.snowflake_layout)
+    IS 'whether an ID''s time is in [start_at, end_at); planned as a range on the ID';
 
 CREATE FUNCTION @extschema@.snowflake_shard_for(key bigint, shard_count integer) RETURNS integer
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';

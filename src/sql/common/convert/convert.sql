@@ -6,7 +6,9 @@
 --
 
 CREATE FUNCTION snowflake_catalog.run_plan(statements text[], callers_path text, announce boolean) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
+    -- The plan has been checked, and like a dump it makes again what was there.  So it turns the guards off.
+    SET check_function_bodies = off AS $$
 DECLARE
     statement text;
     is_long boolean;
@@ -39,6 +41,12 @@ DECLARE
     widens CONSTANT boolean := widen AND (snowflake_catalog.narrow_columns(keys, key_names)).relations IS NOT NULL;
     old_faults text[];
 BEGIN
+    IF layout IS NULL THEN
+        PERFORM snowflake_catalog.check_convertible(r, c), snowflake_catalog.check_default_layout_fits(r, c)
+        FROM unnest(keys, key_names) k (r, c);
+        layout := 'default';
+    END IF;
+
     -- This comes before the plan, which takes the locks.
     IF widens AND NOT dry_run THEN
         old_faults := ARRAY(SELECT f::text FROM snowflake_catalog.routine_faults(callers_path) f);
@@ -72,7 +80,7 @@ DECLARE
     warning text;
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_column',
-        num_nulls(relation, column_name, layout, widen, dry_run));
+        num_nulls(relation, column_name, widen, dry_run));
     SELECT * INTO statements, undo, warnings, cutover_id FROM snowflake_catalog.convert_keys(
         ARRAY[relation], ARRAY[column_name], shard, layout, widen, false, dry_run, callers_path);
     FOREACH warning IN ARRAY coalesce(warnings, '{}') LOOP
@@ -84,7 +92,7 @@ COMMENT ON FUNCTION snowflake_catalog.convert_column IS 'the body of snowflake_c
 
 CREATE FUNCTION @extschema@.snowflake_convert_column(
     relation regclass, column_name name, shard integer DEFAULT NULL,
-    layout @extschema@.snowflake_layout DEFAULT 'default', widen boolean DEFAULT false, dry_run boolean DEFAULT false,
+    layout @extschema@.snowflake_layout DEFAULT NULL, widen boolean DEFAULT false, dry_run boolean DEFAULT false,
     OUT statements text[], OUT undo text[], OUT cutover_id bigint)
     LANGUAGE sql
 BEGIN ATOMIC
@@ -165,7 +173,7 @@ DECLARE
     chosen record;
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_convert_schema',
-        num_nulls(schema, layout, widen, dry_run) + coalesce(num_nulls(VARIADIC tables), 0));
+        num_nulls(schema, widen, dry_run) + coalesce(num_nulls(VARIADIC tables), 0));
     candidates := ARRAY(
         SELECT oid FROM pg_class c WHERE relnamespace = schema AND relkind IN ('r', 'p') AND NOT relispartition
         AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e')));
@@ -184,7 +192,7 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.convert_schema IS 'the body of snowflake_convert_schema';
 
 CREATE FUNCTION @extschema@.snowflake_convert_schema(
-    schema regnamespace, shard integer DEFAULT NULL, layout @extschema@.snowflake_layout DEFAULT 'default',
+    schema regnamespace, shard integer DEFAULT NULL, layout @extschema@.snowflake_layout DEFAULT NULL,
     widen boolean DEFAULT false, dry_run boolean DEFAULT false, tables regclass[] DEFAULT NULL,
     OUT statements text[], OUT undo text[], OUT warnings text[])
     LANGUAGE sql

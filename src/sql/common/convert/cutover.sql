@@ -2,20 +2,6 @@
 -- Making sure that a column's new IDs lie above its old ones.
 --
 
--- Presets overlap, so the one whose reading is nearest to now is the likeliest.
-CREATE FUNCTION snowflake_catalog.likeliest_layout(id bigint, favourite @extschema@.snowflake_layout)
-    RETURNS @extschema@.snowflake_layout LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN (
-        SELECT layout
-        FROM (SELECT favourite, 1 UNION ALL SELECT @extschema@.snowflake_layout_presets(), 2) l (layout, preference),
-             snowflake_catalog.time_in(id, layout) generated_at
-        WHERE generated_at BETWEEN clock_timestamp() - interval '90 days' AND clock_timestamp() + interval '1 day'
-        ORDER BY abs(extract(epoch FROM generated_at - statement_timestamp())), preference LIMIT 1);
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.likeliest_layout IS 'the layout in which an ID reads as recent, if any does';
-
 CREATE FUNCTION snowflake_catalog.highest_id(relation regclass, column_name name) RETURNS bigint
     -- A policy that hid rows would hide the highest ID.
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
@@ -29,6 +15,29 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.highest_id
     IS 'the highest value that a column holds, or that its sequence has handed out';
+
+-- For a conversion that names no layout.  A column that mints already has its layout checked later.
+CREATE FUNCTION snowflake_catalog.check_default_layout_fits(relation regclass, column_name name) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    highest_id CONSTANT bigint := snowflake_catalog.highest_id(relation, column_name);
+    likely @extschema@.snowflake_layout;
+BEGIN
+    IF NOT snowflake_catalog.is_undated(highest_id, 'default') AND NOT snowflake_catalog.is_recent(highest_id, 'default')
+       AND NOT (snowflake_catalog.column_minting(relation, column_name)).mints THEN
+        likely := snowflake_catalog.likeliest_layout(highest_id, 'default');
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('the IDs in column "%s" of table %s may have a layout, and none was given', column_name,
+                             relation),
+            DETAIL = format('The highest is %s, which the default layout reads as %s.', highest_id,
+                            snowflake_catalog.time_in(highest_id, 'default')),
+            HINT = coalesce('Pass layout => ' || quote_literal(likely::text) || ', in which it reads as recent.',
+                            'Pass the layout that they have. If they have none, pass layout => ''default''.');
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_default_layout_fits
+    IS 'refuses a column whose IDs are neither a sequence''s nor recent in the default layout';
 
 CREATE FUNCTION snowflake_catalog.first_id_above(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)

@@ -60,16 +60,6 @@ DECLARE
     likely CONSTANT @extschema@.snowflake_layout := snowflake_catalog.likeliest_layout(highest_id, layout);
     shard_is_used boolean;
 BEGIN
-    -- Another generator's IDs have an epoch of their own, or no time at all.
-    IF highest_id IS NOT NULL AND snowflake_catalog.partition_key(relation, missing_ok => true) = column_name THEN
-        RETURN QUERY
-        SELECT format('the bounds of partitions such as %s may not be times in layout "%s", but retention would '
-                      'drop that one as having ended at %s', partition, layout, end_at)
-        FROM snowflake_catalog.partition_ranges(relation), snowflake_catalog.end_of(ids, layout) end_at
-        WHERE end_at <= clock_timestamp() AND NOT ids && snowflake_catalog.serial_numbers() AND named_start IS NULL
-        ORDER BY ids DESC LIMIT 1;
-    END IF;
-
     IF likely OPERATOR(@extschema@.<>) layout THEN
         RETURN NEXT format('the IDs in column %s.%I read as recent in layout "%s"; '
                            'in layout "%s" they will decode to wrong times', relation, column_name, likely, layout);

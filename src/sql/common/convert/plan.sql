@@ -77,10 +77,8 @@ BEGIN
             HINT = coalesce('Pass layout => ' || quote_literal(minting.layout::text) || '.', 'Keep its default.');
     END LOOP;
 
-    minting := snowflake_catalog.column_minting(relation, column_name);
-    RETURN CASE WHEN shard IS NOT NULL THEN minting.shard IS NOT DISTINCT FROM shard
-                ELSE coalesce(snowflake_catalog.column_default(relation, column_name), '')
-                    ~ '\.next_snowflake_id\((\)|[^,]*\.snowflake_local_shard\(\))' END;
+    RETURN (snowflake_catalog.column_minting(relation, column_name)).shard
+           IS NOT DISTINCT FROM coalesce(shard, snowflake_catalog.whichever_is_local());
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.is_converted

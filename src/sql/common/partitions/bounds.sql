@@ -42,8 +42,40 @@ CREATE FUNCTION snowflake_catalog.end_of(ids int8range, layout @extschema@.snowf
                 ELSE snowflake_catalog.time_in(upper(ids) - 1, layout) + snowflake_catalog.tick_of(layout) END;
 COMMENT ON FUNCTION snowflake_catalog.end_of IS 'a time later than every ID in a range';
 
--- Few sequences get as far as 2^40, a trillion.  The default layout passes it two
--- minutes after its epoch, and js in three days.
-CREATE FUNCTION snowflake_catalog.serial_numbers() RETURNS int8range
-    IMMUTABLE LANGUAGE sql RETURN int8range(NULL, 1::bigint << 40);
-COMMENT ON FUNCTION snowflake_catalog.serial_numbers IS 'the numbers that are too small to be taken for minted IDs';
+-- These are the usual ways to end a name with a date: _p20260131, _2026_01_31_05, _y2026m01, _2026q1, _2026w05, _2026.
+CREATE FUNCTION snowflake_catalog.named_period(partition_name name) RETURNS tstzrange
+    STABLE STRICT LANGUAGE plpgsql
+    SET search_path = pg_catalog, pg_temp SET TimeZone = UTC SET standard_conforming_strings = on AS $$
+DECLARE
+    parts CONSTANT text[] := regexp_match(lower(partition_name),
+        '(?:^|\D)(19[7-9]\d|2\d\d\d)(?:[-_]?(?:q([1-4])|w(\d\d?)|m?(\d\d?)(?:[-_]?d?(\d\d)(?:[-_ht]*\d{2,6})?)?))?$');
+    start_at timestamptz;
+BEGIN
+    start_at := CASE WHEN parts[3] IS NOT NULL THEN to_timestamp(parts[1] || ' ' || parts[3], 'IYYY IW')
+                     ELSE make_date(parts[1]::integer, coalesce(parts[4]::integer, parts[2]::integer * 3 - 2, 1),
+                                    coalesce(parts[5]::integer, 1)) END;
+    RETURN CASE WHEN start_at IS NOT NULL THEN tstzrange(start_at, start_at + CASE
+        WHEN parts[5] IS NOT NULL THEN interval '1 day' WHEN parts[4] IS NOT NULL THEN '1 month'
+        WHEN parts[3] IS NOT NULL THEN '1 week' WHEN parts[2] IS NOT NULL THEN '3 months' ELSE '1 year' END) END;
+EXCEPTION WHEN datetime_field_overflow THEN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.named_period IS 'the day, week, month, quarter or year that ends a name, or null';
+
+-- Someone who names partitions by hand may use a local midnight, so we allow a day either way.
+-- A range from MINVALUE holds any early date, so its name must give its end.
+CREATE FUNCTION snowflake_catalog.name_confirms(partition regclass, start_at timestamptz, end_at timestamptz)
+    RETURNS boolean STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    period CONSTANT tstzrange := snowflake_catalog.named_period((SELECT relname FROM pg_class WHERE oid = partition));
+BEGIN
+    RETURN CASE WHEN isfinite(start_at)
+                THEN lower(period) >= start_at - interval '24 hours' AND upper(period) <= end_at + interval '24 hours'
+                ELSE end_at BETWEEN upper(period) - interval '24 hours' AND upper(period) + interval '24 hours'
+                     OR end_at BETWEEN lower(period) - interval '24 hours' AND lower(period) + interval '24 hours'
+                        AND upper(period) - lower(period) = interval '1 day'
+           END IS TRUE;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.name_confirms IS 'whether a partition''s name shows that its bounds are times';

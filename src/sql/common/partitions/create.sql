@@ -128,7 +128,8 @@ COMMENT ON FUNCTION snowflake_catalog.copy_replica_identity IS 'gives a partitio
 -- This does all that CREATE TABLE ... PARTITION OF does, which would take an
 -- ACCESS EXCLUSIVE lock on the parent.
 CREATE FUNCTION snowflake_catalog.add_partition(parent regclass, partition_name name, ids int8range) RETURNS regclass
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+    -- As in a dump, this copies what is there, so the guards on new generated columns must not refuse it.
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
 DECLARE
     original record;
     partition text;

@@ -1,10 +1,13 @@
 --
 -- Dropping the partitions that are past.
 --
+-- A bound is only a number, and another generator's fresh IDs can read as years old.
+-- So a partition that has rows is dropped only if a name shows that its bounds are times.
+--
 
--- A sequence's numbers read as the layout's epoch, though their rows may be seconds old.
-CREATE FUNCTION snowflake_catalog.reason_to_keep(partition regclass, key_column name) RETURNS text
-    -- A policy that hid rows would hide those numbers.
+CREATE FUNCTION snowflake_catalog.why_keep(
+    partition regclass, key_column name, layout @extschema@.snowflake_layout, is_confirmed boolean) RETURNS text
+    -- A policy that hid rows would hide the evidence.
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
     lowest bigint;
@@ -15,65 +18,88 @@ BEGIN
 
     -- Unlike a search for small IDs, min() is sure to use an index if there is one.
     EXECUTE format('SELECT min(%I) FROM %s', key_column, partition) INTO lowest;
-    RETURN CASE WHEN lowest <@ snowflake_catalog.serial_numbers()
-                THEN format('It holds ID %s, which is too small to have been minted.', lowest) END;
+    RETURN CASE WHEN snowflake_catalog.is_undated(lowest, layout)
+                    THEN format('It holds ID %s, which is too small to have been minted.', lowest)
+                WHEN lowest IS NOT NULL AND NOT is_confirmed
+                    THEN 'Its name does not end with the date that its bounds read as, so they may not be times.' END;
 EXCEPTION WHEN insufficient_privilege THEN
     RETURN 'It may hold IDs that were not minted, and you cannot read all its rows.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.reason_to_keep IS 'why the age of a partition''s rows is unknown, or null';
+COMMENT ON FUNCTION snowflake_catalog.why_keep IS 'why the age of a partition''s rows is unknown, or null';
 
--- Only the doubtful ones are read, which are those whose range admits a sequence's numbers.
-CREATE FUNCTION snowflake_catalog.without_undated(parent regclass, partitions regclass[], doubtful regclass[])
+-- Only the doubtful ones are read: those with no name to confirm them, or whose range admits a sequence's numbers.
+CREATE FUNCTION snowflake_catalog.droppable(
+    parent regclass, layout @extschema@.snowflake_layout, expired regclass[], doubtful regclass[], confirmed regclass[])
     RETURNS regclass[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    key_column CONSTANT name := snowflake_catalog.partition_key(parent);
     partition regclass;
     reason text;
 BEGIN
-    FOR partition IN SELECT p FROM unnest(doubtful) p WHERE p = ANY (partitions) LOOP
-        reason := snowflake_catalog.reason_to_keep(partition, snowflake_catalog.partition_key(parent));
+    FOR partition IN SELECT p FROM unnest(doubtful) p WHERE p = ANY (expired) LOOP
+        reason := snowflake_catalog.why_keep(partition, key_column, layout, partition = ANY (confirmed));
         CONTINUE WHEN reason IS NULL;
         RAISE WARNING 'partition % is kept, because the age of its rows is unknown', partition
             USING DETAIL = reason, HINT = 'Once you know that they are old enough, detach and drop it yourself.';
-        partitions := array_remove(partitions, partition);
+        expired := array_remove(expired, partition);
     END LOOP;
-    RETURN partitions;
+    RETURN expired;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.without_undated IS 'leaves out, with a warning, the partitions that must be kept';
+COMMENT ON FUNCTION snowflake_catalog.droppable IS 'leaves out, with a warning, the partitions that must be kept';
 
--- Detaching checks that no row refers to the partition.  Dropping alone would
--- refuse any foreign key to the parent, and suggest CASCADE, which drops the key.
-CREATE FUNCTION snowflake_catalog.drop_partition(parent regclass, partition regclass) RETURNS text
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- Under a foreign key, dropping alone would be refused, with a hint to cascade, which drops the key.  So each
+-- partition is detached first, which checks that no row refers to it.  That reads the bounds of all the others
+-- again, so it is done only where it must be.  And it is a query, from which row-level security on either side would
+-- hide rows.  So we lift that from our own tables meanwhile, and refuse if it is on another's.
+CREATE FUNCTION snowflake_catalog.drop_all(parent regclass, partitions regclass[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
-    qualified_name CONSTANT text := partition;
-    original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = partition);
+    referrers CONSTANT regclass[] := ARRAY(SELECT conrelid FROM pg_constraint WHERE confrelid = parent);
+    forced CONSTANT regclass[] := ARRAY(
+        SELECT oid FROM pg_class WHERE referrers <> '{}' AND oid = ANY ((referrers || partitions)::oid[])
+        AND relforcerowsecurity AND pg_has_role(relowner, 'USAGE'));
+    relation regclass;
+    batch record;
     detail text;
     constraint_name text;
 BEGIN
-    -- That check is a query, from which row-level security would hide the partition's rows.
-    IF original.relforcerowsecurity THEN
-        EXECUTE format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', partition);
-    END IF;
-    EXECUTE format('ALTER TABLE %s DETACH PARTITION %s', parent, partition);
-    EXECUTE format('DROP %s %s', CASE original.relkind WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END, partition);
-    RETURN original.relname;
+    FOREACH relation IN ARRAY forced LOOP
+        EXECUTE format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', relation);
+    END LOOP;
+    FOR batch IN
+        SELECT relkind, string_agg(partition::text, ', ') AS names
+        FROM unnest(partitions) WITH ORDINALITY p (partition, place) JOIN pg_class ON oid = partition
+        GROUP BY relkind, CASE WHEN referrers <> '{}' THEN place END ORDER BY min(place)
+    LOOP
+        IF referrers <> '{}' THEN
+            EXECUTE format('ALTER TABLE %s DETACH PARTITION %s', parent, batch.names);
+        END IF;
+        EXECUTE format('DROP %s %s', CASE batch.relkind WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END, batch.names);
+    END LOOP;
+    FOR relation IN SELECT oid FROM pg_class WHERE oid = ANY (forced::oid[]) LOOP
+        EXECUTE format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', relation);
+    END LOOP;
 EXCEPTION
     WHEN foreign_key_violation THEN
         GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, constraint_name = CONSTRAINT_NAME;
         RAISE foreign_key_violation USING
-            MESSAGE = format('cannot drop partition %s, because a foreign key refers to its rows', qualified_name),
+            MESSAGE = format('cannot drop partition %s, because a foreign key refers to its rows', batch.names),
             DETAIL = detail, CONSTRAINT = constraint_name,
             HINT = 'No partition was dropped. Retire the referring rows first, or pass an earlier time.';
     WHEN dependent_objects_still_exist THEN
         GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
         RAISE dependent_objects_still_exist USING
-            MESSAGE = format('cannot drop partition %s, because other objects depend on it', qualified_name),
+            MESSAGE = format('cannot drop partitions of %s, because other objects depend on them', parent),
             DETAIL = detail, HINT = format('No partition was dropped. Make them refer to %s instead.', parent);
+    WHEN insufficient_privilege THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('cannot drop partitions of %s: %s', parent, SQLERRM),
+            HINT = 'No partition was dropped. Use a role that owns them, and can read every row that may refer to them.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.drop_partition IS 'detaches and drops a partition, and returns its name';
+COMMENT ON FUNCTION snowflake_catalog.drop_all IS 'drops partitions, unless anything needs one of them';
 
 CREATE FUNCTION @extschema@.snowflake_drop_partitions(
     parent regclass, older_than timestamptz, layout @extschema@.snowflake_layout DEFAULT NULL) RETURNS SETOF text
@@ -83,49 +109,52 @@ DECLARE
     deadline CONSTANT timestamptz := clock_timestamp() + snowflake_catalog.lock_patience();
     expired regclass[];
     doubtful regclass[];
+    confirmed regclass[];
     newest_end timestamptz;
-    partition regclass;
-    dropped text[];
+    names text[];
 BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_drop_partitions', num_nulls(parent, older_than));
     PERFORM snowflake_catalog.lock_partitioning(parent);
+    layout := coalesce(layout, snowflake_catalog.key_layout(parent));
 
-    -- The newest goes first, since its rows may refer to those of older ones.
-    SELECT coalesce(array_agg(p.partition ORDER BY ids DESC), '{}'), max(end_at),
-           array_agg(p.partition ORDER BY ids) FILTER (WHERE ids && snowflake_catalog.serial_numbers())
-    INTO expired, newest_end, doubtful
-    FROM @extschema@.snowflake_partitions(parent, layout) p WHERE end_at <= older_than;
+    -- The newest goes first, since its rows may refer to those of older ones.  One from MINVALUE is confirmed by
+    -- its neighbour.  One that is being detached concurrently is someone else's to finish.
+    SELECT coalesce(array_agg(partition ORDER BY ids DESC), '{}'), max(end_at),
+           array_agg(partition ORDER BY ids) FILTER (WHERE ids && snowflake_catalog.serial_numbers() OR NOT is_named),
+           coalesce(array_agg(partition) FILTER (WHERE is_named OR lower_inf(ids) AND abuts_named), '{}')
+    INTO expired, newest_end, doubtful, confirmed
+    FROM (SELECT *, lead(is_named) OVER upward AND lead(ids) OVER upward -|- ids AS abuts_named
+          FROM @extschema@.snowflake_partitions(parent, layout),
+               snowflake_catalog.name_confirms(partition, start_at, end_at) is_named
+          WINDOW upward AS (ORDER BY ids)) p
+    WHERE end_at <= older_than AND partition NOT IN (SELECT inhrelid FROM pg_inherits WHERE inhdetachpending);
     IF newest_end > clock_timestamp() THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('partition %s has not ended yet', expired[1]),
             DETAIL = format('It ends at %s, and older_than is %s.', newest_end, older_than),
             HINT = 'Pass a time in the past.';
     END IF;
-    expired := snowflake_catalog.without_undated(parent, expired, doubtful);
+    expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, confirmed);
 
-    LOOP
+    WHILE expired <> '{}' LOOP
         BEGIN
-            SET LOCAL lock_timeout = '50ms';
-            dropped := '{}';
-
             -- Find a reader before any work is done with the parent locked.
-            IF expired <> '{}' THEN
-                EXECUTE (SELECT concat('LOCK TABLE ONLY ', parent, string_agg(', ' || oid::regclass::text, ''))
-                         FROM pg_class WHERE oid = ANY (expired::oid[]) AND relkind <> 'f');
-            END IF;
+            SET LOCAL lock_timeout = '50ms';
+            EXECUTE (SELECT concat('LOCK TABLE ONLY ', parent, string_agg(', ' || oid::regclass::text, ''))
+                     FROM pg_class WHERE oid = ANY (expired::oid[]) AND relkind <> 'f');
 
-            -- A writer may have stored a small number before we had the locks.
-            expired := snowflake_catalog.without_undated(parent, expired, doubtful);
-            FOREACH partition IN ARRAY expired LOOP
-                dropped := snowflake_catalog.drop_partition(parent, partition) || dropped;
-            END LOOP;
-            PERFORM set_config('lock_timeout', callers_timeout, true);
-            RETURN QUERY SELECT unnest(dropped);
-            RETURN;
+            -- A writer may have stored a row before we had the locks.
+            expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, confirmed);
+            names := ARRAY(SELECT relname FROM unnest(expired) WITH ORDINALITY e (partition, place)
+                           JOIN pg_class ON oid = partition ORDER BY place DESC);
+            PERFORM snowflake_catalog.drop_all(parent, expired);
+            EXIT;
         EXCEPTION WHEN lock_not_available THEN
             PERFORM snowflake_catalog.pause_for_locks(parent, deadline);
         END;
     END LOOP;
+    PERFORM set_config('lock_timeout', callers_timeout, true);
+    RETURN QUERY SELECT unnest(names) WHERE expired <> '{}';
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_drop_partitions(regclass, timestamptz, @extschema@.snowflake_layout)

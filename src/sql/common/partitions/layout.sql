@@ -7,9 +7,18 @@
 --
 
 CREATE FUNCTION snowflake_catalog.key_layout(parent regclass) RETURNS @extschema@.snowflake_layout
-    STABLE LANGUAGE sql
-    RETURN coalesce((snowflake_catalog.column_minting(parent, snowflake_catalog.partition_key(parent))).layout,
-                    'default');
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    minting CONSTANT record := snowflake_catalog.column_minting(parent, snowflake_catalog.partition_key(parent));
+BEGIN
+    IF minting.mints AND minting.layout IS NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('the key of %s mints a layout that is not a constant', parent),
+            HINT = 'Pass the layout as the last argument.';
+    END IF;
+    RETURN coalesce(minting.layout, 'default');
+END
+$$;
 COMMENT ON FUNCTION snowflake_catalog.key_layout
     IS 'the layout that a partition key''s default mints, or else the default one';
 
@@ -58,7 +67,14 @@ BEGIN
             DETAIL = 'In that layout, the partition does not start at the time in its name.',
             HINT = coalesce('Pass layout => ' || quote_literal(rival::text) || '.',
                             'Pass the layout that the partitions were made with.');
-    ELSIF by_default THEN
+    END IF;
+
+    -- ID 0 is the epoch in any layout, so a name for it says too little.
+    IF by_default OR EXISTS (
+        SELECT FROM snowflake_catalog.partition_ranges(parent)
+        WHERE lower(ids) > 0 AND snowflake_catalog.name_confirms(
+            partition, snowflake_catalog.time_in(lower(ids), layout), snowflake_catalog.end_of(ids, layout)))
+    THEN
         RETURN true;
     END IF;
 
@@ -78,10 +94,7 @@ BEGIN
         PERFORM snowflake_catalog.refuse_unconfirmed_layout(
             format('partition %s is past in layout "%s", but current in layout "%s"', witness, layout, rival));
     END IF;
-
-    -- ID 0 is the epoch in any layout, so a name for it says too little.
-    RETURN EXISTS (SELECT FROM snowflake_catalog.partition_ranges(parent)
-                   WHERE named_start IS NOT NULL AND lower(ids) > 0);
+    RETURN false;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_partition_layout

@@ -1,0 +1,91 @@
+-- DDL that would read a column in the wrong layout, or change its layout.
+\pset format unaligned
+\pset tuples_only on
+SET DateStyle = ISO;
+SET TimeZone = UTC;
+CREATE SCHEMA ddl;
+SET search_path = ddl, public;
+\set SHOW_CONTEXT never
+
+CREATE TABLE small (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5, 'js'), usual bigint DEFAULT next_snowflake_id(5), n integer);
+INSERT INTO small DEFAULT VALUES;
+CREATE TABLE likes (small_id bigint REFERENCES small);
+CREATE FUNCTION made_at(id bigint) RETURNS timestamptz IMMUTABLE LANGUAGE sql RETURN snowflake_timestamp(id);
+
+CREATE INDEX ON small (snowflake_timestamp(id));
+CREATE INDEX ON small (made_at(id));
+
+-- Each of these is refused, and runs with 'js' in place of the mark.
+SELECT statement, left(failure(statement), 5), failure(replace(statement, '/**/', ', ''js''')) FROM unnest(ARRAY[
+    'CREATE INDEX ON small (n, snowflake_shard(id/**/))',
+    'CREATE INDEX ON small (((snowflake_decode(id/**/)).generated_at))',
+    'CREATE INDEX ON small (n) WHERE id >= snowflake_lower_bound(''2026-01-01''/**/)',
+    'CREATE INDEX ON small (n) WHERE snowflake_between(id, ''2026-01-01'', ''infinity''/**/)',
+    'CREATE INDEX ON likes (snowflake_timestamp(small_id/**/))',
+    'ALTER TABLE small ADD made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id/**/)) STORED',
+    'CREATE TABLE born (id bigint DEFAULT next_snowflake_id(5, ''js''), made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id/**/)) STORED)',
+    'ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(6/**/)']) statement;
+
+-- These are right, or name their layout.
+CREATE INDEX ON small (snowflake_timestamp(usual));
+CREATE INDEX ON small (snowflake_timestamp(id, 'default'));
+CREATE INDEX ON small ((n + 1)) WHERE n > 0;
+ALTER TABLE small ALTER usual SET DEFAULT next_snowflake_id(6), ALTER n SET DEFAULT 1 + 1, ADD other bigint DEFAULT next_snowflake_id(1, 'classic');
+
+-- A layout may change while the column is empty, or has only a sequence's numbers.
+CREATE TABLE young (id bigint DEFAULT next_snowflake_id(5));
+ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5, 'js');
+INSERT INTO young VALUES (42);
+ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5, 'epoch=2024-02-02');
+
+-- After that it may not, however old the IDs are, and whether or not the default was dropped first.
+INSERT INTO young VALUES (snowflake_encode('2025-01-01', 5, 0, 'epoch=2024-02-02'));
+ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5);
+DO $$BEGIN ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5, 'classic'); END$$;
+ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(6, 'epoch=2024-02-02');
+ALTER TABLE small ALTER id DROP DEFAULT;
+ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(5);
+
+-- What a dump brings is let in, holds up no other DDL and no insert, and can be put right.
+SET check_function_bodies = off;
+ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(5);
+CREATE TABLE old (id bigint DEFAULT next_snowflake_id(5, 'js'), n integer, made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED)
+    PARTITION BY RANGE (id);
+CREATE INDEX ON old (snowflake_shard(id));
+RESET check_function_bodies;
+ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(5, 'js');
+SELECT count(*) FROM snowflake_create_partitions('old', '2025-06-01', '2025-06-02', '1 day');
+CREATE TABLE old_rest PARTITION OF old DEFAULT;
+ALTER TABLE old ALTER n SET DEFAULT 1 + 1, ADD twice integer GENERATED ALWAYS AS (n * 2) STORED;
+CREATE INDEX ON old ((n + 1));
+INSERT INTO old DEFAULT VALUES;
+ANALYZE old;
+REINDEX TABLE old;
+
+-- The check runs as the table's owner, and fails no DDL of a role that is kept from the extension.
+CREATE ROLE regress_snowflake_user;
+GRANT ALL ON SCHEMA ddl TO regress_snowflake_user;
+SET ROLE regress_snowflake_user;
+CREATE FUNCTION tell() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_user <> 'regress_snowflake_user' THEN
+        RAISE WARNING 'run by another role';
+    END IF;
+    RETURN 1;
+END
+$$;
+CREATE TABLE theirs (id bigint, n integer);
+CREATE INDEX ON theirs ((n + tell()));
+RESET ROLE;
+\c -
+SET search_path = ddl, public;
+ALTER TABLE theirs ALTER id SET DEFAULT next_snowflake_id(5);
+BEGIN;
+REVOKE USAGE ON SCHEMA snowflake_catalog FROM PUBLIC;
+SET ROLE regress_snowflake_user;
+CREATE INDEX ON theirs ((n + 1));
+ROLLBACK;
+
+SET client_min_messages = warning;
+DROP SCHEMA ddl CASCADE;
+DROP ROLE regress_snowflake_user;

@@ -1,0 +1,139 @@
+/*
+ * snowflake_id_ddl.c
+ *	  The event trigger that has new defaults, indexes and generated columns
+ *	  checked for their layout.
+ *
+ * It runs after much unrelated DDL, so it is a small library that loads no
+ * other, and decides from the parse tree alone whether there is anything to
+ * check.  The checks themselves are in src/sql/native/ddl.sql.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "commands/event_trigger.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+
+PG_MODULE_MAGIC;
+
+SQL_FUNCTION(snowflake_guard_ddl);
+
+/* Could this part of a CREATE TABLE or ALTER TABLE need a check? */
+static bool
+needs_check(Node *part)
+{
+	ListCell *cell;
+
+	if (part == NULL)
+		return false;
+	if (IsA(part, TableLikeClause))
+		return ((TableLikeClause *) part)->options &
+			   CREATE_TABLE_LIKE_GENERATED;
+	if (IsA(part, Constraint))
+		return ((Constraint *) part)->contype == CONSTR_GENERATED;
+	if (IsA(part, ColumnDef))
+		return ((ColumnDef *) part)->generated ||
+			   needs_check((Node *) ((ColumnDef *) part)->constraints);
+	if (IsA(part, AlterTableCmd))
+	{
+		AlterTableCmd *command = (AlterTableCmd *) part;
+
+		if (command->subtype == AT_AddColumn)
+			return needs_check(command->def);
+		return (command->subtype == AT_ColumnDefault ||
+				is_set_expression(command)) &&
+			   command->def != NULL && !IsA(command->def, A_Const);
+	}
+	if (!IsA(part, List))
+		return false;
+	foreach (cell, (List *) part)
+	{
+		if (needs_check(lfirst(cell)))
+			return true;
+	}
+	return false;
+}
+
+/* An index on plain columns reads no ID. */
+static bool
+has_expression(const IndexStmt *index)
+{
+	ListCell *cell;
+
+	foreach (cell, index->indexParams)
+	{
+		if (lfirst_node(IndexElem, cell)->expr != NULL)
+			return true;
+	}
+	return index->whereClause != NULL;
+}
+
+/* The table that is to be checked, or NULL. */
+static RangeVar *
+table_to_check(Node *statement)
+{
+	if (IsA(statement, IndexStmt) && has_expression((IndexStmt *) statement))
+		return ((IndexStmt *) statement)->relation;
+	if (IsA(statement, CreateStmt) &&
+		needs_check((Node *) ((CreateStmt *) statement)->tableElts))
+		return ((CreateStmt *) statement)->relation;
+	if (IsA(statement, AlterTableStmt) &&
+		needs_check((Node *) ((AlterTableStmt *) statement)->cmds))
+		return ((AlterTableStmt *) statement)->relation;
+	return NULL;
+}
+
+/*
+ * The checks plan queries on the table, which can run its owner's functions.
+ * So they run as that owner, just as the building of an index does.
+ */
+static void
+check_as_owner(Oid check, Oid relid, Oid owner)
+{
+	int nesting = NewGUCNestLevel();
+	Oid caller;
+	int context;
+
+	GetUserIdAndSecContext(&caller, &context);
+	SetUserIdAndSecContext(owner, context | SECURITY_RESTRICTED_OPERATION);
+	OidFunctionCall1(check, ObjectIdGetDatum(relid));
+	AtEOXact_GUC(false, nesting);
+	SetUserIdAndSecContext(caller, context);
+}
+
+Datum
+snowflake_guard_ddl(PG_FUNCTION_ARGS)
+{
+	Oid		  argument = REGCLASSOID;
+	RangeVar *table;
+	HeapTuple tuple;
+
+	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+		elog(ERROR, "not called by the event trigger manager");
+
+	/* A dump must restore, and pg_dump turns that setting off. */
+	table = table_to_check(((EventTriggerData *) fcinfo->context)->parsetree);
+	if (table == NULL || !check_function_bodies)
+		PG_RETURN_NULL();
+
+	tuple = SearchSysCacheCopy1(
+		RELOID, ObjectIdGetDatum(RangeVarGetRelid(table, NoLock, true)));
+	if (tuple != NULL)
+		check_as_owner(
+			GetSysCacheOid3(
+				PROCNAMEARGSNSP, Anum_pg_proc_oid,
+				CStringGetDatum("check_ddl"),
+				PointerGetDatum(buildoidvector(&argument, 1)),
+				ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid))),
+			((Form_pg_class) GETSTRUCT(tuple))->oid,
+			((Form_pg_class) GETSTRUCT(tuple))->relowner);
+	PG_RETURN_NULL();
+}

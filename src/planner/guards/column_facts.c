@@ -1,0 +1,203 @@
+/*
+ * column_facts.c
+ *	  What feeds a column, as the catalog tells it.
+ *
+ * We read the catalog directly, so as to lock no table that the statement does
+ * not use.  The answers are kept until any table, function or type changes.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/indexing.h"
+#include "catalog/partition.h"
+#include "catalog/pg_attrdef.h"
+#include "catalog/pg_constraint.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "planner/guards/column_facts.h"
+
+/* Also what ends the search of foreign keys that form a cycle. */
+#define LONGEST_CHAIN 8
+
+typedef struct ColumnKey
+{
+	Oid	  relid;
+	int32 number;
+} ColumnKey;
+
+typedef struct Facts
+{
+	ColumnKey key;
+	Minting	  minting;
+	bool	  is_dated; /* it was seen to hold only minted IDs */
+} Facts;
+
+static HTAB *cache;
+static bool	 is_stale;
+
+/* The column's own default, or else its domain's, or NULL. */
+static Node *
+default_of(Form_pg_attribute column)
+{
+	Relation	defaults;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+	Node	   *expression = NULL;
+	bool		isnull;
+
+	if (!column->atthasdef)
+		return get_typdefault(column->atttypid);
+	ScanKeyInit(&keys[0], Anum_pg_attrdef_adrelid, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(column->attrelid));
+	ScanKeyInit(&keys[1], Anum_pg_attrdef_adnum, BTEqualStrategyNumber,
+				F_INT2EQ, Int16GetDatum(column->attnum));
+	defaults = table_open(AttrDefaultRelationId, AccessShareLock);
+	scan = systable_beginscan(defaults, AttrDefaultIndexId, true, NULL,
+							  lengthof(keys), keys);
+	if ((tuple = systable_getnext(scan)) != NULL)
+		expression = stringToNode(TextDatumGetCString(
+			heap_getattr(tuple, Anum_pg_attrdef_adbin,
+						 RelationGetDescr(defaults), &isnull)));
+	systable_endscan(scan);
+	table_close(defaults, AccessShareLock);
+	return expression;
+}
+
+/* Finds a column that this one references.  The table's OID is 0 if none. */
+static ColumnKey
+referenced_by(ColumnKey column)
+{
+	Relation  constraints = table_open(ConstraintRelationId, AccessShareLock);
+	ColumnKey referenced = {InvalidOid};
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, Anum_pg_constraint_conrelid, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(column.relid));
+	scan = systable_beginscan(constraints, ConstraintRelidTypidNameIndexId,
+							  true, NULL, 1, &key);
+	while (!OidIsValid(referenced.relid) &&
+		   (tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_constraint constraint = (Form_pg_constraint) GETSTRUCT(tuple);
+		AttrNumber		   own[INDEX_MAX_KEYS];
+		AttrNumber		   other[INDEX_MAX_KEYS];
+		int				   count = 0;
+
+		if (constraint->contype == CONSTRAINT_FOREIGN)
+			foreign_key_columns(tuple, &count, own, other);
+		for (int i = 0; i < count; i++)
+		{
+			if (own[i] == column.number &&
+				(constraint->confrelid != column.relid || other[i] != own[i]))
+				referenced = (ColumnKey){constraint->confrelid, other[i]};
+		}
+	}
+	systable_endscan(scan);
+	table_close(constraints, AccessShareLock);
+	return referenced;
+}
+
+/* A column that nothing feeds holds what its key, or its parent, does. */
+static Minting
+find_minting(ColumnKey key)
+{
+	for (int step = 0; step < LONGEST_CHAIN; step++)
+	{
+		HeapTuple tuple =
+			SearchSysCacheCopyAttNum(key.relid, (int16) key.number);
+		Form_pg_attribute column;
+		Minting			  minting;
+
+		if (tuple == NULL)
+			break;
+		column = (Form_pg_attribute) GETSTRUCT(tuple);
+		minting = default_minting(default_of(column));
+		minting.uses_sequence |= column->attidentity != 0;
+		if (minting.mints || minting.uses_sequence)
+			return minting;
+		if (!OidIsValid((key = referenced_by(key)).relid) &&
+			get_rel_relispartition(column->attrelid))
+		{
+			key.relid = get_partition_parent(column->attrelid, true);
+			key.number = get_attnum(key.relid, NameStr(column->attname));
+		}
+	}
+	return (Minting){0};
+}
+
+static void
+on_relation_changed(Datum arg, Oid relid)
+{
+	is_stale = true;
+}
+
+static void
+on_catalog_changed(Datum arg, SysCacheId cache_id, uint32 hash)
+{
+	is_stale = true;
+}
+
+/* The entry lasts until the next call. */
+static Facts *
+facts_of(Oid relid, AttrNumber number)
+{
+	static bool is_registered = false;
+	ColumnKey	key = {relid, number};
+	Facts	   *facts;
+	Minting		minting;
+
+	if (!is_registered)
+	{
+		CacheRegisterRelcacheCallback(on_relation_changed, (Datum) 0);
+		CacheRegisterSyscacheCallback(PROCOID, on_catalog_changed, (Datum) 0);
+		CacheRegisterSyscacheCallback(TYPEOID, on_catalog_changed, (Datum) 0);
+		is_registered = true;
+	}
+	if (is_stale || cache == NULL)
+	{
+		hash_destroy(cache);
+		cache = NULL;
+		cache = hash_create("snowflake_id columns", 16,
+							&(HASHCTL){.keysize = sizeof(ColumnKey),
+									   .entrysize = sizeof(Facts)},
+							HASH_ELEM | HASH_BLOBS);
+		is_stale = false;
+	}
+	if ((facts = hash_search(cache, &key, HASH_FIND, NULL)) != NULL)
+		return facts;
+
+	minting = find_minting(key);
+	facts = hash_search(cache, &key, HASH_ENTER, NULL);
+	*facts = (Facts){key, minting};
+	return facts;
+}
+
+Minting
+column_minting(Oid relid, AttrNumber number)
+{
+	return facts_of(relid, number)->minting;
+}
+
+bool
+column_is_known_dated(Oid relid, AttrNumber number)
+{
+	return facts_of(relid, number)->is_dated;
+}
+
+void
+column_note_dated(Oid relid, AttrNumber number)
+{
+	facts_of(relid, number)->is_dated = true;
+}

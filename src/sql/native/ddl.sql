@@ -1,0 +1,95 @@
+--
+-- Refusing DDL that would read a column with the wrong layout, or change its layout.
+--
+-- snowflake_id_ddl.c calls check_ddl as the table's owner.  Only what the command has just made is
+-- checked, so that an older fault fails no other DDL.
+--
+
+-- The planner's guard is the judge.  Any other complaint about the expression is not our business.
+CREATE FUNCTION snowflake_catalog.check_reader(relation regclass, expressions text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
+BEGIN
+    EXECUTE format('EXPLAIN SELECT %s FROM ONLY %s', expressions, relation);
+EXCEPTION
+    WHEN invalid_parameter_value THEN
+        RAISE;
+    WHEN OTHERS THEN
+        NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_reader IS 'refuses expressions that leave out a layout which they need';
+
+-- The former default tells the layout of the newest IDs.  Without one, their size may.
+CREATE FUNCTION snowflake_catalog.check_default(relation regclass, column_name name, former pg_node_tree) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    layout CONSTANT @extschema@.snowflake_layout := (snowflake_catalog.column_minting(relation, column_name)).layout;
+    held @extschema@.snowflake_layout := (snowflake_catalog.minting_of(former)).layout;
+    highest bigint;
+BEGIN
+    IF layout IS NULL OR layout OPERATOR(@extschema@.=) held THEN
+        RETURN;
+    END IF;
+    BEGIN
+        EXECUTE format('SELECT max(%I) FROM %s', column_name, relation) INTO highest;
+    EXCEPTION WHEN OTHERS THEN
+        RETURN;
+    END;
+
+    -- If they read as recent in the new layout, the former default was the mistake.
+    held := CASE WHEN snowflake_catalog.is_recent(highest, layout) THEN layout
+                 ELSE coalesce(held, snowflake_catalog.likeliest_layout(highest, layout)) END;
+    IF held OPERATOR(@extschema@.<>) layout AND NOT snowflake_catalog.is_undated(highest, held) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('the new default of column "%s" of table %s mints layout "%s", but its IDs have "%s"',
+                             column_name, relation, layout, held),
+            HINT = format('Pass %L as the last argument of next_snowflake_id.', held);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_default IS 'refuses a default of another layout than its column''s IDs';
+
+CREATE FUNCTION snowflake_catalog.check_new_objects(relation regclass, former pg_attrdef[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM snowflake_catalog.check_reader(
+        relation, concat_ws(', ', pg_get_expr(indexprs, indrelid), pg_get_expr(indpred, indrelid)))
+    FROM pg_event_trigger_ddl_commands() JOIN pg_index ON indexrelid = objid
+    WHERE command_tag = 'CREATE INDEX' AND indrelid = relation;
+
+    PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_reader(relation, pg_get_expr(d.adbin, relation))
+                 ELSE snowflake_catalog.check_default(relation, attname, f.adbin) END
+    FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (d.adrelid, d.adnum)
+    LEFT JOIN unnest(former) f ON f.adnum = d.adnum
+    WHERE d.adrelid = relation AND d.oid IS DISTINCT FROM f.oid AND (attgenerated = '' OR attinhcount = 0);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_new_objects IS 'checks the indexes and defaults that a command has made';
+
+-- Being STABLE, it has the command's own snapshot, and so sees the defaults as they were before.
+CREATE FUNCTION snowflake_catalog.check_ddl(relation regclass) RETURNS void
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    hint text;
+BEGIN
+    PERFORM snowflake_catalog.check_new_objects(relation, ARRAY(SELECT d FROM pg_attrdef d WHERE adrelid = relation));
+EXCEPTION
+    WHEN invalid_parameter_value THEN
+        -- The error's context would quote our queries.
+        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+        RAISE invalid_parameter_value USING MESSAGE = SQLERRM, HINT = hint;
+    WHEN insufficient_privilege THEN
+        -- A role that is kept from the extension must still be able to run DDL.
+        NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_ddl IS 'checks what a command has done to a table';
+
+CREATE FUNCTION snowflake_catalog.guard_ddl() RETURNS event_trigger
+    LANGUAGE c AS 'MODULE_PATHNAME_ddl', 'snowflake_guard_ddl';
+COMMENT ON FUNCTION snowflake_catalog.guard_ddl IS 'calls check_ddl if a command may need it';
+
+-- @since 1.3
+CREATE EVENT TRIGGER snowflake_id_layouts ON ddl_command_end
+    WHEN TAG IN ('ALTER TABLE', 'CREATE INDEX', 'CREATE TABLE') EXECUTE FUNCTION snowflake_catalog.guard_ddl();
+COMMENT ON EVENT TRIGGER snowflake_id_layouts IS 'refuses DDL that would read or mint a column in the wrong layout';

@@ -1,0 +1,107 @@
+#!/usr/bin/perl
+# The guards on times, where pg_regress cannot show them.
+use strict;
+use warnings;
+
+use Plain qw(create_plain);
+use Server;
+use Test::More;
+
+my $server = Server->create('main', conf => 'client_min_messages = error');
+my $old = "now() - interval '90 days'";
+my $tables = <<'SQL';
+CREATE TABLE small (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5, 'js'));
+CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5));
+INSERT INTO small VALUES (snowflake_encode('2025-06-01', 5, 0, 'js'));
+INSERT INTO orders VALUES (1), (2), (snowflake_encode(now() - interval '1 day', 5, 0));
+SQL
+
+$server->sql($tables);
+$server->sql(
+	"CREATE VIEW bounded AS SELECT * FROM orders WHERE id < snowflake_lower_bound('2026-01-01', 'default')"
+);
+
+subtest "a connection's first statement" => sub {
+	is($server->attempt("DELETE FROM small WHERE id < snowflake_lower_bound('2026-01-01')"),
+		'22023', 'with a layout left out');
+	is($server->attempt('DELETE FROM bounded'), '55000', 'with nothing but a constant bound');
+};
+
+subtest 'MERGE' => sub {
+	plan skip_all => 'PostgreSQL has it from 15 on' if $server->pg_version < 15;
+	my $merge =
+	  'BEGIN; MERGE INTO orders o USING (SELECT 1) s ON %s WHEN MATCHED AND %s THEN DELETE';
+	my $is_old = "snowflake_timestamp(o.id) < $old";
+
+	is($server->attempt(sprintf $merge, $is_old, 'true'), '55000', 'is refused for its join');
+	is($server->attempt(sprintf $merge, 'true', $is_old), '55000', 'or its action');
+	is($server->attempt(sprintf $merge, 'o.id > 2', $is_old), 'ok', 'until it bounds the ID');
+};
+
+subtest 'a read waits for no table that it does not use' => sub {
+	my $holder = $server->session;
+
+	$holder->sql(<<'SQL');
+CREATE TABLE config AS SELECT 3 AS shard;
+CREATE FUNCTION our_id() RETURNS bigint LANGUAGE sql AS 'SELECT next_snowflake_id(shard, ''js'') FROM config';
+CREATE TABLE wrapped (id bigint PRIMARY KEY DEFAULT our_id());
+CREATE TABLE likes (id bigint REFERENCES wrapped);
+CREATE TABLE events (LIKE orders INCLUDING ALL) PARTITION BY RANGE (id);
+SELECT snowflake_create_partitions('events', '2025-06-01', '2025-06-03', '1 day');
+SQL
+	$holder->sql('BEGIN; LOCK config, wrapped, events_p20250601');
+	is($server->attempt("SET lock_timeout = '5s'; SELECT snowflake_timestamp(id) FROM likes"),
+		'22023', 'such as those behind its key');
+	is( $server->attempt(
+			"SET lock_timeout = '5s'; SELECT FROM events WHERE snowflake_timestamp(id) > '2025-06-02'"
+		),
+		'ok',
+		'or a partition that it prunes');
+};
+
+subtest 'an index that is built concurrently' => sub {
+	is($server->attempt('CREATE INDEX CONCURRENTLY ON small (snowflake_timestamp(id))'),
+		'22023', 'is refused');
+	is($server->attempt("CREATE INDEX CONCURRENTLY ON small (snowflake_timestamp(id, 'js'))"),
+		'ok', 'unless it is right');
+};
+
+subtest "the plain edition's snowflake_between" => sub {
+	my $session = create_plain($server, 'plain');
+	my $count = sub {
+		my ($rest) = @_;
+		my $state = $session->attempt("SELECT count(*) FROM $rest");
+		return $state eq 'ok' ? ($session->rows)[0] : $state;
+	};
+	my $young = "'js, epoch=" . $session->sql('SELECT current_date') . "'";
+
+	$session->sql($tables);
+	is($count->("orders WHERE snowflake_between(id, '-infinity', $old)"),
+		'22003', 'selects no undated number');
+	is($count->("orders WHERE snowflake_between(id, '-infinity', $old, 'default')"),
+		'22003', 'even with a layout');
+	is($count->("orders WHERE snowflake_between(id, '-infinity', now()) AND id > 2"),
+		1, 'but runs if the ID is bounded');
+	is($count->("orders WHERE id < 1099511627776 OR snowflake_between(id, '-infinity', now())"),
+		3, 'either way');
+	is($count->("orders WHERE snowflake_between(id, $old, 'infinity')"),
+		1, 'or if it would select none');
+	is($count->("small WHERE snowflake_between(id, '-infinity', $old)"),
+		'22003', 'nor a small ID with no layout');
+	is($count->("small WHERE snowflake_between(id, '-infinity', $old, '$_')"),
+		1, "but it does with '$_'")
+	  for qw(js default);
+	is($count->("orders WHERE snowflake_between(id, '-infinity', 'infinity', $young)"),
+		2, 'a young layout has small IDs');
+	like(
+		$session->sql(
+			"SET enable_seqscan = off; EXPLAIN SELECT id FROM orders WHERE snowflake_between(id, $old, now())"
+		),
+		qr/Index Cond: .* AND/,
+		'it still uses the key');
+	$session->sql('SET check_function_bodies = off');
+	is($count->("orders WHERE snowflake_between(id, '-infinity', $old)"),
+		2, 'and lets a dump restore');
+};
+
+done_testing();
