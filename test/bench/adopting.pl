@@ -56,3 +56,26 @@ race(
 		\&milliseconds,
 		'a dry run' =>
 		  "SELECT FROM snowflake_convert_schema('many', 5, widen => true, dry_run => true)"));
+
+for my $count (200, 2000)
+{
+	my $drop = sub {
+		my ($query) = @_;
+		$session->sql($_)
+		  for 'DROP TABLE IF EXISTS logs',
+		  'CREATE TABLE logs (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id)',
+		  "SELECT FROM snowflake_create_partitions('logs', '2025-06-01', timestamptz '2025-06-01' + '$count hours', '1 hour')",
+		  "INSERT INTO logs SELECT lower(ids) FROM snowflake_partitions('logs')";
+		return milliseconds(scalar $server->sql($query), $server->session);
+	};
+	race(
+		"Dropping $count partitions",
+		['ms'],
+		entrants(
+			$drop,
+			'DROP TABLE' =>
+			  q{SELECT 'DROP TABLE ' || string_agg(partition::text, ', ') FROM snowflake_partitions('logs')},
+			'snowflake_drop_partitions' =>
+			  q{SELECT $$SELECT FROM snowflake_drop_partitions('logs', '2026-01-01')$$}),
+		rounds => 3);
+}

@@ -136,6 +136,9 @@ subtest 'the manual' => sub {
 		'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)); INSERT INTO posts DEFAULT VALUES'
 	);
 	like($server->script(example('queries', 'search')), qr/\A(\d+)\n\1\z/, 'searches');
+	$server->sql(
+		'BEGIN; INSERT INTO posts VALUES (1); ' . example('queries', 'undated') . 'COMMIT');
+	is($server->sql('SELECT count(*) FROM posts'), 2, 'keeps undated rows');
 	my @ids = map { (split /[|]/)[1] } split /\n/, $server->script(example('queries', 'per-row'));
 	is(scalar(keys %{ { map { $_ => 1 } @ids } }), 2000, 'an ID for each row');
 };
