@@ -4,7 +4,7 @@
 CREATE SCHEMA minted;
 SET search_path = minted, public;
 
-CREATE TABLE config AS SELECT 3 AS shard;
+CREATE TABLE config AS SELECT 3 AS shard, 'js'::snowflake_layout AS layout;
 CREATE SEQUENCE last_id;
 CREATE FUNCTION our_layout() RETURNS snowflake_layout IMMUTABLE LANGUAGE sql RETURN 'classic'::snowflake_layout;
 CREATE FUNCTION our_shard() RETURNS integer LANGUAGE sql AS 'SELECT 9;';
@@ -13,10 +13,13 @@ CREATE FUNCTION guarded() RETURNS bigint SECURITY DEFINER LANGUAGE sql SET searc
 CREATE FUNCTION on_shard(n integer) RETURNS bigint LANGUAGE sql BEGIN ATOMIC SELECT next_snowflake_id(n, 'js'); END;
 CREATE FUNCTION new_id(n integer DEFAULT 1, l snowflake_layout DEFAULT 'js') RETURNS bigint LANGUAGE sql
     AS 'SELECT next_snowflake_id($1, l)';
+CREATE FUNCTION configured(shard integer, layout snowflake_layout DEFAULT 'default') RETURNS bigint LANGUAGE sql
+    AS 'SELECT next_snowflake_id(configured.shard, config.layout) FROM config';
 CREATE FUNCTION endless(n integer) RETURNS bigint LANGUAGE sql AS 'SELECT endless(n)';
 CREATE FUNCTION opaque() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN next_snowflake_id(1); END';
 SET check_function_bodies = off;
 CREATE FUNCTION broken() RETURNS bigint LANGUAGE sql AS 'SELEC';
+CREATE FUNCTION misspelt() RETURNS bigint LANGUAGE sql AS $$SELECT E'\u00'$$;
 RESET check_function_bodies;
 
 CREATE FUNCTION minted_by(expression text) RETURNS text LANGUAGE plpgsql AS $$
@@ -38,7 +41,8 @@ SELECT expression, minted_by(expression) FROM unnest(ARRAY[
     $$new_id()$$, $$new_id(2, 'classic')$$, $$new_id(l => 'twitter')$$,
     $$setval('last_id', next_snowflake_id(6) + 0 * nextval('last_id'))$$,
     $$CASE WHEN random() < 0.5 THEN next_snowflake_id(1) ELSE next_snowflake_id(2) END$$,
-    $$length('next_snowflake_id(5)')$$, $$nextval('last_id')$$, $$endless(1)$$, $$opaque()$$, $$broken()$$]) expression;
+    $$length('next_snowflake_id(5)')$$, $$nextval('last_id')$$, $$endless(1)$$, $$opaque()$$, $$broken()$$,
+    $$misspelt()$$, $$configured(2)$$]) expression;
 
 -- Each body as a string, and as parsed by the server.
 CREATE FUNCTION minted_by_body(definition text) RETURNS text LANGUAGE plpgsql AS $$
@@ -54,6 +58,7 @@ SELECT body, minted_by_body(format('AS %L', body)), minted_by_body(format(E'BEGI
     $$WITH m AS (SELECT NEXT_SNOWFLAKE_ID (3, CAST('js' AS snowflake_layout))) TABLE m$$,
     $$SELECT id FROM next_snowflake_ids(3, 1, 'js') id$$,
     $$SELECT new_id(n => 7) /* next_snowflake_id(1) */ -- next_snowflake_id(2)$$,
+    $$SELECT next_snowflake_id(1); SELECT next_snowflake_id(3, 'js')$$,
     $$VALUES ("next_snowflake_id"('3'::integer))$$,
     $$SELECT max(shard)::bigint FROM config$$]) body;
 

@@ -24,6 +24,7 @@ SELECT statement, left(failure(statement), 5), failure(replace(statement, '/**/'
     'CREATE INDEX ON likes (snowflake_timestamp(small_id/**/))',
     'ALTER TABLE small ADD made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id/**/)) STORED',
     'CREATE TABLE born (id bigint DEFAULT next_snowflake_id(5, ''js''), made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id/**/)) STORED)',
+    'CREATE SCHEMA nested CREATE TABLE t (id bigint DEFAULT next_snowflake_id(5, ''js'')) CREATE INDEX ON t (snowflake_timestamp(id/**/))',
     'ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(6/**/)']) statement;
 
 -- These are right, or name their layout.
@@ -84,8 +85,12 @@ BEGIN;
 REVOKE USAGE ON SCHEMA snowflake_catalog FROM PUBLIC;
 SET ROLE regress_snowflake_user;
 CREATE INDEX ON theirs ((n + 1));
+RESET ROLE;
+GRANT CREATE ON SCHEMA nested TO regress_snowflake_user;
+SET ROLE regress_snowflake_user;
+CREATE TABLE nested.unseen (a integer, b integer GENERATED ALWAYS AS (a + 1) STORED);
 ROLLBACK;
 
 SET client_min_messages = warning;
-DROP SCHEMA ddl CASCADE;
+DROP SCHEMA ddl, nested CASCADE;
 DROP ROLE regress_snowflake_user;

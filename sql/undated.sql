@@ -13,7 +13,7 @@ INSERT INTO orders SELECT snowflake_encode(now() - days * interval '24 hours', 5
 CREATE TABLE items (order_id bigint REFERENCES orders ON DELETE CASCADE);
 INSERT INTO items SELECT id FROM orders;
 CREATE TABLE archive (id bigint, n integer);
-CREATE TABLE settings AS SELECT now() - interval '90 days' AS cutoff, interval '90 days' AS age;
+CREATE TABLE settings AS SELECT now() - interval '2160 hours' AS cutoff, interval '90 days' AS age;
 CREATE VIEW dated AS SELECT *, snowflake_timestamp(id) AS at FROM orders;
 CREATE VIEW fenced WITH (security_barrier) AS TABLE dated;
 CREATE VIEW united AS SELECT id, at, at::date AS day FROM dated UNION ALL SELECT id, now(), current_date FROM archive;
@@ -75,6 +75,29 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$INSERT INTO archive SELECT id FROM united WHERE day < current_date$$,
     $$WITH old AS MATERIALIZED (SELECT id, at::date AS day FROM dated) DELETE FROM archive USING old WHERE day < current_date$$,
     $$WITH gone AS (DELETE FROM orders WHERE snowflake_timestamp(id) < :late RETURNING id) TABLE gone$$,
+    $$DELETE FROM orders WHERE snowflake_timestamp(id) <@ tstzrange('2020-01-01', :early)$$,
+    $$DELETE FROM orders WHERE to_char(snowflake_timestamp(id), 'YYYY-MM') LIKE '2025-%'$$,
+    $$DELETE FROM orders WHERE extract(year FROM snowflake_timestamp(id)) < (SELECT extract(year FROM cutoff) FROM settings)$$,
+    $$DELETE FROM orders WHERE NOT snowflake_between(id, (SELECT cutoff FROM settings), 'infinity')$$,
+    $$DELETE FROM orders WHERE (snowflake_timestamp(id) >= (SELECT cutoff FROM settings)) IS NOT TRUE$$,
+    $$DELETE FROM dated WHERE CASE WHEN at >= (SELECT cutoff FROM settings) THEN false ELSE true END$$,
+    $$DELETE FROM orders o WHERE NOT EXISTS (SELECT FROM settings WHERE snowflake_timestamp(o.id) >= cutoff)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT id FROM dated, settings WHERE at >= cutoff)$$,
+    $$DELETE FROM orders WHERE id <= snowflake_lower_bound(:early) - 1$$,
+    $$DELETE FROM orders WHERE id <= snowflake_lower_bound('2026-01-01') - 1$$,
+    $$DELETE FROM orders WHERE id <@ int8range(NULL, snowflake_lower_bound(:early))$$,
+    $$DELETE FROM orders WHERE id < least(snowflake_lower_bound(:early), snowflake_lower_bound(:late))$$,
+    $$DELETE FROM orders WHERE id < snowflake_encode(:early, 0, 0)$$,
+    $$DELETE FROM orders WHERE id < snowflake_encode('2026-01-01', 0, 0)$$,
+    $$DELETE FROM orders WHERE (id, n) < (snowflake_lower_bound(:early), 0)$$,
+    $$DELETE FROM orders WHERE snowflake_timestamp(id, (SELECT min(layout::text)::snowflake_layout FROM snowflake_columns())) < :early$$,
+    $$DELETE FROM orders WHERE snowflake_timestamp(nullif(id, 0)) < :early$$,
+    $$DELETE FROM orders WHERE snowflake_timestamp(CASE WHEN n > 0 THEN greatest(id, n) END) < :early$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM dated GROUP BY id HAVING max(at::date) < current_date - 90)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, max(at) OVER (PARTITION BY id) FROM dated) w WHERE max < :early)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM dated, LATERAL (VALUES (at), (now())) v (t) WHERE t < :early)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, at::date FROM dated UNION SELECT 0, current_date) u WHERE at < current_date - 90)$$,
+    $$DELETE FROM dated WHERE at < :early AND id <> coalesce((SELECT max(id) FROM archive), 0)$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at >= :early$$,
     $$SELECT * FROM dated WHERE at < :early$$,
@@ -109,14 +132,27 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$SELECT * FROM orders WHERE snowflake_between(id, '-infinity', 'infinity')$$,
     $$SELECT * FROM items WHERE snowflake_timestamp(order_id) > :late$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0) ORDER BY at DESC, id DESC LIMIT 5$$,
+    $$SELECT * FROM dated WHERE extract(year FROM at) NOT IN (3000, 3001, 3002, 3003, 3004, 3005, 3006, 3007, 3008)$$,
+    $$SELECT snowflake_timestamp(id), id < b FROM (SELECT id, snowflake_lower_bound(now()) b FROM orders LIMIT 5) s WHERE false$$,
+    $$SELECT * FROM dated WHERE extract(epoch FROM at)::integer < extract(epoch FROM :late)::integer$$,
+    $$SELECT * FROM dated WHERE at > :late AND tstzrange(at, now()) @> now() AND snowflake_encode(at, 5, 0) = id$$,
+    $$UPDATE dated SET n = 1 WHERE extract(epoch FROM at) > (SELECT extract(epoch FROM cutoff + interval '1908 hours') FROM settings)$$,
+    $$DELETE FROM orders WHERE id = snowflake_encode(:early, 5, 0)$$,
+    $$DELETE FROM orders WHERE id BETWEEN snowflake_lower_bound(:late) AND snowflake_lower_bound(now()) - 1$$,
+    $$DELETE FROM orders WHERE id <@ int8range(snowflake_lower_bound(:late), snowflake_lower_bound(now()))$$,
+    $$DELETE FROM orders o WHERE NOT EXISTS (SELECT FROM dated WHERE id = o.id AND at > :late)$$,
     $$SELECT min(at), max(at) FROM dated WHERE at IS NOT NULL$$]) statement;
 
 -- A prepared statement is judged by its values, however often it has run.
 PREPARE since (timestamptz) AS SELECT count(*) FROM dated WHERE at >= $1;
 PREPARE touch (timestamptz, timestamptz) AS UPDATE dated SET n = 0 WHERE at BETWEEN $1 AND $2;
 PREPARE above (bigint) AS DELETE FROM dated WHERE at < now() AND id > $1;
-SELECT DISTINCT failure('EXECUTE since(now())'), failure('EXECUTE touch(now(), now())'), failure('EXECUTE above(1e18)')
+PREPARE behind (timestamptz) AS SELECT * FROM fenced WHERE at >= $1;
+PREPARE optional (timestamptz, timestamptz) AS UPDATE dated SET n = 0 WHERE ($1 IS NULL OR at >= $1) AND ($2 IS NULL OR at < $2);
+SELECT DISTINCT failure('EXECUTE since(now())'), failure('EXECUTE touch(now(), now())'), failure('EXECUTE above(1e18)'),
+                failure('EXECUTE behind(now())'), failure('EXECUTE optional(now(), now())')
 FROM generate_series(1, 10);
+SELECT left(failure($$EXECUTE behind('2020-01-01')$$), 5), left(failure('EXECUTE optional(NULL, now())'), 5);
 SELECT left(failure($$EXECUTE since('2020-01-01')$$), 5), left(failure($$EXECUTE touch('2020-01-01', now())$$), 5);
 
 -- No policy hides the numbers from the check, and it needs no privilege of its own.
@@ -127,6 +163,9 @@ BEGIN;
 ALTER TABLE orders ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 SET ROLE regress_snowflake_user;
 SELECT outcome('DELETE FROM dated WHERE at < :early'), outcome('SELECT FROM dated WHERE at > :late');
+
+-- But it tells nothing to a role that may not read the table.
+SELECT outcome('SELECT FROM orders WHERE snowflake_timestamp(id) > :early');
 ROLLBACK;
 
 -- The same holds for each kind of column and of storage, and no longer once the numbers are gone.
@@ -158,9 +197,18 @@ TABLE outcomes;
 
 -- A change looks again, even if it was prepared while the column had only IDs.
 PREPARE expire AS DELETE FROM descending WHERE snowflake_timestamp(id) < now() - interval '90 days';
+BEGIN;
 EXECUTE expire;
 INSERT INTO descending VALUES (7);
 SELECT left(failure('EXECUTE expire'), 5);
+COMMIT;
+
+-- Nor does it go by statistics, as a read may.
+ANALYZE analyzed;
+INSERT INTO analyzed VALUES (7);
+SELECT outcome('SELECT FROM analyzed WHERE snowflake_timestamp(id) < :early'),
+       outcome('DELETE FROM analyzed WHERE snowflake_timestamp(id) < :early'),
+       outcome('INSERT INTO narrow VALUES (1); DELETE FROM narrow WHERE snowflake_timestamp(id::bigint) < :early');
 
 SET check_function_bodies = off;
 SELECT outcome('SELECT FROM dated WHERE at > :early');

@@ -110,6 +110,41 @@ extern PGDLLEXPORT void _PG_init(void);
 #define is_set_expression(command) ((command)->subtype == AT_SetExpression)
 #endif
 
+/* The server's own check of one table of a query.  It alters the entry. */
+#if PG_VERSION_NUM < 160000
+#define check_entry_permissions(query, entry) \
+	ExecCheckRTPerms(list_make1(entry), true)
+#else
+#define check_entry_permissions(query, entry) \
+	do \
+	{ \
+		Index place = (entry)->perminfoindex; \
+\
+		(entry)->perminfoindex = 1; \
+		if (place != 0) \
+			ExecCheckPermissions( \
+				list_make1(entry), \
+				list_make1(list_nth((query)->rteperminfos, (int) place - 1)), \
+				true); \
+	} while (0)
+#endif
+
+#if PG_VERSION_NUM < 150000
+#define is_merge_statement(node) false
+#else
+#define is_merge_statement(node) IsA(node, MergeStmt)
+#endif
+
+/* What "RETURNING old.column" wraps a view's expression in. */
+#if PG_VERSION_NUM < 180000
+#define without_returning(node) (node)
+#else
+#define without_returning(node) \
+	(IsA(node, ReturningExpr) ? \
+		 (Node *) ((ReturningExpr *) (node))->retexpr : \
+		 (node))
+#endif
+
 /* How a callback is told which of the system's caches has changed. */
 #if PG_VERSION_NUM < 190000
 #define SysCacheId int

@@ -91,6 +91,25 @@ snowflake_sequence(PG_FUNCTION_ARGS)
 	PG_RETURN_INT32(layout_sequence_of(&layout, id));
 }
 
+/* Only the planner calls an immutable function on constants. */
+static bool
+is_being_folded(FunctionCallInfo fcinfo)
+{
+	FuncExpr *call =
+		fcinfo->flinfo ? (FuncExpr *) fcinfo->flinfo->fn_expr : NULL;
+
+	return call != NULL && IsA(call, FuncExpr) &&
+		   IsA(linitial(call->args), Const) && IsA(lsecond(call->args), Const);
+}
+
+static Datum
+return_bound(FunctionCallInfo fcinfo, int64 id)
+{
+	if (note_folded_bound != NULL && is_being_folded(fcinfo))
+		note_folded_bound(fcinfo, id);
+	PG_RETURN_INT64(id);
+}
+
 Datum
 snowflake_encode(PG_FUNCTION_ARGS)
 {
@@ -110,18 +129,8 @@ snowflake_encode(PG_FUNCTION_ARGS)
 					  LAYOUT_TEXT(&layout), ms_to_text(layout.epoch_ms),
 					  pstrdup(timestamptz_to_str(layout_horizon(&layout)))),
 			errhint("Use a layout whose life covers the time."));
-	PG_RETURN_INT64(layout_encode(&layout, ticks, shard, sequence));
-}
-
-/* Only the planner calls an immutable function on constants. */
-static bool
-is_being_folded(FunctionCallInfo fcinfo)
-{
-	FuncExpr *call =
-		fcinfo->flinfo ? (FuncExpr *) fcinfo->flinfo->fn_expr : NULL;
-
-	return call != NULL && IsA(call, FuncExpr) &&
-		   IsA(linitial(call->args), Const) && IsA(lsecond(call->args), Const);
+	return return_bound(fcinfo,
+						layout_encode(&layout, ticks, shard, sequence));
 }
 
 Datum
@@ -136,9 +145,7 @@ snowflake_lower_bound(PG_FUNCTION_ARGS)
 				   Min(layout_max_id(&layout), PG_INT64_MAX - 1) + 1 :
 				   layout_encode(&layout, ticks, 0, 0);
 
-	if (note_folded_bound != NULL && is_being_folded(fcinfo))
-		note_folded_bound(fcinfo, id);
-	PG_RETURN_INT64(id);
+	return return_bound(fcinfo, id);
 }
 
 /* Applications compute this too, so it can never change. */

@@ -16,6 +16,7 @@
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "miscadmin.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -109,31 +110,57 @@ check_as_owner(Oid check, Oid relid, Oid owner)
 	SetUserIdAndSecContext(caller, context);
 }
 
+/* The schema is that of an enclosing CREATE SCHEMA, or else InvalidOid. */
+static void
+check_statement(Oid trigger, Node *statement, Oid schema)
+{
+	Oid		  argument = REGCLASSOID;
+	RangeVar *table = table_to_check(statement);
+	HeapTuple tuple;
+
+	if (table == NULL)
+		return;
+
+	/* A role may make a table in a schema where it may look nothing up. */
+	if (!OidIsValid(schema) && IsA(statement, CreateStmt))
+		schema = RangeVarGetCreationNamespace(table);
+	tuple = SearchSysCacheCopy1(
+		RELOID,
+		ObjectIdGetDatum(OidIsValid(schema) ?
+							 get_relname_relid(table->relname, schema) :
+							 RangeVarGetRelid(table, NoLock, true)));
+	if (tuple != NULL)
+		check_as_owner(
+			GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+							CStringGetDatum("check_ddl"),
+							PointerGetDatum(buildoidvector(&argument, 1)),
+							ObjectIdGetDatum(get_func_namespace(trigger))),
+			((Form_pg_class) GETSTRUCT(tuple))->oid,
+			((Form_pg_class) GETSTRUCT(tuple))->relowner);
+}
+
 Datum
 snowflake_guard_ddl(PG_FUNCTION_ARGS)
 {
-	Oid		  argument = REGCLASSOID;
-	RangeVar *table;
-	HeapTuple tuple;
+	CreateSchemaStmt *statement;
+	ListCell		 *cell;
 
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
 		elog(ERROR, "not called by the event trigger manager");
 
 	/* A dump must restore, and pg_dump turns that setting off. */
-	table = table_to_check(((EventTriggerData *) fcinfo->context)->parsetree);
-	if (table == NULL || !check_function_bodies)
+	if (!check_function_bodies)
 		PG_RETURN_NULL();
-
-	tuple = SearchSysCacheCopy1(
-		RELOID, ObjectIdGetDatum(RangeVarGetRelid(table, NoLock, true)));
-	if (tuple != NULL)
-		check_as_owner(
-			GetSysCacheOid3(
-				PROCNAMEARGSNSP, Anum_pg_proc_oid,
-				CStringGetDatum("check_ddl"),
-				PointerGetDatum(buildoidvector(&argument, 1)),
-				ObjectIdGetDatum(get_func_namespace(fcinfo->flinfo->fn_oid))),
-			((Form_pg_class) GETSTRUCT(tuple))->oid,
-			((Form_pg_class) GETSTRUCT(tuple))->relowner);
+	statement =
+		(CreateSchemaStmt *) ((EventTriggerData *) fcinfo->context)->parsetree;
+	check_statement(fcinfo->flinfo->fn_oid, (Node *) statement, InvalidOid);
+	foreach (cell,
+			 IsA(statement, CreateSchemaStmt) ? statement->schemaElts : NIL)
+		check_statement(
+			fcinfo->flinfo->fn_oid, lfirst(cell),
+			get_namespace_oid(statement->schemaname != NULL ?
+								  statement->schemaname :
+								  get_rolespec_name(statement->authrole),
+							  false));
 	PG_RETURN_NULL();
 }

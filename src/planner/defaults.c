@@ -103,7 +103,7 @@ calls_at(Node *node, Call *caller)
 
 	if (IsA(node, FuncExpr))
 		functions = list_make1_oid(((FuncExpr *) node)->funcid);
-	else if (IsA(node, FuncCall))
+	else if (IsA(node, FuncCall) && caller->function != NULL)
 		functions =
 			functions_named((FuncCall *) node, FORM_OF(caller)->pronamespace);
 	foreach (cell, functions)
@@ -138,7 +138,9 @@ parse_last_statement(const char *source)
 	}
 	PG_CATCH();
 	{
-		if (geterrcode() != ERRCODE_SYNTAX_ERROR)
+		if (geterrcode() != ERRCODE_SYNTAX_ERROR &&
+			geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED &&
+			ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
 			PG_RE_THROW();
 		MemoryContextSwitchTo(context);
 		FlushErrorState();
@@ -166,7 +168,8 @@ body_of(const Call *call)
 	while (body != NULL && IsA(body, List))
 		body = llast((List *) body);
 	return body != NULL && (IsA(body, Query) || IsA(body, SelectStmt) ||
-							IsA(body, InsertStmt) || IsA(body, UpdateStmt)) ?
+							IsA(body, InsertStmt) || IsA(body, UpdateStmt) ||
+							is_merge_statement(body)) ?
 			   body :
 			   NULL;
 }
@@ -193,17 +196,28 @@ place_of(const Call *call, const char *name)
 	return -1;
 }
 
+/* The same for a name in the body, which the function's own may qualify. */
+static int
+place_meant(const Call *call, List *name)
+{
+	if (call->function == NULL || !IsA(llast(name), String) ||
+		(list_length(name) > 1 &&
+		 strcmp(strVal(linitial(name)), NameStr(FORM_OF(call)->proname)) != 0))
+		return -1;
+	return place_of(call, strVal(llast(name)));
+}
+
 static char *value_of(Node *node, Call *within);
 
 /* The constant that a call passes for a parameter, as text, or NULL. */
 static char *
 argument_value(const Call *call, int place)
 {
-	int first_default =
-		FORM_OF(call)->pronargs - FORM_OF(call)->pronargdefaults;
+	int		  first_default;
 	ListCell *cell;
 
-	if (place < 0 || place >= FORM_OF(call)->pronargs)
+	if (place < 0 || call->function == NULL ||
+		place >= FORM_OF(call)->pronargs)
 		return NULL;
 	foreach (cell, call->arguments)
 	{
@@ -213,6 +227,7 @@ argument_value(const Call *call, int place)
 									   foreach_current_index(cell) == place)
 			return value_of(lfirst(cell), call->caller);
 	}
+	first_default = FORM_OF(call)->pronargs - FORM_OF(call)->pronargdefaults;
 	if (place < first_default)
 		return NULL;
 	return value_of(list_nth(stringToNode(text_field(
@@ -281,10 +296,8 @@ value_of(Node *node, Call *within)
 		case T_ParamRef:
 			return argument_value(within, ((ParamRef *) node)->number - 1);
 		case T_ColumnRef:
-			part = llast(((ColumnRef *) node)->fields);
-			return IsA(part, String) ?
-					   argument_value(within, place_of(within, strVal(part))) :
-					   NULL;
+			return argument_value(
+				within, place_meant(within, ((ColumnRef *) node)->fields));
 		case T_NamedArgExpr:
 			return value_of((Node *) ((NamedArgExpr *) node)->arg, within);
 		case T_TypeCast:

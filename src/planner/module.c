@@ -215,9 +215,10 @@ snowflake_read_support(PG_FUNCTION_ARGS)
 }
 
 /*
- * The planner calls snowflake_lower_bound itself if its arguments are
- * constant, and asks no support function.  So that function reports here.  The
- * executor state that it runs in is a child of the planner's memory.
+ * The planner calls snowflake_lower_bound or snowflake_encode itself if the
+ * arguments are constant, and asks no support function.  So those two report
+ * here.  The executor state that they run in is a child of the planner's
+ * memory.
  */
 void
 snowflake_note_folded_bound(FunctionCallInfo fcinfo, int64 id)

@@ -3,25 +3,29 @@
  *	  The conditions that a statement puts on IDs and their times.
  *
  * A time can be tested in many ways: directly, inside any expression, through
- * a subquery's column, or by comparing the ID with snowflake_lower_bound.  We
- * turn each into one form, a test with a placeholder for the time, so that
- * undated.c can simply try it on times of its own choosing.
+ * a subquery's column, or by comparing the ID with a bound, which is a call of
+ * snowflake_lower_bound or snowflake_encode.  We turn each into one form, a
+ * test with a placeholder for the time, so that trial.c can simply try it on
+ * times of its own choosing.
  */
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
+#include "datums.h"
+#include "planner/guards/column_facts.h"
 #include "planner/guards/guards.h"
 
 /* Nested subqueries can double an expression at each level. */
 #define MOST_SUBSTITUTIONS 200
 
-/* A call of snowflake_lower_bound that the planner has replaced by its result.
- */
+/* A bound that the planner has replaced by its result. */
 typedef struct FoldedBound
 {
 	int64	  id;
@@ -58,29 +62,62 @@ conditions_note_folded_bound(Statement *statement, FuncExpr *call, int64 id)
 	MemoryContextSwitchTo(caller);
 }
 
-/* The call of snowflake_lower_bound that the node is or was, or NULL. */
+/* The bound that the node is, or was before it was folded, or NULL. */
 static FuncExpr *
-as_lower_bound(const Statement *statement, Node *node)
+as_bound(const Statement *statement, Node *node)
 {
 	Const	 *constant = (Const *) node;
 	ListCell *cell;
 
-	if (exprType(node) != INT8OID)
-		return NULL;
-	if (IsA(node, FuncExpr) &&
+	if (IsA(node, FuncExpr) && exprType(node) == INT8OID &&
 		function_is(FUNCTION_READ, ((FuncExpr *) node)->funcid))
 		return (FuncExpr *) node;
 
 	/* A number that the user wrote has a place in the query. */
-	if (!IsA(node, Const) || constant->constisnull || constant->location >= 0)
+	if (!IsA(node, Const) || constant->consttype != INT8OID ||
+		constant->constisnull || constant->location >= 0)
 		return NULL;
 	foreach (cell, statement->folded_bounds)
 	{
-		if (((FoldedBound *) lfirst(cell))->id ==
-			DatumGetInt64(constant->constvalue))
-			return ((FoldedBound *) lfirst(cell))->call;
+		FoldedBound *bound = lfirst(cell);
+		int64		 id = DatumGetInt64(constant->constvalue);
+
+		/* BETWEEN includes its end, so people subtract one from that. */
+		if (id == bound->id || id == bound->id - 1)
+			return bound->call;
 	}
 	return NULL;
+}
+
+/* The bounds in an operand, such as "bound - 1" or a range, in their order. */
+static List *
+bounds_in(const Conditions *conditions, Source operand)
+{
+	List	 *bounds = NIL;
+	ListCell *cell;
+	ListCell *part;
+
+	foreach (cell, sources_of(conditions->parameters, operand))
+	{
+		Source *source = lfirst(cell);
+		Node   *node = source->expression;
+		List   *parts = IsA(node, OpExpr)	? ((OpExpr *) node)->args :
+						IsA(node, FuncExpr) ? ((FuncExpr *) node)->args :
+											  NIL;
+
+		foreach (part, as_bound(conditions->statement, node) != NULL ?
+						   list_make1(node) :
+						   parts)
+		{
+			FuncExpr *bound = as_bound(conditions->statement, lfirst(part));
+
+			if (bound == NULL)
+				continue;
+			bounds = lappend(bounds, palloc(sizeof(Source)));
+			*(Source *) llast(bounds) = source_beside(*source, bound);
+		}
+	}
+	return bounds;
 }
 
 /* The call whose result is the time in an ID, or NULL. */
@@ -117,18 +154,22 @@ add_subjects(Abstraction *abstraction, Source id, Node *layout, Param *time)
 {
 	ListCell *cell;
 
-	/* What is computed once, such as the newest time, is a limit for others.
-	 */
-	if (id.is_computed_once || !IsA(layout, Const) ||
-		((Const *) layout)->constisnull)
+	/* What is computed once, such as the newest time, is others' limit. */
+	if (id.is_computed_once)
 		return;
 	foreach (cell, columns_of(abstraction->conditions->parameters, id))
 	{
+		Column		  *column = lfirst(cell);
+		Minting		   minting = column_minting(column->relid, column->number);
 		TimeCondition *condition = palloc(sizeof(TimeCondition));
 
-		*condition = (TimeCondition){abstraction->predicate, lfirst(cell),
-									 (Const *) layout, .time = time};
-		if (!condition->column->source.is_computed_once)
+		*condition = (TimeCondition){abstraction->predicate, column,
+									 minting.knows_layout ? minting.layout :
+															DEFAULT_LAYOUT,
+									 .time = time};
+		if (IsA(layout, Const) && !((Const *) layout)->constisnull)
+			condition->layout = DatumGetLayout(((Const *) layout)->constvalue);
+		if (!column->source.is_computed_once)
 			abstraction->found = lappend(abstraction->found, condition);
 	}
 }
@@ -154,7 +195,7 @@ abstract_value(Abstraction *abstraction, Node *node)
 	List	 *sources = sources_of(abstraction->conditions->parameters,
 								   source_beside(abstraction->level, node));
 	Param	 *placeholder = placeholder_of_type(exprType(node));
-	Source	 *only = list_length(sources) == 1 ? linitial(sources) : NULL;
+	int		  found = list_length(abstraction->found);
 	ListCell *cell;
 
 	foreach (cell, sources)
@@ -163,18 +204,28 @@ abstract_value(Abstraction *abstraction, Node *node)
 		FuncExpr *call =
 			as_time_call(source->expression, exprType(node) == TIMESTAMPTZOID);
 
-		if (call == NULL)
-			continue;
-		add_subjects(abstraction, source_beside(*source, linitial(call->args)),
-					 lsecond(function_arguments(call)), placeholder);
-		only = NULL;
+		if (call != NULL)
+			add_subjects(abstraction,
+						 source_beside(*source, linitial(call->args)),
+						 lsecond(function_arguments(call)), placeholder);
 	}
-	if (only == NULL || only->expression == node ||
-		IsA(only->expression, Var) ||
-		exprType(only->expression) != exprType(node) ||
-		++abstraction->substitutions > MOST_SUBSTITUTIONS)
-		return (Node *) placeholder;
-	return abstract_at(abstraction, *only);
+
+	/* Of several expressions, the first that has a time stands for all. */
+	foreach (cell, list_length(abstraction->found) == found ? sources : NIL)
+	{
+		Source *source = lfirst(cell);
+		Node   *result;
+
+		if (source->expression == node || IsA(source->expression, Var) ||
+			exprType(source->expression) != exprType(node) ||
+			++abstraction->substitutions > MOST_SUBSTITUTIONS)
+			continue;
+		result = abstract_at(abstraction, *source);
+		if (list_length(sources) == 1 ||
+			list_length(abstraction->found) > found)
+			return result;
+	}
+	return (Node *) placeholder;
 }
 
 static Node *
@@ -182,6 +233,7 @@ abstract(Node *node, void *context)
 {
 	if (node == NULL)
 		return NULL;
+	node = without_returning(node);
 	switch (nodeTag(node))
 	{
 		case T_Param:
@@ -240,67 +292,96 @@ add_bound(Conditions *conditions, const Predicate *predicate, Source id,
 
 	add_subjects(&abstraction, id, layout, time);
 	foreach (cell, abstraction.found)
-		misread_check_column(((TimeCondition *) lfirst(cell))->column,
-							 (Const *) layout, true);
+		misread_check_column(((TimeCondition *) lfirst(cell))->column, layout,
+							 true);
 	finish(&abstraction,
 		   (Node *) make_opclause(operator_id, BOOLOID, false, (Expr *) time,
 								  (Expr *) abstract_at(&abstraction, limit),
 								  InvalidOid, InvalidOid));
 }
 
-/* For one side of a comparison, if it is an ID. */
-static void
-add_comparison(Conditions *conditions, const Predicate *predicate, Node *id,
-			   int strategy, Node *other)
+static bool
+is_constant(const Conditions *conditions, Source value)
 {
-	Source	  level = predicate->source;
+	List	 *sources = sources_of(conditions->parameters, value);
 	ListCell *cell;
 
-	foreach (cell,
-			 sources_of(conditions->parameters, source_beside(level, other)))
+	foreach (cell, sources)
 	{
-		Source	 *source = lfirst(cell);
-		Node	 *value = source->expression;
-		FuncExpr *bound = as_lower_bound(conditions->statement, value);
+		Node *node = ((Source *) lfirst(cell))->expression;
 
-		if (bound != NULL && strategy != InvalidStrategy)
-			add_bound(conditions, predicate, source_beside(level, id),
-					  strategy, source_beside(*source, linitial(bound->args)),
-					  lsecond(bound->args));
-		else if (IsA(value, Const) || IsA(value, Param))
-			conditions->on_bare_ids = list_concat(
-				conditions->on_bare_ids,
-				columns_of(conditions->parameters, source_beside(level, id)));
+		if (!IsA(node, Const) && !IsA(node, Param))
+			return false;
 	}
+	return sources != NIL;
+}
+
+/* For "left <operator> right", if the left side is an ID. */
+static void
+add_comparison(Conditions *conditions, const Predicate *predicate, Node *left,
+			   Oid operator_id, Node *right)
+{
+	Source id = source_beside(predicate->source, left);
+	List  *bounds = bounds_in(conditions, source_beside(id, right));
+	int	   strategy =
+		get_op_opfamily_strategy(operator_id, btree_family_of(INT8OID));
+	ListCell *cell;
+
+	if (bounds == NIL && is_constant(conditions, source_beside(id, right)))
+		conditions->on_bare_ids = list_concat(
+			conditions->on_bare_ids, columns_of(conditions->parameters, id));
+
+	/* Equality looks one ID up, and picks no rows by their time. */
+	if (strategy == BTEqualStrategyNumber ||
+		(strategy == InvalidStrategy &&
+		 operator_id != OID_RANGE_ELEM_CONTAINED_OP))
+		return;
+	foreach (cell, bounds)
+	{
+		Source *bound = lfirst(cell);
+		List   *arguments = ((FuncExpr *) bound->expression)->args;
+		int		in_range = lnext(bounds, cell) != NULL ?
+							   BTGreaterEqualStrategyNumber :
+							   BTLessStrategyNumber;
+
+		add_bound(conditions, predicate, id,
+				  strategy != InvalidStrategy ? strategy : in_range,
+				  source_beside(*bound, linitial(arguments)),
+				  llast(arguments));
+	}
+}
+
+static void
+add_both_ways(Conditions *conditions, const Predicate *predicate, Node *one,
+			  Oid operator_id, Node *other)
+{
+	add_comparison(conditions, predicate, one, operator_id, other);
+	add_comparison(conditions, predicate, other, get_commutator(operator_id),
+				   one);
 }
 
 void
 conditions_add(Conditions *conditions, const Predicate *predicate)
 {
-	Source		source = predicate->source;
-	OpExpr	   *operator=(OpExpr *) source.expression;
-	FuncExpr   *call = (FuncExpr *) source.expression;
-	Abstraction abstraction = {conditions, predicate};
+	Source			   source = predicate->source;
+	OpExpr			  *pair = (OpExpr *) source.expression;
+	ScalarArrayOpExpr *list = (ScalarArrayOpExpr *) source.expression;
+	RowCompareExpr	  *rows = (RowCompareExpr *) source.expression;
+	FuncExpr		  *call = (FuncExpr *) source.expression;
+	Abstraction		   abstraction = {conditions, predicate};
 
-	if (IsA(operator, OpExpr) && list_length(operator->args) == 2)
+	if (IsA(pair, OpExpr) && list_length(pair->args) == 2)
+		add_both_ways(conditions, predicate, linitial(pair->args), pair->opno,
+					  lsecond(pair->args));
+	else if (IsA(list, ScalarArrayOpExpr))
+		add_comparison(conditions, predicate, linitial(list->args), list->opno,
+					   lsecond(list->args));
+	else if (IsA(rows, RowCompareExpr))
 	{
-		int strategy =
-			get_op_opfamily_strategy(operator->opno, btree_family_of(INT8OID));
-
-		add_comparison(conditions, predicate, linitial(operator->args),
-					   strategy, lsecond(operator->args));
-		add_comparison(conditions, predicate, lsecond(operator->args),
-					   strategy != InvalidStrategy ?
-						   BTMaxStrategyNumber + 1 - strategy :
-						   InvalidStrategy,
-					   linitial(operator->args));
-	}
-	else if (IsA(operator, ScalarArrayOpExpr))
-	{
-		List *operands = ((ScalarArrayOpExpr *) operator)->args;
-
-		add_comparison(conditions, predicate, linitial(operands),
-					   InvalidStrategy, lsecond(operands));
+		/* A time in a row is let be, since keyset pages are made of those. */
+		add_both_ways(conditions, predicate, linitial(rows->largs),
+					  linitial_oid(rows->opnos), linitial(rows->rargs));
+		return;
 	}
 	else if (IsA(call, FuncExpr) && function_is(FUNCTION_READ, call->funcid))
 	{

@@ -5,6 +5,7 @@
 #ifndef SNOWFLAKE_CONDITIONS_H
 #define SNOWFLAKE_CONDITIONS_H
 
+#include "core/layout.h"
 #include "planner/guards/sources.h"
 #include "planner/statement.h"
 
@@ -14,6 +15,7 @@ typedef struct Predicate
 	Source source;
 	List  *conjunctions;
 	bool   is_conjunct; /* nothing lies between it and the first of those */
+	bool   may_be_negated;
 } Predicate;
 
 /* A predicate that depends on the time in a column. */
@@ -21,7 +23,7 @@ typedef struct TimeCondition
 {
 	const Predicate *predicate;
 	Column			*column;
-	Const			*layout;
+	Layout			 layout;
 
 	/*
 	 * The predicate with no reference left in it.  A Param of kind

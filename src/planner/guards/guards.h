@@ -26,8 +26,13 @@ extern void survey_statement(PlannerInfo *root, RelOptInfo *result);
 /* misread.c */
 extern Const *misread_mark_omitted(const FuncExpr *call);
 extern void	  misread_check_call(Parameters parameters, Source call);
-extern void	  misread_check_column(const Column *column, const Const *layout,
+extern void	  misread_check_column(const Column *column, const Node *argument,
 								   bool reads_time);
+
+/* replan.c */
+extern void replan_at_each_run(PlannerInfo *root);
+extern bool replan_can_await_parameters(const PlannerInfo *root);
+extern void replan_with_parameters(RelOptInfo *result);
 
 /* recheck.c */
 extern bool recheck_spoils_pruning(PlannerInfo *root);

@@ -51,12 +51,17 @@ is_first_warning(const Column *column, const Layout *read)
 }
 
 void
-misread_check_column(const Column *column, const Const *layout,
+misread_check_column(const Column *column, const Node *argument,
 					 bool reads_time)
 {
-	Minting minting = column_minting(column->relid, column->number);
-	Layout	read = DatumGetLayout(layout->constvalue);
-	Layout	harmless = minting.layout;
+	const Const *layout = (const Const *) argument;
+	Minting		 minting = column_minting(column->relid, column->number);
+	Layout		 harmless = minting.layout;
+	Layout		 read;
+
+	if (!IsA(layout, Const) || layout->constisnull)
+		return;
+	read = DatumGetLayout(layout->constvalue);
 
 	/* A shard and a sequence are the same under any epoch. */
 	if (!reads_time)
@@ -92,11 +97,9 @@ void
 misread_check_call(Parameters parameters, Source source)
 {
 	FuncExpr *call = (FuncExpr *) source.expression;
-	Const	 *layout = llast(function_arguments(call));
+	Node	 *layout = llast(function_arguments(call));
 	ListCell *cell;
 
-	if (!IsA(layout, Const) || layout->constisnull)
-		return;
 	foreach (cell, columns_of(parameters,
 							  source_beside(source, linitial(call->args))))
 		misread_check_column(lfirst(cell), layout,

@@ -7,10 +7,13 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_aggregate.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
+#include "utils/syscache.h"
 
 #include "planner/guards/sources.h"
 
@@ -78,7 +81,7 @@ follow_subquery(Trace *trace, Source value, Index relid, AttrNumber place)
 	}
 	else if (rel != NULL && rel->subroot != NULL)
 		follow_into(trace, value, output_of(rel->subroot, place));
-	else if (rte->subquery != NULL)
+	else if (value.root == NULL && rte->subquery != NULL)
 		follow_into(trace, value, output_of_query(rte->subquery, NULL, place));
 }
 
@@ -115,6 +118,7 @@ static void
 follow_column(Trace *trace, Source value, const Var *var)
 {
 	RangeTblEntry *rte = rt_fetch(var->varno, value.query->rtable);
+	ListCell	  *cell;
 
 	if (value.query->setOperations != NULL)
 	{
@@ -136,21 +140,71 @@ follow_column(Trace *trace, Source value, const Var *var)
 			   source_beside(
 				   value,
 				   linitial_node(RangeTblFunction, rte->functions)->funcexpr));
+	else if (rte->rtekind == RTE_VALUES && rte->lateral)
+	{
+		foreach (cell, rte->values_lists)
+			follow(trace, source_beside(value, list_nth(lfirst(cell),
+														var->varattno - 1)));
+	}
 }
 
+/* Is it an aggregate such as min or max? */
 static bool
-is_extreme(const Aggref *aggregate)
+is_extreme(Oid function)
 {
-	return aggregate->aggfnoid == F_MIN_INT8 ||
-		   aggregate->aggfnoid == F_MAX_INT8 ||
-		   aggregate->aggfnoid == F_MIN_TIMESTAMPTZ ||
-		   aggregate->aggfnoid == F_MAX_TIMESTAMPTZ;
+	HeapTuple tuple =
+		SearchSysCacheCopy1(AGGFNOID, ObjectIdGetDatum(function));
+
+	return tuple != NULL &&
+		   OidIsValid(((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop);
+}
+
+/* The operands of which an expression merely gives one, or else NIL. */
+static List *
+operands_passed_on(Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_Aggref:
+			return is_extreme(((Aggref *) node)->aggfnoid) ?
+					   ((Aggref *) node)->args :
+					   NIL;
+		case T_CaseExpr:
+			return lcons(((CaseExpr *) node)->defresult,
+						 list_copy(((CaseExpr *) node)->args));
+		case T_CaseWhen:
+			return list_make1(((CaseWhen *) node)->result);
+		case T_CoalesceExpr:
+			return ((CoalesceExpr *) node)->args;
+		case T_FuncExpr:
+			return ((FuncExpr *) node)->funcid == F_INT8_INT4 ||
+						   ((FuncExpr *) node)->funcid == F_INT8_INT2 ?
+					   ((FuncExpr *) node)->args :
+					   NIL;
+		case T_MinMaxExpr:
+			return ((MinMaxExpr *) node)->args;
+		case T_NullIfExpr:
+			return list_make1(linitial(((NullIfExpr *) node)->args));
+		case T_PlaceHolderVar:
+			return list_make1(((PlaceHolderVar *) node)->phexpr);
+		case T_RelabelType:
+			return list_make1(((RelabelType *) node)->arg);
+		case T_TargetEntry:
+			return list_make1(((TargetEntry *) node)->expr);
+		case T_WindowFunc:
+			return is_extreme(((WindowFunc *) node)->winfnoid) ?
+					   ((WindowFunc *) node)->args :
+					   NIL;
+		default:
+			return NIL;
+	}
 }
 
 static void
 follow(Trace *trace, Source value)
 {
 	Node *node = value.expression = strip_implicit_coercions(value.expression);
+	List *operands;
 	ListCell *cell;
 
 	check_stack_depth();
@@ -161,18 +215,9 @@ follow(Trace *trace, Source value)
 		if (((Var *) node)->varlevelsup == 0 && ((Var *) node)->varattno > 0)
 			follow_column(trace, value, (Var *) node);
 	}
-	else if (IsA(node, RelabelType))
-		follow(trace, source_beside(value, ((RelabelType *) node)->arg));
-	else if (IsA(node, PlaceHolderVar))
-		follow(trace, source_beside(value, ((PlaceHolderVar *) node)->phexpr));
-	else if (IsA(node, Aggref) && is_extreme((Aggref *) node))
-		follow(trace,
-			   source_beside(
-				   value,
-				   linitial_node(TargetEntry, ((Aggref *) node)->args)->expr));
-	else if (IsA(node, CoalesceExpr))
+	else if ((operands = operands_passed_on(node)) != NIL)
 	{
-		foreach (cell, ((CoalesceExpr *) node)->args)
+		foreach (cell, operands)
 			follow(trace, source_beside(value, lfirst(cell)));
 	}
 	else if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC &&

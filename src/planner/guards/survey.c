@@ -30,12 +30,14 @@ typedef struct Place
 	bool	  picks_rows;
 } Place;
 
-static void survey_level(Survey *survey, PlannerInfo *root);
+static void survey_level(Survey *survey, PlannerInfo *root,
+						 bool may_be_negated);
 
 /* Notes what a subplan's parameters stand for, and goes through it. */
 static void
-survey_subplan(Survey *survey, Source outer, const SubPlan *plan)
+survey_subplan(Survey *survey, const Predicate *within, const SubPlan *plan)
 {
+	Source		 outer = within->source;
 	PlannerInfo *inner =
 		list_nth(outer.root->glob->subroots, plan->plan_id - 1);
 	ListCell *id;
@@ -58,7 +60,7 @@ survey_subplan(Survey *survey, Source outer, const SubPlan *plan)
 		return;
 	survey->visited_plans =
 		bms_add_member(survey->visited_plans, plan->plan_id);
-	survey_level(survey, inner);
+	survey_level(survey, inner, within->may_be_negated);
 }
 
 static bool
@@ -71,7 +73,6 @@ is_reading_call(const FuncExpr *call)
 			 exprType(linitial(call->args)) == INT8OID));
 }
 
-/* A row comparison is left out, because keyset pages are made of them. */
 static bool
 is_test(Node *node)
 {
@@ -79,8 +80,15 @@ is_test(Node *node)
 		((OpExpr *) node)->location == LOCATION_OF_DERIVED_BOUND)
 		return false;
 	return (IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr) ||
-			IsA(node, FuncExpr)) &&
+			IsA(node, RowCompareExpr) || IsA(node, FuncExpr)) &&
 		   exprType(node) == BOOLOID;
+}
+
+/* Might this pick a row for failing a test that lies beneath it? */
+static bool
+may_negate(Node *node)
+{
+	return is_notclause(node) || IsA(node, BooleanTest) || IsA(node, CaseExpr);
 }
 
 static List *
@@ -106,7 +114,8 @@ survey_expression(Node *node, void *context)
 	if (here.picks_rows && is_test(node))
 		survey->predicates = with_copy(survey->predicates, predicate);
 	if (IsA(node, SubPlan))
-		survey_subplan(survey, predicate->source, (SubPlan *) node);
+		survey_subplan(survey, predicate, (SubPlan *) node);
+	predicate->may_be_negated |= may_negate(node);
 
 	/* All the WHERE clauses of one level count as one AND. */
 	if (IsA(node, FromExpr) ||
@@ -117,8 +126,7 @@ survey_expression(Node *node, void *context)
 	}
 	else if (is_andclause(node) || IsA(node, JoinExpr) || IsA(node, List))
 	{
-		/* The planner has turned the AND at the top of a clause into a list.
-		 */
+		/* The planner has turned a clause's topmost AND into a list. */
 		if (!predicate->is_conjunct || IsA(node, JoinExpr))
 			predicate->conjunctions =
 				lcons(node, list_copy(predicate->conjunctions));
@@ -130,20 +138,31 @@ survey_expression(Node *node, void *context)
 	/* A check of new rows picks none. */
 	here.picks_rows &= !IsA(node, WithCheckOption);
 
-	/* The arms of an OR are a list too, but the walker passes them one by one.
-	 */
+	/* NOT EXISTS has become such a join. */
+	if (IsA(node, JoinExpr) && ((JoinExpr *) node)->jointype == JOIN_ANTI)
+	{
+		survey_expression(((JoinExpr *) node)->larg, &here);
+		predicate->may_be_negated = true;
+		survey_expression(((JoinExpr *) node)->rarg, &here);
+		return survey_expression(((JoinExpr *) node)->quals, &here);
+	}
+
+	/* An OR's arms are a list too, but the walker passes them one by one. */
 	return expression_tree_walker(node, survey_expression, &here);
 }
 
 static void
-survey_level(Survey *survey, PlannerInfo *root)
+survey_level(Survey *survey, PlannerInfo *root, bool may_be_negated)
 {
-	Place	  place = {survey, {{root->parse, root}, list_make1(root)}, true};
+	Place place = {
+		survey,
+		{{root->parse, root}, list_make1(root), false, may_be_negated},
+		true};
 	ListCell *cell;
 
 	check_stack_depth();
 	foreach (cell, root->init_plans)
-		survey_subplan(survey, place.predicate.source, lfirst(cell));
+		survey_subplan(survey, &place.predicate, lfirst(cell));
 	query_tree_walker(root->parse, survey_expression, &place,
 					  QTW_IGNORE_RC_SUBQUERIES | QTW_IGNORE_JOINALIASES);
 
@@ -169,7 +188,7 @@ survey_level(Survey *survey, PlannerInfo *root)
 			survey->parameters[parameter->paramId] =
 				source_beside(place.predicate.source, parameter->item);
 		}
-		survey_level(survey, rel->subroot);
+		survey_level(survey, rel->subroot, may_be_negated);
 	}
 }
 
@@ -183,7 +202,7 @@ survey_statement(PlannerInfo *root, RelOptInfo *result)
 							 statement_find(root->planner_cxt)};
 	ListCell  *cell;
 
-	survey_level(&survey, root);
+	survey_level(&survey, root, false);
 	foreach (cell, survey.calls)
 		misread_check_call(survey.parameters,
 						   ((Predicate *) lfirst(cell))->source);

@@ -91,5 +91,6 @@ COMMENT ON FUNCTION snowflake_catalog.guard_ddl IS 'calls check_ddl if a command
 
 -- @since 1.3
 CREATE EVENT TRIGGER snowflake_id_layouts ON ddl_command_end
-    WHEN TAG IN ('ALTER TABLE', 'CREATE INDEX', 'CREATE TABLE') EXECUTE FUNCTION snowflake_catalog.guard_ddl();
+    WHEN TAG IN ('ALTER TABLE', 'CREATE INDEX', 'CREATE SCHEMA', 'CREATE TABLE')
+    EXECUTE FUNCTION snowflake_catalog.guard_ddl();
 COMMENT ON EVENT TRIGGER snowflake_id_layouts IS 'refuses DDL that would read or mint a column in the wrong layout';

@@ -39,6 +39,8 @@ ALTER FUNCTION @extschema@.snowflake_between(bigint, timestamptz, timestamptz, @
     SUPPORT snowflake_catalog.read_support;
 ALTER FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
     SUPPORT snowflake_catalog.read_support;
+ALTER FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout)
+    SUPPORT snowflake_catalog.read_support;
 ALTER FUNCTION snowflake_catalog.omitted SUPPORT snowflake_catalog.read_support;
 
 -- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the

@@ -38,8 +38,8 @@ COMMENT ON FUNCTION @extschema@.snowflake_sequence(bigint, @extschema@.snowflake
     IS 'the sequence number in an ID';
 
 CREATE FUNCTION @extschema@.snowflake_encode(
-    generated_at timestamptz, shard integer, sequence integer, layout @extschema@.snowflake_layout DEFAULT 'default')
-    RETURNS bigint
+    generated_at timestamptz, shard integer, sequence integer,
+    layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.omitted('default')) RETURNS bigint
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME';
 COMMENT ON FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @extschema@.snowflake_layout)
     IS 'the ID with these fields; reserves nothing';

@@ -6,7 +6,7 @@
 -- with src/planner/defaults.c, and sql/defaults.sql has the cases for both.
 --
 
--- Matching literals and comments too keeps us from looking inside them.
+-- Matching literals and comments too keeps us from looking inside them.  Only the last statement gives a result.
 CREATE FUNCTION snowflake_catalog.calls_in(source text) RETURNS TABLE (function pg_proc, arguments text[])
     STABLE STRICT ROWS 2 LANGUAGE plpgsql
     SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
@@ -20,7 +20,9 @@ DECLARE
     name text[];
     depth integer;
 BEGIN
-    FOR place IN 1 .. cardinality(tokens) LOOP
+    FOR place IN coalesce((SELECT max(p) FROM unnest(array_positions(tokens, ';')) p
+                           WHERE array_to_string(tokens[p:], '') !~ '^[;\s]*(END\s*)?$'), 1) .. cardinality(tokens)
+    LOOP
         -- A name that follows a parenthesis is an alias.
         CONTINUE WHEN tokens[place] !~ '^[[:alpha:]_"].' OR tokens[place - 2:place - 1] = '{)," "}'
                       OR array_to_string(tokens[place + 1:place + 9], '') !~ '^\s*\(';
@@ -69,7 +71,7 @@ BEGIN
     IF expression ~ '^(''[^'']*''|-?\d+)$' THEN
         RETURN btrim(expression, '''');
     ELSIF expression ~ '^[\w$".]+$' THEN
-        RETURN known ->> (parse_ident(replace(regexp_replace(expression, '^.*\.', ''), '$', '_')))[1];
+        RETURN known ->> array_to_string(parse_ident(replace(expression, '$', '_')), '.');
     ELSIF expression ~ '^\(.*\)$' THEN
         RETURN snowflake_catalog.value_of(substr(expression, 2, length(expression) - 2), known, depth);
     ELSIF expression !~ '^[\w".]+\s*\([^()]*\)$' THEN
@@ -101,7 +103,8 @@ BEGIN ATOMIC
               WHERE lower(named[1]) = lower((function).proargnames[place])),
              CASE WHEN arguments[place] !~ '^"?\w+"?\s*(=>|:=)' THEN arguments[place] END,
              pg_get_function_arg_default((function).oid, place)), known, depth) value,
-         unnest(ARRAY['_' || place::text, coalesce((function).proargnames[place], '')]) key;
+         coalesce((function).proargnames[place], '') name,
+         unnest(ARRAY['_' || place::text, name, (function).proname::text || '.' || name]) key;
 END;
 COMMENT ON FUNCTION snowflake_catalog.parameter_values IS 'the constants that a call passes, by name and by number';
 
@@ -115,10 +118,11 @@ BEGIN
     FOR call IN SELECT * FROM snowflake_catalog.calls_in(source) LOOP
         passed := snowflake_catalog.parameter_values(call.function, call.arguments, known, depth);
         IF (call.function).proname ~ '^next_snowflake_ids?$' AND passed ? 'shard' THEN
-            RETURN QUERY SELECT passed ->> 'shard', CASE WHEN passed ? 'layout' THEN passed ->> 'layout' ELSE 'default' END;
-        ELSE
             RETURN QUERY
-            SELECT * FROM snowflake_catalog.mintings_in(snowflake_catalog.body_of(call.function, depth), passed, depth + 1);
+            SELECT passed ->> 'shard', CASE WHEN passed ? 'layout' THEN passed ->> 'layout' ELSE 'default' END;
+        ELSE
+            RETURN QUERY SELECT * FROM snowflake_catalog.mintings_in(
+                snowflake_catalog.body_of(call.function, depth), passed, depth + 1);
         END IF;
     END LOOP;
 END

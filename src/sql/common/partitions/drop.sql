@@ -6,7 +6,8 @@
 --
 
 CREATE FUNCTION snowflake_catalog.why_keep(
-    partition regclass, key_column name, layout @extschema@.snowflake_layout, is_confirmed boolean) RETURNS text
+    partition regclass, key_column name, layout @extschema@.snowflake_layout, is_named boolean, abuts_named boolean)
+    RETURNS text
     -- A policy that hid rows would hide the evidence.
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
@@ -14,14 +15,20 @@ DECLARE
 BEGIN
     IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
         RETURN 'It may hold IDs that were not minted, and only read committed would show them all.';
+    ELSIF NOT snowflake_catalog.is_safe_to_read(partition) THEN
+        RETURN 'It may hold IDs that were not minted, and only its owner can look without running another role''s code.';
     END IF;
 
     -- Unlike a search for small IDs, min() is sure to use an index if there is one.
     EXECUTE format('SELECT min(%I) FROM %s', key_column, partition) INTO lowest;
     RETURN CASE WHEN snowflake_catalog.is_undated(lowest, layout)
                     THEN format('It holds ID %s, which is too small to have been minted.', lowest)
-                WHEN lowest IS NOT NULL AND NOT is_confirmed
-                    THEN 'Its name does not end with the date that its bounds read as, so they may not be times.' END;
+                WHEN lowest IS NULL OR is_named THEN NULL
+                WHEN NOT abuts_named
+                    THEN 'Its name does not end with the date that its bounds read as, so they may not be times.'
+                WHEN lowest < @extschema@.snowflake_lower_bound(now() + interval '1 day', 'js')
+                     AND @extschema@.snowflake_lower_bound('infinity', layout) > 1::bigint << 53
+                    THEN format('It holds ID %s, which layout "js" may have minted.', lowest) END;
 EXCEPTION WHEN insufficient_privilege THEN
     RETURN 'It may hold IDs that were not minted, and you cannot read all its rows.';
 END
@@ -30,7 +37,8 @@ COMMENT ON FUNCTION snowflake_catalog.why_keep IS 'why the age of a partition''s
 
 -- Only the doubtful ones are read: those with no name to confirm them, or whose range admits a sequence's numbers.
 CREATE FUNCTION snowflake_catalog.droppable(
-    parent regclass, layout @extschema@.snowflake_layout, expired regclass[], doubtful regclass[], confirmed regclass[])
+    parent regclass, layout @extschema@.snowflake_layout, expired regclass[], doubtful regclass[], named regclass[],
+    adjoining regclass)
     RETURNS regclass[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     key_column CONSTANT name := snowflake_catalog.partition_key(parent);
@@ -38,7 +46,8 @@ DECLARE
     reason text;
 BEGIN
     FOR partition IN SELECT p FROM unnest(doubtful) p WHERE p = ANY (expired) LOOP
-        reason := snowflake_catalog.why_keep(partition, key_column, layout, partition = ANY (confirmed));
+        reason := snowflake_catalog.why_keep(partition, key_column, layout, partition = ANY (named),
+                                             partition IS NOT DISTINCT FROM adjoining);
         CONTINUE WHEN reason IS NULL;
         RAISE WARNING 'partition % is kept, because the age of its rows is unknown', partition
             USING DETAIL = reason, HINT = 'Once you know that they are old enough, detach and drop it yourself.';
@@ -96,7 +105,7 @@ EXCEPTION
     WHEN insufficient_privilege THEN
         RAISE insufficient_privilege USING
             MESSAGE = format('cannot drop partitions of %s: %s', parent, SQLERRM),
-            HINT = 'No partition was dropped. Use a role that owns them, and can read every row that may refer to them.';
+            HINT = 'No partition was dropped. Use a role that owns them, and can read all rows that may refer to them.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.drop_all IS 'drops partitions, unless anything needs one of them';
@@ -109,7 +118,8 @@ DECLARE
     deadline CONSTANT timestamptz := clock_timestamp() + snowflake_catalog.lock_patience();
     expired regclass[];
     doubtful regclass[];
-    confirmed regclass[];
+    named regclass[];
+    adjoining regclass;
     newest_end timestamptz;
     names text[];
 BEGIN
@@ -121,8 +131,9 @@ BEGIN
     -- its neighbour.  One that is being detached concurrently is someone else's to finish.
     SELECT coalesce(array_agg(partition ORDER BY ids DESC), '{}'), max(end_at),
            array_agg(partition ORDER BY ids) FILTER (WHERE ids && snowflake_catalog.serial_numbers() OR NOT is_named),
-           coalesce(array_agg(partition) FILTER (WHERE is_named OR lower_inf(ids) AND abuts_named), '{}')
-    INTO expired, newest_end, doubtful, confirmed
+           coalesce(array_agg(partition) FILTER (WHERE is_named), '{}'),
+           min(partition::oid) FILTER (WHERE lower_inf(ids) AND abuts_named)
+    INTO expired, newest_end, doubtful, named, adjoining
     FROM (SELECT *, lead(is_named) OVER upward AND lead(ids) OVER upward -|- ids AS abuts_named
           FROM @extschema@.snowflake_partitions(parent, layout),
                snowflake_catalog.name_confirms(partition, start_at, end_at) is_named
@@ -134,7 +145,7 @@ BEGIN
             DETAIL = format('It ends at %s, and older_than is %s.', newest_end, older_than),
             HINT = 'Pass a time in the past.';
     END IF;
-    expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, confirmed);
+    expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, named, adjoining);
 
     WHILE expired <> '{}' LOOP
         BEGIN
@@ -144,7 +155,7 @@ BEGIN
                      FROM pg_class WHERE oid = ANY (expired::oid[]) AND relkind <> 'f');
 
             -- A writer may have stored a row before we had the locks.
-            expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, confirmed);
+            expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, named, adjoining);
             names := ARRAY(SELECT relname FROM unnest(expired) WITH ORDINALITY e (partition, place)
                            JOIN pg_class ON oid = partition ORDER BY place DESC);
             PERFORM snowflake_catalog.drop_all(parent, expired);
