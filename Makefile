@@ -12,7 +12,7 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(SOURCE)/$(EX
 RELEASES = 1.0 1.1 1.2
 
 MODULE_big = $(EXTENSION)
-OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/generator/*.c src/api/*.c))
+OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/columns/*.c src/generator/*.c src/api/*.c))
 
 MODULES = $(EXTENSION)_base62 $(EXTENSION)_ddl
 vpath $(EXTENSION)_%.c $(SOURCE)/src/modules
@@ -22,9 +22,10 @@ vpath $(EXTENSION)_%.c $(SOURCE)/src/modules
 NATIVE = script/native_prologue native/schema common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
-	common/mint_locally $(TOOLS) native/planner native/ddl script/native_epilogue
+	common/mint_locally common/minting_columns $(TOOLS) native/planner native/ddl script/native_epilogue
 PLAIN_START = script/plain_prologue plain/state common/arguments \
-	$(addprefix plain/,layout read between text_formats mint local_shard) common/mint_locally
+	$(addprefix plain/,layout read between text_formats plans mint local_shard) \
+	common/mint_locally plain/defaults common/minting_columns plain/position
 PLAIN_END = plain/privileges script/plain_epilogue
 TOOLS = $(addprefix common/,layouts columns roles \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
@@ -93,7 +94,7 @@ $(SCRIPTED):
 
 plain: $(PLAIN_FILES)
 
-PLAIN_FULL = $(PLAIN_START) plain/defaults $(TOOLS) $(PLAIN_END)
+PLAIN_FULL = $(PLAIN_START) $(TOOLS) $(PLAIN_END)
 
 $(EXTENSION)_plain.sql: $(call assembled_from,$(PLAIN_FULL))
 	awk -v version=$(EXTVERSION) -v plain=full -f $^ >$@

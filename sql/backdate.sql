@@ -17,7 +17,11 @@ SELECT refusal('SELECT ' || call) FROM unnest(ARRAY[
     $$pg_temp.past(NULL)$$, $$snowflake_backdated_id('"Old rows"', 'I d', '2025-02-01', 15)$$]) call;
 SELECT failure($$SELECT pg_temp.past('2019-01-01', 16)$$),
        failure($$SELECT snowflake_backdated_id('"Old rows"', 'nope', '2025-02-01', 15)$$);
-SELECT pg_temp.past('2019-01-01', 1);
+
+-- A shard that any column mints on is not spare.
+CREATE TABLE live (id bigint DEFAULT next_snowflake_id(2));
+SELECT shard, failure(format($$SELECT pg_temp.past('2019-01-01', %s)$$, shard)) FROM unnest('{1, 14, 2}'::integer[]) shard;
+DROP TABLE live;
 
 -- A role needs only to read the column, but must see every row.
 CREATE ROLE regress_snowflake_user;
@@ -41,6 +45,7 @@ GRANT SELECT ON guarded TO regress_onlooker;
 SET ROLE regress_onlooker;
 SELECT left(failure($$SELECT snowflake_backdated_id('guarded', 'id', '2025-03-01Z', 77)$$), 5) AS as_a_reader,
        left(failure($$SELECT snowflake_catalog.count_backdated('guarded', 1)$$), 5) AS directly;
+SELECT snowflake_catalog.count_backdated('pg_settings', snowflake_encode('2025-03-01Z', 77, 0)) IS NULL AS by_settings;
 CREATE TEMP TABLE own (id bigint);
 SELECT snowflake_sequence(snowflake_backdated_id('own', 'id', '2025-03-01Z', 77)) AS temporary FROM generate_series(1, 2);
 DROP TABLE own;

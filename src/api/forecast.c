@@ -102,18 +102,24 @@ find_database_obstacle(const Question *question)
 
 /* For any shard that could be minted but for its slot. */
 static const char *
-find_slot_obstacle(const Question *question, int64 incarnation)
+find_slot_obstacle(const Question *question, const Situation *situation)
 {
 	for (int32 shard = 0;
 		 shard < NUM_SLOTS && shard <= layout_max_shard(question->layout);
 		 shard++)
 	{
-		Position	position = slots_read(shard, incarnation).position;
+		Position position = slots_read(shard, situation->incarnation).position;
 		const char *obstacle;
 
-		if (position.last_ms != 0 &&
-			find_obstacle(question, shard, (Position){0}) == NULL &&
-			(obstacle = find_obstacle(question, shard, position)) != NULL)
+		if (position.last_ms == 0 ||
+			find_obstacle(question, shard, (Position){0}) != NULL)
+			continue;
+		if (leap_is_drag(position.last_ms, clock_wall_ms(),
+						 situation->present.highest_ms))
+			return psprintf(
+				"another database has minted shard %d ahead of the clock",
+				shard);
+		if ((obstacle = find_obstacle(question, shard, position)) != NULL)
 			return obstacle;
 	}
 	return NULL;
@@ -139,7 +145,7 @@ forecast_now(const Situation *situation)
 	if (leap_ms > 0)
 		return psprintf("the clock has leapt %lld s ahead",
 						(long long) (leap_ms / 1000));
-	return find_slot_obstacle(&question, situation->incarnation);
+	return find_slot_obstacle(&question, situation);
 }
 
 /* A pause as long as the reservation is what the operator asked for. */

@@ -25,18 +25,6 @@ SQL_FUNCTION(snowflake_advance);
 SQL_FUNCTION(snowflake_reset_mark);
 SQL_FUNCTION(snowflake_mark_damage);
 
-/* How far ahead of the clock a floor can be without stopping minting. */
-static int64
-harmless_advance_ms(void)
-{
-	int64 lead_ms = setting_limits.max_lead_ms;
-
-	/* With no limit on the lead, a mistyped year would use up the layout. */
-	if (lead_ms == FOREVER_MS && setting_max_jump_s >= 0)
-		lead_ms = setting_max_jump_s * INT64CONST(1000);
-	return setting_limits.max_wait_ms + lead_ms;
-}
-
 Datum
 snowflake_advance(PG_FUNCTION_ARGS)
 {
@@ -55,13 +43,14 @@ snowflake_advance(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("not_before must be finite"));
 	ahead_ms = floor_ms - clock_wall_ms();
-	if (ahead_ms > harmless_advance_ms() && !PG_GETARG_BOOL(1))
+	if (ahead_ms > settings_harmless_advance_ms() && !PG_GETARG_BOOL(1))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("advancing to %s would stop minting", ms_to_text(floor_ms)),
 			errdetail(
 				"That is %lld ms ahead of the clock, and the limit is %lld ms.",
-				(long long) ahead_ms, (long long) harmless_advance_ms()),
+				(long long) ahead_ms,
+				(long long) settings_harmless_advance_ms()),
 			errhint("Check both clocks. Then wait, or pass force => true."));
 
 	/* The row first: whoever sees the new generation must see it too. */

@@ -1,90 +1,114 @@
 /*
  * shard_check.c
- *	  What is wrong with the local shard, for the status.
+ *	  What is wrong with the shards that defaults use.
  *
- * Each function returns a phrase, or NULL.  Both are for a database without
- * grants, where generator/local_shard.c takes the shard from Citus or from the
- * setting.
+ * Each function returns a phrase, or NULL.  They follow what
+ * generator/local_shard.c would choose, but raise no error.
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
-#include "catalog/indexing.h"
-#include "catalog/pg_attrdef.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
+#include "access/relation.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
-#include "utils/syscache.h"
+#include "utils/lsyscache.h"
 
 #include "api/shard_check.h"
+#include "columns/facts.h"
+#include "compat.h"
+#include "datums.h"
+#include "generator/catalog_scan.h"
 #include "generator/citus.h"
+#include "generator/clock.h"
 #include "generator/settings.h"
 
-/*
- * Does the default of a column or a domain call this function?  It may do so
- * through others whose bodies the server has parsed, as next_snowflake_id()
- * is.
- */
-static bool
-is_used_by_default(Oid function)
-{
-	Relation depend = table_open(DependRelationId, AccessShareLock);
-	List	*functions = list_make1_oid(function);
-	bool	 used = false;
+SQL_FUNCTION(snowflake_shard_problem);
 
-	for (int i = 0; i < list_length(functions) && !used; i++)
-	{
-		ScanKeyData keys[2];
-		SysScanDesc scan;
-		HeapTuple	tuple;
-
-		ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber,
-					F_OIDEQ, ObjectIdGetDatum(ProcedureRelationId));
-		ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber,
-					F_OIDEQ, ObjectIdGetDatum(list_nth_oid(functions, i)));
-		scan = systable_beginscan(depend, DependReferenceIndexId, true, NULL,
-								  lengthof(keys), keys);
-		while (!used && HeapTupleIsValid(tuple = systable_getnext(scan)))
-		{
-			Form_pg_depend user = (Form_pg_depend) GETSTRUCT(tuple);
-
-			used = user->classid == AttrDefaultRelationId ||
-				   user->classid == TypeRelationId;
-			if (user->classid == ProcedureRelationId)
-				functions = list_append_unique_oid(functions, user->objid);
-		}
-		systable_endscan(scan);
-	}
-	table_close(depend, AccessShareLock);
-	return used;
-}
-
-/* "schema" is the one that holds the extension's functions. */
-const char *
-shard_check_missing(Oid schema)
+/* The highest that a connection may be given as its local shard, or -1. */
+static int32
+highest_local_shard(const GrantList *granted)
 {
 	CitusNode citus = citus_read();
-	bool	  has_citus = OidIsValid(citus.relid);
-	Oid		  function;
+	int32	  highest = NO_SHARD;
 
-	if (has_citus ? citus.shard != NO_SHARD : setting_shard >= 0)
-		return NULL;
+	if (granted->no_grants_exist)
+		return OidIsValid(citus.relid) ? citus.shard : setting_shard;
+	for (int i = 0; i < granted->ngrants; i++)
+	{
+		if (grant_has_room(&granted->grants[i], clock_wall_ms()))
+			highest = Max(highest, granted->grants[i].last_shard);
+	}
+	return highest;
+}
 
-	function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
-							   CStringGetDatum("snowflake_local_shard"),
-							   PointerGetDatum(buildoidvector(NULL, 0)),
-							   ObjectIdGetDatum(schema));
-	if (!OidIsValid(function) || !is_used_by_default(function))
-		return NULL;
-	return has_citus ?
+/* The layout is NULL if it is not known. */
+static const char *
+find_problem(const GrantList *granted, int32 shard, const Layout *layout)
+{
+	Permit permit = {.grants = granted->grants, .ngrants = granted->ngrants};
+
+	if (shard != LOCAL_SHARD)
+		return shard < 0 ||
+					   decide_grant(&permit, shard, clock_wall_ms()) != NULL ?
+				   NULL :
+				   psprintf("shard %d is not granted to owner \"%s\"", shard,
+							setting_owner);
+	shard = highest_local_shard(granted);
+	if (shard >= 0)
+		return layout == NULL || shard <= layout_max_shard(layout) ?
+				   NULL :
+				   psprintf("local shard %d is out of range: the last is %lld",
+							shard, (long long) layout_max_shard(layout));
+	if (!granted->no_grants_exist)
+		return psprintf("owner \"%s\" has no shard", setting_owner);
+	return OidIsValid(citus_read().relid) ?
 			   "defaults need a local shard, and Citus has not given this node a number" :
 			   "defaults need a local shard, and snowflake_id.shard is not set";
 }
 
+const char *
+shard_check_defaults(const GrantList *granted)
+{
+	ListCell *cell;
+
+	foreach (cell, minting_columns())
+	{
+		MintingColumn *column = lfirst(cell);
+		Minting		  *minting = &column->minting;
+		const char	  *problem;
+
+		if (!minting->knows_shard && !minting->uses_local_shard)
+			continue;
+		problem = find_problem(
+			granted, minting->knows_shard ? minting->shard : LOCAL_SHARD,
+			minting->knows_layout && minting->knows_shard ? &minting->layout :
+															NULL);
+		if (problem != NULL)
+			return psprintf("%s (table \"%s\")", problem,
+							get_rel_name(column->relid));
+	}
+	return NULL;
+}
+
+/* For one row of snowflake_columns.  The status reports a damaged table. */
+Datum
+snowflake_shard_problem(PG_FUNCTION_ARGS)
+{
+	Layout		layout = PG_GETARG_LAYOUT(1);
+	Relation	table = catalog_open("grants", AccessShareLock);
+	const char *problem = NULL;
+
+	if (grants_damage(table) == NULL)
+	{
+		GrantList granted = grants_read(table, clock_wall_ms());
+
+		problem = find_problem(&granted, PG_GETARG_INT32(0), &layout);
+	}
+	catalog_close(table, AccessShareLock);
+	if (problem == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(cstring_to_text(problem));
+}
+
+/* This is for a database without grants. */
 const char *
 shard_check_overridden(void)
 {

@@ -1,11 +1,13 @@
 /*
  * shard_check.h
- *	  What is wrong with the local shard, for the status.
+ *	  What is wrong with the shards that defaults use.
  */
 #ifndef SNOWFLAKE_SHARD_CHECK_H
 #define SNOWFLAKE_SHARD_CHECK_H
 
-extern const char *shard_check_missing(Oid schema);
+#include "generator/grants.h"
+
+extern const char *shard_check_defaults(const GrantList *granted);
 extern const char *shard_check_overridden(void);
 
 #endif /* SNOWFLAKE_SHARD_CHECK_H */

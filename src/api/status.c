@@ -10,7 +10,6 @@
 #include "access/relation.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
 #include "api/blocker.h"
@@ -163,7 +162,7 @@ examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 
 /* Leaves can_mint_after_restart null if a lock keeps us from the tables. */
 static Findings
-examine(StatusRow *row, const Layout *layout, Oid schema)
+examine(StatusRow *row, const Layout *layout)
 {
 	Situation  situation = {.layout = *layout};
 	Findings   findings = {0};
@@ -200,8 +199,8 @@ examine(StatusRow *row, const Layout *layout, Oid schema)
 		if (!mark_busy && !grants_busy)
 		{
 			examine_tables(row, &findings, &situation, mark, grants);
-			if (findings.damage == NULL && findings.has_no_grants)
-				findings.damage = shard_check_missing(schema);
+			if (findings.damage == NULL && findings.now == NULL)
+				findings.damage = shard_check_defaults(&situation.granted);
 			set_value(row, STATUS_CAN_MINT_AFTER_RESTART,
 					  BoolGetDatum(findings.damage == NULL &&
 								   findings.after_restart == NULL));
@@ -264,8 +263,7 @@ snowflake_status(PG_FUNCTION_ARGS)
 	if (setting_owner[0] != '\0')
 		set_value(&row, STATUS_OWNER, CStringGetTextDatum(setting_owner));
 
-	findings =
-		examine(&row, &layout, get_func_namespace(fcinfo->flinfo->fn_oid));
+	findings = examine(&row, &layout);
 	set_value(&row, STATUS_CLOCK, TimestampTzGetDatum(GetCurrentTimestamp()));
 	problem = find_stoppage(&findings);
 	set_value(&row, STATUS_CAN_MINT, BoolGetDatum(problem == NULL));

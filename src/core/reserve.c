@@ -21,6 +21,8 @@ void
 reserve_summarize(MarkSummary *summary, const MarkRow *row,
 				  int64_t incarnation)
 {
+	summary->was_used |=
+		row->incarnation != NO_INCARNATION || row->reserved_ms > 0;
 	raise_to(&summary->highest_ms, row->mark_ms);
 	raise_to(&summary->floor_ms, row->floor_ms);
 	raise_to(&summary->reached_ms, row->floor_ms);

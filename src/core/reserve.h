@@ -21,6 +21,7 @@ typedef struct MarkSummary
 	int64_t floor_ms;
 	int64_t reached_ms; /* a sound clock reads at least this */
 	int64_t highest_ms; /* the highest mark, whoever set it */
+	bool	was_used;	/* some server has reserved under it */
 } MarkSummary;
 
 /* No server draws this incarnation, so every row is foreign to it. */

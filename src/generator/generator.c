@@ -36,6 +36,7 @@ typedef struct Attempts
 	int	 renewals;
 	bool counted;	  /* in the slot's count of waits */
 	bool just_loaded; /* the last thing we did was to read the grants */
+	bool needs_whole_lead;
 } Attempts;
 
 /*
@@ -52,23 +53,48 @@ reload_or_refuse(const Request *request, const Decision *decision,
 		permit_end();
 		return;
 	}
+	if (decision->verdict == VERDICT_WAIT_FULL ||
+		decision->verdict == VERDICT_WAIT_LAST)
+		leap_check_slot(request->shard, backend_permit.incarnation, now_ms);
 	slots_count(request->shard, COUNT_REFUSALS);
 	refuse_decision(request, decision, &backend_permit.permit, now_ms);
 }
 
+/*
+ * A shard that ran ahead to the end of its lease would be refused until that
+ * is prolonged.  So we lead by no more than half of what is left, and wait
+ * instead.
+ */
+static Limits
+limits_for(int32 shard, int64 now_ms, const Attempts *attempts)
+{
+	const Grant *grant = decide_grant(permit_for(shard), shard, now_ms);
+	Limits		 limits = setting_limits;
+
+	if (grant != NULL && grant->until_ms < FOREVER_MS &&
+		!attempts->needs_whole_lead)
+		limits.max_lead_ms =
+			Min(limits.max_lead_ms, (grant->until_ms - now_ms) / 2);
+	return limits;
+}
+
 static void
 wait_for_clock(const Request *request, const Decision *decision,
-			   Attempts *attempts)
+			   const Limits *limits, Attempts *attempts)
 {
 	/* Fresh readings, in this order: see decide_wait. */
 	int64 monotonic_ms = clock_monotonic_ms();
 	int64 now_ms = clock_wall_ms();
 	bool  full;
 
-	if (!decide_wait(&attempts->wait, decision, &backend_permit.permit,
-					 &setting_limits, monotonic_ms, now_ms))
+	if (!decide_wait(&attempts->wait, decision, &backend_permit.permit, limits,
+					 monotonic_ms, now_ms))
 	{
-		reload_or_refuse(request, decision, now_ms, attempts);
+		if (limits->max_lead_ms < setting_limits.max_lead_ms)
+			*attempts = (Attempts){.renewals = attempts->renewals,
+								   .needs_whole_lead = true};
+		else
+			reload_or_refuse(request, decision, now_ms, attempts);
 		return;
 	}
 	if (now_ms >= attempts->wait.target_ms)
@@ -110,6 +136,7 @@ generate(const Request *request)
 	{
 		int64	 now_ms;
 		Limits	 limits;
+		Limits	 with_head_start;
 		Decision next;
 
 		if (!permit_is_held())
@@ -130,17 +157,19 @@ generate(const Request *request)
 		if (is_near_horizon(&request->layout, now_ms))
 			warn_of_horizon(&request->layout, now_ms);
 
-		limits = setting_limits;
-		limits.max_lead_ms += decide_head_start_ms(&attempts.wait);
+		with_head_start = limits =
+			limits_for(request->shard, now_ms, &attempts);
+		with_head_start.max_lead_ms += decide_head_start_ms(&attempts.wait);
 
 		if (!slots_decide(backend_permit.incarnation,
 						  backend_permit.scope.generation, request,
-						  permit_for(request->shard), &limits, now_ms, &next))
+						  permit_for(request->shard), &with_head_start, now_ms,
+						  &next))
 			permit_end();
 		else if (next.verdict == VERDICT_ISSUE)
 		{
 			permit_open_window(request->shard, next.ms);
-			if (next.ms > now_ms + setting_limits.max_lead_ms)
+			if (next.ms > now_ms + limits.max_lead_ms)
 				repay_head_start();
 			return (Run){layout_compose(&request->layout, next.ms,
 										request->shard,
@@ -150,10 +179,12 @@ generate(const Request *request)
 		else if (next.verdict == VERDICT_RENEW)
 		{
 			leap_check(request->shard, now_ms);
+			leap_check_slot(request->shard, backend_permit.incarnation,
+							now_ms);
 			permit_extend(next.ms, attempts.renewals++);
 		}
 		else if (verdict_is_wait(next.verdict))
-			wait_for_clock(request, &next, &attempts);
+			wait_for_clock(request, &next, &limits, &attempts);
 		else
 			reload_or_refuse(request, &next, now_ms, &attempts);
 		attempts.just_loaded = false;

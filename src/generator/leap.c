@@ -1,6 +1,6 @@
 /*
  * leap.c
- *	  Telling a wall clock that leapt ahead from time that really passed.
+ *	  Keeping a clock or a slot that has leapt ahead from reaching the mark.
  *
  * One ID minted a year ahead would stop minting for a year once the clock is
  * corrected, so such a clock must not reach the mark.  The wall clock's offset
@@ -18,6 +18,9 @@
 #include "generator/mark.h"
 #include "generator/settings.h"
 #include "generator/slots.h"
+
+/* Databases that share a shard may lead each other by this much. */
+#define MOST_DRAG_MS (10 * 60 * 1000)
 
 static int64
 believed_offset_ms(void)
@@ -63,6 +66,49 @@ leap_measure_ms(int64 now_ms, int64 highest_mark_ms)
 			   0;
 }
 
+/*
+ * Has another database taken the slot far into the future?  Our own IDs lie
+ * below our mark, so read that after the slot.
+ */
+bool
+leap_is_drag(int64 slot_ms, int64 now_ms, int64 highest_mark_ms)
+{
+	return slot_ms > Max(now_ms, highest_mark_ms) + MOST_DRAG_MS;
+}
+
+static int64
+read_highest_mark_ms(void)
+{
+	Relation table = mark_open(AccessShareLock);
+	int64	 highest_ms = mark_read(table, NO_INCARNATION).highest_ms;
+
+	relation_close(table, AccessShareLock);
+	return highest_ms;
+}
+
+/*
+ * To follow such a slot would spoil this database's mark too, or, after
+ * snowflake_reset_mark, would mint the IDs again that it made us forget.
+ */
+void
+leap_check_slot(int32 shard, int64 incarnation, int64 now_ms)
+{
+	int64 slot_ms = slots_read(shard, incarnation).position.last_ms;
+
+	if (!leap_is_drag(slot_ms, now_ms, 0) ||
+		!leap_is_drag(slot_ms, now_ms, read_highest_mark_ms()))
+		return;
+	slots_count(shard, COUNT_REFUSALS);
+	ereport(
+		ERROR, errcode(ERRCODE_CLOCK_BEHIND),
+		errmsg("another database has minted shard %d ahead of the clock",
+			   shard),
+		errdetail("The clock reads %s, and the shard has reached %s.",
+				  ms_to_text(now_ms), ms_to_text(slot_ms)),
+		errhint(
+			"If the clock is right, use another shard, or keep that database off this one and restart the server."));
+}
+
 /* Refuses a reading of the wall clock, or believes it from now on. */
 void
 leap_check(int32 shard, int64 now_ms)
@@ -72,11 +118,8 @@ leap_check(int32 shard, int64 now_ms)
 	/* Only a suspect reading is worth a look at the mark. */
 	if (exceeds_max_jump(offset_ms - believed_offset_ms()))
 	{
-		Relation table = mark_open(AccessShareLock);
-		int64	 leap_ms = leap_measure_ms(
-			   now_ms, mark_read(table, NO_INCARNATION).highest_ms);
+		int64 leap_ms = leap_measure_ms(now_ms, read_highest_mark_ms());
 
-		relation_close(table, AccessShareLock);
 		if (leap_ms > 0)
 		{
 			slots_count(shard, COUNT_REFUSALS);

@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 
 #include "generator/clock.h"
+#include "generator/first_use.h"
 #include "generator/permit.h"
 #include "generator/settings.h"
 #include "generator/shared.h"
@@ -169,6 +170,7 @@ read_tables(int64 ms, int64 distance_ms)
 		backend_permit.reservations = (Reservations){0};
 	backend_permit.scope = scope;
 	backend_permit.permit = reserve_empty_permit(&summary);
+	backend_permit.mark_was_used = summary.was_used;
 	keep_grants(&granted);
 	backend_permit.level = durable_level();
 	return newest;
@@ -248,8 +250,11 @@ permit_extend(int64 ms, int retries)
 	int64 distance_ms = reserve_distance_ms(
 		setting_limits.reservation_ms,
 		Max(backend_permit.delay_ms, Max(standby_delay_ms, retry_delay_ms)));
-	Reservation newest = read_tables(ms, distance_ms);
+	Reservation newest;
 
+	if (!backend_permit.mark_was_used)
+		first_use_raise_floor();
+	newest = read_tables(ms, distance_ms);
 	if (ms >= backend_permit.permit.floor_ms)
 	{
 		durable_request(newest.lsn);

@@ -21,6 +21,7 @@ typedef struct BackendPermit
 	Scope	  scope;
 	Oid		  grants_relid;
 	bool	  guarded; /* if not, it ends with the transaction */
+	bool	  mark_was_used;
 	GrantList granted;
 	CitusNode citus;
 

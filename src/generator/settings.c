@@ -107,3 +107,17 @@ settings_init(void (*callback)(void))
 
 	MarkGUCPrefixReserved("snowflake_id");
 }
+
+/* How far ahead of the clock a floor can be without stopping minting. */
+int64
+settings_harmless_advance_ms(void)
+{
+	int64 lead_ms = setting_limits.max_lead_ms;
+
+	/* With no limit on the lead, a mistyped year would use up the layout. */
+	if (lead_ms == FOREVER_MS && setting_max_jump_s >= 0)
+		lead_ms = setting_max_jump_s * INT64CONST(1000);
+
+	/* The present, rounded up to a millisecond, is never too far. */
+	return setting_limits.max_wait_ms + lead_ms + 1;
+}

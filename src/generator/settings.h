@@ -12,6 +12,7 @@ extern int	  setting_max_jump_s; /* -1 is off */
 extern int	  setting_shard;	  /* -1 is unset */
 extern char	 *setting_owner;
 
-extern void settings_init(void (*callback)(void));
+extern int64 settings_harmless_advance_ms(void);
+extern void	 settings_init(void (*callback)(void));
 
 #endif /* SNOWFLAKE_SETTINGS_H */

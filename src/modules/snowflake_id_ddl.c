@@ -12,6 +12,7 @@
 #include "access/htup_details.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
@@ -26,6 +27,13 @@
 PG_MODULE_MAGIC;
 
 SQL_FUNCTION(snowflake_guard_ddl);
+
+static bool
+has_citus(void)
+{
+	return OidIsValid(
+		get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE));
+}
 
 /* Could this part of a CREATE TABLE or ALTER TABLE need a check? */
 static bool
@@ -48,7 +56,7 @@ needs_check(Node *part)
 		AlterTableCmd *command = (AlterTableCmd *) part;
 
 		if (command->subtype == AT_AddColumn)
-			return needs_check(command->def);
+			return needs_check(command->def) || has_citus();
 		return (command->subtype == AT_ColumnDefault ||
 				is_set_expression(command)) &&
 			   command->def != NULL && !IsA(command->def, A_Const);

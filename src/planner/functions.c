@@ -66,26 +66,6 @@ expression_reads_ids(Node *expression)
 }
 
 /*
- * Is it next_snowflake_id with a shard, next_snowflake_ids, or else
- * snowflake_local_shard or as_minted?  This is asked of stored expressions,
- * whose calls have passed through no support function, so we look ours up.
- */
-bool
-function_has_mint_support(Oid function)
-{
-	Oid internal = INTERNALOID;
-	Oid support = get_func_support(function);
-
-	return OidIsValid(support) &&
-		   support ==
-			   GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
-							   CStringGetDatum("mint_support"),
-							   PointerGetDatum(buildoidvector(&internal, 1)),
-							   ObjectIdGetDatum(get_namespace_oid(
-								   "snowflake_catalog", true)));
-}
-
-/*
  * May this role execute the function?  A rewrite must neither get round a
  * privilege nor need a further one, and a cached plan must be made again if
  * the answer could change.  "root" is NULL if there is no plan.

@@ -28,7 +28,6 @@ typedef enum FunctionKind
 extern void		 function_note_support(FunctionKind kind, Oid support);
 extern bool		 function_is(FunctionKind kind, Oid function);
 extern bool		 expression_reads_ids(Node *expression);
-extern bool		 function_has_mint_support(Oid function);
 extern bool		 function_is_allowed(PlannerInfo *root, Oid function);
 extern List		*function_arguments(const FuncExpr *call);
 extern FuncExpr *function_call(PlannerInfo *root, Oid schema, const char *name,

@@ -18,12 +18,16 @@
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "columns/defaults.h"
 #include "compat.h"
+#include "datums.h"
 #include "planner/guards/guards.h"
 #include "planner/speedups/speedups.h"
 #include "planner/statement.h"
+#include "rows.h"
 
 PG_MODULE_MAGIC;
 
@@ -31,6 +35,7 @@ SQL_FUNCTION(snowflake_mint_support);
 SQL_FUNCTION(snowflake_decode_support);
 SQL_FUNCTION(snowflake_timestamp_support);
 SQL_FUNCTION(snowflake_read_support);
+SQL_FUNCTION(snowflake_minting_of);
 
 extern PGDLLEXPORT void snowflake_note_folded_bound(FunctionCallInfo fcinfo,
 													int64			 id);
@@ -227,6 +232,20 @@ snowflake_note_folded_bound(FunctionCallInfo fcinfo, int64 id)
 	conditions_note_folded_bound(
 		statement_note(MemoryContextGetParent(fcinfo->flinfo->fn_mcxt)),
 		(FuncExpr *) fcinfo->flinfo->fn_expr, id);
+}
+
+/* Takes the tree and not the column, so that it needs no lock on the table. */
+Datum
+snowflake_minting_of(PG_FUNCTION_ARGS)
+{
+	Minting minting =
+		default_minting(stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0))));
+	Datum values[] = {BoolGetDatum(minting.mints),
+					  Int32GetDatum(minting.shard),
+					  LayoutGetDatum(&minting.layout)};
+	bool  nulls[] = {false, !minting.knows_shard, !minting.knows_layout};
+
+	return result_row(fcinfo, values, nulls);
 }
 
 void

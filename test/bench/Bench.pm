@@ -27,7 +27,6 @@ sub start_server
 	alarm 0;
 	$server = Server->create('bench', real_clock => 1, conf => <<'CONF');
 fsync = on
-jit = off
 max_connections = 100
 max_locks_per_transaction = 256
 max_parallel_workers_per_gather = 0

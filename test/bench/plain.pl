@@ -4,7 +4,6 @@ use strict;
 use warnings;
 
 use Bench qw(entrants milliseconds new_table pgbench race rounds start_server);
-use Checks qw(example);
 use PostgreSQL::Test::Utils qw(slurp_file);
 
 my ($server, $session) = start_server();
@@ -12,7 +11,7 @@ my @rivals = ('nextval()' => "nextval('counter')", 'plain edition' => 'next_snow
 
 $session->sql($_)
   for 'DROP EXTENSION snowflake_id', slurp_file('snowflake_id_plain.sql'),
-  'CREATE SEQUENCE counter', example('plain', 'custom');
+  'CREATE SEQUENCE counter';
 
 my %series = (
 	'the select list' => '(SELECT generate_series(1, 50000)) s',
@@ -25,10 +24,19 @@ for my $place (sort keys %series)
 		entrants(
 			sub { milliseconds("SELECT count($_[0]) FROM $series{$place}") }, @rivals,
 			'a preset' => "next_snowflake_id(5, 'classic')",
-			'a custom layout' => "next_snowflake_id(5, 'epoch=2015-01-01')",
-			'a custom layout in a function' => 'next_snowflake_id(5, our_layout())'),
+			'a custom layout' => "next_snowflake_id(5, 'epoch=2015-01-01')"),
 		rounds => 2 * rounds() + 1);
 }
+
+race(
+	'Plain edition: one call for ten IDs',
+	['ms'],
+	entrants(
+		sub { milliseconds("SELECT * FROM $_[0]") },
+		'nextval()' => "(SELECT nextval('counter') FROM generate_series(1, 10)) s",
+		'plain edition' => 'next_snowflake_ids(5, 10)',
+		'with a layout' => "next_snowflake_ids(5, 10, 'classic')"),
+	rounds => 4 * rounds() + 1);
 
 race(
 	'Plain edition: INSERT of 200,000 rows with a primary key',

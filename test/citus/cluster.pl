@@ -128,14 +128,20 @@ subtest 'the default needs no set-up' => sub {
 	like($session->message, qr/too few shards for this Citus node/, 'are a clear error');
 
 	$session->sql(
-		"CREATE TABLE countries AS SELECT 1 AS n; SELECT create_reference_table('countries')");
-	$session->sql('ALTER TABLE countries ADD id bigint DEFAULT next_snowflake_id()');
-	are_distinct(
-		[
-			$session->sql(
-				"SELECT result FROM run_command_on_placements('countries', 'SELECT id FROM %s')")
-		],
-		"a reference table's replicas differ after ADD COLUMN, as the manual warns");
+		"CREATE TABLE countries AS SELECT 1 AS code; SELECT create_reference_table('countries')");
+	is($session->attempt('ALTER TABLE countries ADD id bigint DEFAULT next_snowflake_id()'),
+		'0A000', 'a reference table with rows takes no minting column');
+	$session->sql('ALTER TABLE countries ADD other bigint DEFAULT 1 + 1');
+	$session->sql(example('many-servers', 'reference'));
+	$session->sql('INSERT INTO countries (code) VALUES (2)');
+	is( $session->sql(
+			"SELECT count(DISTINCT result), min(result) ~ '^\\d+,\\d+\$' FROM run_command_on_placements('countries',
+			 'SELECT string_agg(id::text, '','' ORDER BY code) FROM %s')"),
+		'1|t',
+		"the manual's way gives each replica the same IDs");
+	$session->sql('TRUNCATE countries');
+	is($session->attempt('ALTER TABLE countries ADD more bigint DEFAULT next_snowflake_id()'),
+		'ok', 'and an empty one takes it');
 	$session->sql('DROP TABLE countries');
 };
 

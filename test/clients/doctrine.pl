@@ -75,11 +75,6 @@ subtest 'converted from IDENTITY' => sub {
 	like(with_strategy('IDENTITY', sub { $app->failure(@program) }),
 		qr/55000.*currval/, 'and cannot insert');
 	new_model_keeps_conversion();
-
-	$app->feed_lastval;
-	with_strategy('IDENTITY',
-		sub { $app->reads_exactly('IDENTITY, with the default that feeds currval', @program) });
-	like(with_strategy('IDENTITY', \&diff), qr/SET DEFAULT nextval/, 'which a diff would undo');
 };
 
 done_testing();

@@ -12,12 +12,11 @@ use Test::More;
 my $server = Server->create('main', real_clock => 1);
 my $app = Client->new($server, 'php');
 
-# The keys are integers at first, so the sequences start too narrow for an ID.
 $app->create_tables('serial');
 $app->sql("ALTER TABLE $_ ALTER id TYPE bigint") for qw(users photos);
 $app->convert;
 $app->reads_exactly('PDO, with RETURNING', qw(php pdo.php returning));
-like($app->failure(qw(php pdo.php), $_), qr/55000.*$_/, "$_ fails") for qw(lastval currval);
+like($app->failure(qw(php pdo.php lastval)), qr/55000.*lastval/, 'lastval fails');
 
 $app->sql('ALTER TABLE users ADD serial_number serial');
 is($app->misreadings(qw(php pdo.php lastval)), 2000, 'or, after any nextval, is wrong in silence');
@@ -35,7 +34,7 @@ is($app->sql("$insert; $LAST_IS_OURS"), 't', 'which is right without one');
 # The division fails, and with it pgbench, if a session is told another's ID.
 $app->save('race.sql', <<'SQL');
 INSERT INTO users (name) VALUES ('racer') RETURNING id \gset
-SELECT 1 / (lastval() = :id AND currval('users_id_seq') = :id)::integer;
+SELECT 1 / (lastval() = :id AND currval('users_last_id') = :id)::integer;
 SQL
 like(
 	$app->run(qw(pgbench --no-vacuum --client 4 --jobs 4 --transactions 1000 --file race.sql)),
@@ -43,13 +42,13 @@ like(
 	'concurrent sessions each read their own ID');
 
 $app->sql(
-	'CREATE ROLE writer; GRANT INSERT ON users TO writer; GRANT USAGE ON users_id_seq TO writer');
+	'CREATE ROLE writer; GRANT INSERT ON users TO writer; GRANT USAGE ON users_last_id TO writer');
 is($server->attempt("SET ROLE writer; $insert", 'php'),
 	'42501', 'USAGE on the sequence is not enough');
-$app->sql('GRANT UPDATE ON users_id_seq TO writer');
+$app->sql('GRANT UPDATE ON users_last_id TO writer');
 is($server->attempt("SET ROLE writer; $insert", 'php'), 'ok', 'UPDATE is');
 
-is($app->sql("SELECT nextval('users_id_seq') - max(id) FROM users"),
-	1, 'a bare nextval returns an ID that was never minted');
+is($app->sql("SELECT nextval(pg_get_serial_sequence('users', 'id')) < 1e9"),
+	't', "a client that asks for the column's sequence does not get this one");
 
 done_testing();

@@ -11,6 +11,7 @@
 #include "utils/inval.h"
 #include "utils/memutils.h"
 
+#include "generator/first_use.h"
 #include "generator/leap.h"
 #include "generator/refusal.h"
 #include "generator/settings.h"
@@ -249,6 +250,16 @@ pfree(void *pointer)
 
 void
 leap_check(int32 shard, int64 now_ms)
+{
+}
+
+void
+leap_check_slot(int32 shard, int64 incarnation, int64 now_ms)
+{
+}
+
+void
+first_use_raise_floor(void)
 {
 }
 

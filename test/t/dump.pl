@@ -60,13 +60,13 @@ for my $server ($target, $source)
 $source->session('postgres', 'user=app')->sql('CREATE DATABASE copy TEMPLATE app');
 continues_above($source, 'copy', 'a template copy');
 
-subtest 'a partial dump needs an advance' => sub {
+subtest 'a partial dump, which has no mark' => sub {
+	$source->command_ok([ qw(pg_dump -t posts -d app -O -f), "$archive.sql" ], 'dump');
 	$target->restart;
-	$target->sql('CREATE EXTENSION snowflake_id');
-	$target->sql("CREATE TABLE posts AS SELECT $ids[-1] AS id");
+	$target->sql('CREATE SCHEMA "my ids"; CREATE EXTENSION snowflake_id SCHEMA "my ids"');
+	$target->script(slurp_file("$archive.sql"));
 	$target->rewind_clock_to($ids[0], -0.3);
-	$target->script(example('operations', 'advance-past-rows'));
-	are_increasing([ @ids, $target->mint(1) ], 'no repeat');
+	are_increasing([ @ids, $target->sql($insert) ], 'no repeat');
 };
 
 subtest 'a copy that lacks the owner\'s name' => sub {

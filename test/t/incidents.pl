@@ -73,6 +73,7 @@ subtest 'a clock a day ahead, then corrected' => sub {
 	is($session->sql('SELECT snowflake_timestamp(next_snowflake_id(1)) <= clock_timestamp()'),
 		't', 'and minting is back in the present');
 	is(follow('monitor'), 't|t||', 'for good');
+	$session->sql('DELETE FROM posts WHERE snowflake_timestamp(id) > clock_timestamp()');
 
 	# The slots are empty now, and the other database still holds its permit.
 	$session->mint(4);

@@ -137,4 +137,23 @@ subtest 'a table sharded with postgres_fdw' => sub {
 follow($east, 'forget', 0, 0, shard => 1);
 is($east->attempt('SELECT next_snowflake_id(16)'), 'ok', 'forgetting frees every shard');
 
+subtest 'a lease that is shorter than the lead' => sub {
+	my $server =
+	  Server->create('leased', conf => "snowflake_id.owner = 'a'\nsnowflake_id.max_lead = '1min'");
+	my $session = $server->session;
+
+	$session->sql("INSERT INTO snowflake_catalog.grants VALUES ('a', 0, 0, now(), now() + '2 s')");
+	$session->start(
+		"SELECT count(next_snowflake_id(0, 'sequence_bits=0, shard_bits=22')) FROM generate_series(1, 4000)"
+	);
+	sleep 0.3;
+	$server->sql("UPDATE snowflake_catalog.grants SET valid_until = now() + '1 hour'");
+	is($session->finish, 'ok', 'makes a load wait until it is prolonged');
+
+	$server->sql("UPDATE snowflake_catalog.grants SET valid_until = now() + '80 s'");
+	$session->sql("SELECT snowflake_advance(now() + '55 s')");
+	is($session->attempt('SELECT next_snowflake_id(0)'),
+		'ok', 'but a shard that needs the whole lead has it');
+};
+
 done_testing();

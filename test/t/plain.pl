@@ -57,7 +57,8 @@ subtest "a preset's epoch without its widths" => sub {
 		my $session = $session{$edition};
 		for my $layout (sort keys %named)
 		{
-			$session->sql("SET client_min_messages = warning; SELECT '$layout'::snowflake_layout");
+			$session->sql(
+				"SET client_min_messages = warning; SELECT snowflake_layout_info('$layout')");
 			is((join('', $session->notices) =~ /the preset "(\w+)"/)[0] // '',
 				$named{$layout}, "$edition: the warning for '$layout' names '$named{$layout}'");
 		}
@@ -72,11 +73,12 @@ subtest 'signatures' => sub {
 	# Each edition has its own way to tell that a layout was left out.
 	my %native =
 	  map { s/snowflake_catalog.omitted[(]('default')[)]/$1/r => 1 } $server->sql($query);
-	my @plain = map { s/' default '/'default'/r } $owner->sql($query);
+	my @plain =
+	  map { s/' default '|snowflake_catalog.guard_batch[(][)]/'default'/r } $owner->sql($query);
 
 	is_deeply([ grep { !delete $native{$_} } @plain ], [], 'each is the C edition\'s');
 	is( join(' ', sort map { /^snowflake_(\w+)/ ? $1 : $_ } keys %native),
-		'admit evict forget_grants grant_shards join leave release_shards repair_mark repair_triggers reset_mark shard_stats status',
+		'admit evict forget_grants grant_shards join leave release_shards repair_mark repair_triggers shard_stats status',
 		'and it lacks only what the manual says it does');
 };
 
@@ -89,18 +91,22 @@ subtest 'the files' => sub {
 	is(scalar(() = glob 'snowflake_id_plain*.sql'), 3, 'and they are three');
 };
 
-subtest 'a custom layout in a function' => sub {
-	$owner->sql(example('plain', 'custom') . 'INSERT INTO events DEFAULT VALUES');
-	like(
-		$owner->sql(
-			"SELECT layout, problem FROM snowflake_columns() WHERE relation = 'events'::regclass"),
-		qr/^epoch=2015-01-01\S+, time_bits=40, [^|]*[|]$/,
-		'is known to be the column\'s');
+subtest 'a custom layout' => sub {
+	$owner->sql("CREATE TABLE events (id bigint DEFAULT next_snowflake_id(5, 'epoch=2015-01-01'))");
 	unlike($owner->sql('EXPLAIN VERBOSE INSERT INTO events DEFAULT VALUES'),
-		qr/layout/, 'and is parsed as the query is planned');
-	is($owner->attempt($_), '22P02', "a bad one is refused by $_")
-	  for "CREATE TABLE layouts AS SELECT 'epoch=x'::snowflake_layout",
-	  "SELECT next_snowflake_id(1, 'epoch=x')";
+		qr/layout/, 'is parsed as the query is planned');
+	is($owner->attempt("SELECT next_snowflake_id(1, $_)"), '22P02', "$_ is refused")
+	  for "'epoch=x'", "repeat(',', 30000000)";
+
+	$owner->sql('SET client_min_messages = warning');
+	for my $call (
+		"next_snowflake_id(5, 'epoch=1420070400000')",
+		"snowflake_timestamp(n, 'epoch=1420070400')")
+	{
+		$owner->sql("SELECT count($call) FROM generate_series(1, 10) n");
+		is(scalar(grep { /may be misread/ } $owner->notices), 1, "$call warns once");
+	}
+	$owner->sql('RESET client_min_messages');
 };
 
 # Every query of the C edition's test.  The manual lists those that repeat an ID here.
@@ -115,10 +121,18 @@ subtest 'plans that could repeat an ID' => sub {
 
 	cmp_ok(scalar keys %repeats, '>', 30, 'are run');
 
-	# Whether a single call in FROM is cached is up to the costs, so the manual lists those too.
-	my $listed = qr/LATERAL | ORDER[ ]BY | [+][ ]0 | ^,[ ](?:unnest|next_snowflake_id|one_id)[(]/x;
-	is(join("\n", grep { $repeats{$_} && !/$listed/ } sort keys %repeats),
-		'', 'only those in the manual repeat');
+	is(join("\n", grep { $repeats{$_} } sort keys %repeats), '', 'only those in the manual repeat');
+
+	my $settings = "SELECT current_setting('enable_memoize'), current_setting('jit')";
+	for my $state (qw(on off))
+	{
+		$owner->sql("BEGIN; SET LOCAL enable_memoize = $state; SET LOCAL jit = $state");
+		is($owner->sql("SELECT $_; $settings"), "$state|$state", "$_ leaves the settings $state")
+		  for 'next_snowflake_id(5)', 'next_snowflake_ids(5, 2)';
+		$owner->sql('COMMIT');
+	}
+	unlike(join(' ', $owner->sql('EXPLAIN SELECT next_snowflake_ids(5, 10)')),
+		qr/JIT/, 'a batch is not compiled');
 	is( $owner->sql(
 			'WITH ids AS (SELECT next_snowflake_ids(5, 2) AS id, generate_series(1, 2) AS n)
 			 SELECT count(DISTINCT (SELECT id FROM ids WHERE n = g % 2 + 1)) FROM generate_series(1, 100) g'

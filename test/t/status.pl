@@ -153,7 +153,7 @@ subtest 'a local shard that defaults need' => sub {
 	for my $user (
 		'CREATE TABLE app.t (id bigint DEFAULT next_snowflake_id())',
 		"CREATE TABLE app.t (id bigint DEFAULT next_snowflake_id(snowflake_local_shard(), 'js'))",
-		'CREATE DOMAIN app.id AS bigint DEFAULT next_snowflake_id()',
+		'CREATE DOMAIN app.id AS bigint DEFAULT next_snowflake_id(); CREATE TABLE app.t (id app.id)',
 		'CREATE FUNCTION app.f() RETURNS bigint RETURN next_snowflake_id(); CREATE TABLE app.t (id bigint DEFAULT app.f())'
 	  )
 	{
@@ -181,6 +181,30 @@ subtest 'IDs that run ahead' => sub {
 	$leading->shift_clock(-3600);
 	like($leading->sql($monitor), qr/^t[|]t[|]IDs are 3[56]\d\d s ahead of the clock/,
 		'an hour is');
+};
+
+subtest 'a shard that a default cannot use' => sub {
+	my $unfit =
+	  Server->create('unfit', conf => "snowflake_id.shard = 16\nsnowflake_id.owner = 'a'");
+	my $reports =
+	  'SELECT can_mint, s.problem, c.problem FROM snowflake_status() s, snowflake_columns() c';
+
+	$unfit->sql(
+		"CREATE TABLE posts (id bigint DEFAULT next_snowflake_id(snowflake_local_shard(), 'js'))");
+	like(
+		$unfit->sql($reports),
+		qr/^f[|](local shard 16 is out of range: the last is 15).*[|]\1$/,
+		'is reported if it is too high');
+	$unfit->sql("SELECT snowflake_grant_shards('a', 0, 3, now())");
+	is($unfit->sql($reports), 't||', 'until it fits');
+	$unfit->sql("ALTER TABLE posts ALTER id SET DEFAULT next_snowflake_id(5, 'js')");
+	like(
+		$unfit->sql($reports),
+		qr/^f[|](shard 5 is not granted to owner "a").*[|]\1$/,
+		'and if it is not granted');
+	is( $unfit->attempt("SELECT snowflake_backdated_id('posts', 'id', now(), $_, 'js')"),
+		$_ < 4 ? '22023' : 'ok',
+		"backdating on shard $_") for 0 .. 4;
 };
 
 done_testing();

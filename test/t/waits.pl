@@ -117,4 +117,14 @@ subtest 'a call that loses every race' => sub {
 	is($ms < 300 ? $session->finish : $server->cancel($session), 'ok', 'and succeeds');
 };
 
+subtest 'an advance to the present' => sub {
+	my $session = Server->create('impatient', conf => 'snowflake_id.max_wait = 0')->session;
+
+	is( $session->attempt(
+			'SELECT snowflake_advance(clock_timestamp()), next_snowflake_id(1) FROM generate_series(1, 200)'
+		),
+		'ok',
+		'needs no patience');
+};
+
 done_testing();

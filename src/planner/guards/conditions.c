@@ -19,7 +19,7 @@
 
 #include "compat.h"
 #include "datums.h"
-#include "planner/guards/column_facts.h"
+#include "columns/facts.h"
 #include "planner/guards/guards.h"
 
 /* Nested subqueries can double an expression at each level. */

@@ -15,7 +15,7 @@
 
 #include "core/layout_text.h"
 #include "datums.h"
-#include "planner/guards/column_facts.h"
+#include "columns/facts.h"
 #include "planner/guards/guards.h"
 
 /*

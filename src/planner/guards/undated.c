@@ -19,7 +19,8 @@
 
 #include "compat.h"
 #include "datums.h"
-#include "planner/guards/column_facts.h"
+#include "columns/facts.h"
+#include "columns/probe.h"
 #include "planner/guards/guards.h"
 #include "planner/guards/trial.h"
 
@@ -50,17 +51,18 @@ judge_column(PlannerInfo *root, List *conditions, bool changes_data,
 	/* A column that is narrower than bigint can hold nothing else. */
 	if (getBaseType(exprType(column->source.expression)) == INT8OID)
 	{
-		int64 id = lowest_id(column->relid, column->number, 1, effort);
+		int64 id = probe_lowest(column->relid, column->number, 1, effort);
 
 		if (id >= FIRST_DATED_ID)
 		{
-			if (id != NO_ID &&
+			if (id != NO_LOWEST &&
 				!column_minting(column->relid, column->number).uses_sequence)
 				column_note_dated(column->relid, column->number);
 			return VERDICT_SOUND;
 		}
-		id = lowest_id(column->relid, column->number, FIRST_DATED_ID, effort);
-		if (id != NO_ID && id <= layout_max_id(&layout))
+		id = probe_lowest(column->relid, column->number, FIRST_DATED_ID,
+						  effort);
+		if (id != NO_LOWEST && id <= layout_max_id(&layout))
 			first_minted =
 				ticks_to_timestamp(&layout, layout_ticks_of(&layout, id));
 	}

@@ -44,15 +44,45 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.forget_backdated IS 'deletes the counts that have gone unused for a week';
 
--- Any role can make a temporary table, so those count apart, under negative keys.
+-- Any role can make a temporary table, so those count apart, under negative keys.  And any role may update
+-- pg_settings, so only a user's table counts.
 CREATE FUNCTION snowflake_catalog.count_backdated(target snowflake_catalog.writable_table, first_id bigint)
     RETURNS bigint STRICT SECURITY DEFINER LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT snowflake_catalog.forget_backdated();
     INSERT INTO snowflake_catalog.backdated AS b (first_id, taken)
-    SELECT CASE relpersistence WHEN 't' THEN -1 - $2 ELSE $2 END, 1 FROM pg_class WHERE oid = $1::oid AND $2 >= 0
+    SELECT CASE relpersistence WHEN 't' THEN -1 - $2 ELSE $2 END, 1 FROM pg_class
+    WHERE oid = $1::oid AND oid >= 16384 AND relkind IN ('r', 'p', 'f', 'v') AND $2 >= 0
     ON CONFLICT (first_id) DO UPDATE SET taken = b.taken + 1, used_on = excluded.used_on RETURNING taken - 1
 $$;
 COMMENT ON FUNCTION snowflake_catalog.count_backdated IS 'the next sequence number of a past millisecond and shard';
+
+-- An ID that such a shard once minted may be in any table, or in none.  Finding the columns is slow, so a statement
+-- does it once for each shard.
+CREATE FUNCTION snowflake_catalog.require_spare(shard integer) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    statement CONSTANT text := extract(epoch FROM statement_timestamp()) || ',';
+    checked text := current_setting('snowflake_id_backdating.spare_shards', true);
+    use text;
+BEGIN
+    checked := CASE WHEN starts_with(checked, statement) THEN checked ELSE statement END;
+    IF strpos(checked, format(',%s,', shard)) > 0 THEN
+        RETURN;
+    END IF;
+    use := CASE WHEN snowflake_catalog.is_local(shard) THEN 'this database mints on it' ELSE (
+        SELECT format('column "%s" of table %s mints on it', column_name, relid)
+        FROM snowflake_catalog.minting_columns() m JOIN pg_class c ON c.oid = relid
+        WHERE m.shard = require_spare.shard AND NOT pg_is_other_temp_schema(relnamespace) LIMIT 1) END;
+    IF use IS NOT NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('shard %s is not spare: %s', shard, use),
+            DETAIL = 'An ID that was minted at that time could come again.',
+            HINT = 'Use a shard that nothing has minted on.';
+    END IF;
+    PERFORM set_config('snowflake_id_backdating.spare_shards', checked || shard || ',', true);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.require_spare IS 'refuses a shard that this database mints on';
 
 CREATE FUNCTION snowflake_catalog.find_backdated_id(
     relation regclass, column_name name, generated_at timestamptz, shard integer, layout @extschema@.snowflake_layout)
@@ -77,14 +107,10 @@ BEGIN
     -- A partition's sibling may hold the ID.
     relation := coalesce(pg_partition_root(relation), relation);
     PERFORM snowflake_catalog.check_layout(relation, column_name, layout);
-    IF NOT has_any_column_privilege(target, 'INSERT, UPDATE') THEN
+    IF NOT has_any_column_privilege(target, 'INSERT, UPDATE') OR target::oid < 16384 THEN
         RAISE insufficient_privilege USING MESSAGE = format('permission denied to write to table %s', target);
     END IF;
-    IF shard = (snowflake_catalog.column_minting(relation, column_name)).shard THEN
-        RAISE WARNING 'shard % is not spare: column "%" of table % mints on it', shard, column_name, relation
-            USING DETAIL = 'An ID that was minted at that time, but is not in the column now, could come again.',
-                  HINT = 'Use a shard that nothing mints on.';
-    END IF;
+    PERFORM snowflake_catalog.require_spare(shard);
 
     first_id := @extschema@.snowflake_encode(generated_at, shard, 0, layout);
     last_sequence := (@extschema@.snowflake_layout_info(layout)).ids_per_millisecond - 1;

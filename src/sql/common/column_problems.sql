@@ -109,12 +109,11 @@ CREATE FUNCTION @extschema@.snowflake_columns()
 BEGIN
     RETURN QUERY
     WITH minting AS MATERIALIZED (
-        SELECT attrelid::regclass AS relid, attname, atttypid, atttypmod, relkind, relrowsecurity,
+        SELECT relid, attname, atttypid, atttypmod, relkind, relrowsecurity, m.shard AS given_shard,
                nullif(m.shard, snowflake_catalog.whichever_is_local()) AS shard, m.layout,
                CASE WHEN relispartition THEN pg_partition_root(attrelid) END AS root
-        FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid,
-             snowflake_catalog.column_minting(attrelid, attname) m
-        WHERE relkind IN ('r', 'p', 'f') AND (atthasdef OR typdefaultbin IS NOT NULL) AND m.mints
+        FROM snowflake_catalog.minting_columns() m JOIN pg_class c ON c.oid = relid
+        JOIN pg_attribute ON (attrelid, attname) = (relid, m.column_name)
     ), too_narrow AS MATERIALIZED (
         SELECT confrelid, a.attname, min(conname) AS conname
         FROM pg_constraint, unnest(confkey, conkey) k (referenced, referencing), pg_attribute a, pg_attribute b
@@ -126,6 +125,7 @@ BEGIN
         snowflake_catalog.type_problem(m.atttypid, m.atttypmod, m.layout),
         'the column of foreign key ' || quote_ident(n.conname) || ' is too narrow for the IDs',
         snowflake_catalog.layout_problem(m.shard, m.layout),
+        snowflake_catalog.shard_problem(m.given_shard, m.layout),
         CASE WHEN m.layout IS NULL THEN 'the layout is not a constant, and IDs of different layouts can collide'
              WHEN m.layout OPERATOR(@extschema@.<>) above.layout
                  THEN 'the layout differs from that of the partitioned table' END,

@@ -5,38 +5,6 @@
 -- name, since the numbers can differ.
 --
 
-CREATE FUNCTION snowflake_catalog.family(relation regclass) RETURNS SETOF regclass
-    STABLE ROWS 1 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    child regclass;
-BEGIN
-    RETURN NEXT relation;
-    FOR child IN SELECT inhrelid FROM pg_inherits WHERE inhparent = relation ORDER BY 1 LOOP
-        RETURN QUERY SELECT snowflake_catalog.family(child);
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.family IS 'a table and all its descendants';
-
-CREATE FUNCTION snowflake_catalog.domain_chain(type regtype) RETURNS SETOF regtype
-    STABLE ROWS 1 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    WHILE type <> 0 LOOP
-        RETURN NEXT type;
-        SELECT typbasetype INTO type FROM pg_type WHERE oid = type;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.domain_chain IS 'a type, and if it is a domain, the types beneath it';
-
-CREATE FUNCTION snowflake_catalog.is_one_of(type regtype, VARIADIC bases regtype[]) RETURNS boolean
-    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN ARRAY(SELECT snowflake_catalog.domain_chain(type)) && bases;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.is_one_of IS 'whether a type is one of these, or a domain over one';
-
 CREATE FUNCTION snowflake_catalog.column_default(relation regclass, column_name name) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -44,19 +12,6 @@ BEGIN ATOMIC
     WHERE adrelid = relation AND attname = column_name;
 END;
 COMMENT ON FUNCTION snowflake_catalog.column_default IS 'a column''s default, fully qualified';
-
-CREATE FUNCTION snowflake_catalog.column_minting(
-    relation regclass, column_name name, OUT mints boolean, OUT shard integer, OUT layout @extschema@.snowflake_layout)
-    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    SELECT m.* INTO mints, shard, layout
-    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
-         snowflake_catalog.minting_of(coalesce(adbin, typdefaultbin)) m
-    WHERE attrelid = relation AND attname = column_name AND attidentity = '' AND attgenerated = '';
-    mints := mints IS TRUE;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.column_minting IS 'what a column''s default mints, or else its domain''s';
 
 CREATE FUNCTION snowflake_catalog.check_layout(relation regclass, column_name name, layout @extschema@.snowflake_layout)
     RETURNS boolean STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

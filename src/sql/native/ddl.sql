@@ -66,6 +66,33 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_new_objects IS 'checks the indexes and defaults that a command has made';
 
+-- Citus has each replica of a reference table compute a new column's default for itself.
+CREATE FUNCTION snowflake_catalog.check_replicas(relation regclass, former_columns smallint[]) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    added name;
+    has_rows boolean;
+BEGIN
+    IF NOT snowflake_catalog.is_distributed(relation) THEN
+        RETURN;
+    END IF;
+    SELECT attname INTO added FROM pg_attribute JOIN pg_dist_partition ON logicalrelid = attrelid
+    WHERE attrelid = relation AND attnum <> ALL (former_columns) AND (partmethod, repmodel) = ('n', 't')
+      AND (snowflake_catalog.column_minting(relation, attname)).mints;
+    IF added IS NULL THEN
+        RETURN;
+    END IF;
+    EXECUTE format('SELECT EXISTS (SELECT FROM %s)', relation) INTO has_rows;
+    IF has_rows THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('each replica of reference table %s would mint other IDs for column "%s"', relation,
+                             added),
+            HINT = 'Add the column with no default, fill it with IDs from the coordinator, and then set the default.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_replicas IS 'refuses a new minting column in a filled reference table';
+
 -- Being STABLE, it has the command's own snapshot, and so sees the defaults as they were before.
 CREATE FUNCTION snowflake_catalog.check_ddl(relation regclass) RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
@@ -73,11 +100,13 @@ DECLARE
     hint text;
 BEGIN
     PERFORM snowflake_catalog.check_new_objects(relation, ARRAY(SELECT d FROM pg_attrdef d WHERE adrelid = relation));
+    PERFORM snowflake_catalog.check_replicas(relation,
+                                             ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = relation));
 EXCEPTION
-    WHEN invalid_parameter_value THEN
+    WHEN invalid_parameter_value OR feature_not_supported THEN
         -- The error's context would quote our queries.
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-        RAISE invalid_parameter_value USING MESSAGE = SQLERRM, HINT = hint;
+        RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = hint;
     WHEN insufficient_privilege THEN
         -- A role that is kept from the extension must still be able to run DDL.
         NULL;

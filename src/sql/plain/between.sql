@@ -36,7 +36,8 @@ CREATE FUNCTION @extschema@.snowflake_between(
     id bigint, start_at timestamptz, end_at timestamptz,
     layout @extschema@.snowflake_layout DEFAULT ' default ') RETURNS boolean
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
-    RETURN id >= @extschema@.snowflake_lower_bound(CASE WHEN end_at IS NOT NULL THEN start_at END, layout)
+    RETURN id >= @extschema@.snowflake_lower_bound(CASE WHEN end_at IS NOT NULL THEN start_at END,
+                                                   snowflake_catalog.doubted(layout))
        AND id < @extschema@.snowflake_lower_bound(CASE WHEN start_at IS NOT NULL THEN end_at END, layout)
        AND (id >= 1::bigint << CASE layout::text WHEN ' default ' THEN 53 ELSE 40 END
             OR snowflake_catalog.may_select(id, start_at, end_at, layout));

@@ -3,7 +3,7 @@
 --
 -- SQL cannot walk an expression's tree, so this reads the text that PostgreSQL
 -- prints for it, and the bodies of the SQL functions that it calls.  It must agree
--- with src/planner/defaults.c, and sql/defaults.sql has the cases for both.
+-- with src/columns/defaults.c, and sql/defaults.sql has the cases for both.
 --
 
 -- Matching literals and comments too keeps us from looking inside them.  Only the last statement gives a result.
@@ -81,6 +81,8 @@ BEGIN
     SELECT * INTO STRICT call FROM snowflake_catalog.calls_in(expression);
     IF (call.function).proname = 'snowflake_local_shard' THEN
         RETURN snowflake_catalog.whichever_is_local();
+    ELSIF (call.function).proname = 'guard_batch' THEN
+        RETURN 'default';
     END IF;
     RETURN snowflake_catalog.value_of(
         regexp_replace(snowflake_catalog.body_of(call.function, depth),

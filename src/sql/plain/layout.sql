@@ -68,11 +68,6 @@ BEGIN
             PERFORM snowflake_catalog.refuse_layout(layout,
                 format('The epoch %s is ambiguous between a date and Unix milliseconds; write it as YYYY-MM-DD.',
                        value));
-        ELSIF value::numeric BETWEEN 1 AND 31535999999
-            OR value ~ '^0*(19[7-9][0-9]|2[0-9]{3})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[0-9]{4}([0-9]{2})?$' THEN
-            RAISE WARNING 'the epoch of layout "%" may be misread', left(layout, 100)
-                USING DETAIL = 'Epochs are Unix milliseconds. '
-                               'Add three zeros to seconds, and write a date as YYYY-MM-DD.';
         END IF;
         RETURN value::numeric;
     END IF;
@@ -103,30 +98,11 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.parse_epoch IS 'a layout''s epoch, in Unix milliseconds';
 
--- Whoever copies a number from another generator's manual probably means its widths too.
-CREATE FUNCTION snowflake_catalog.doubt_widths(layout text, epoch_ms numeric) RETURNS void
-    IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    likely text;
-BEGIN
-    SELECT (array_agg(name ORDER BY place))[1] INTO likely
-    FROM unnest(snowflake_catalog.preset_names()) WITH ORDINALITY p (name, place), snowflake_catalog.preset(name) f
-    WHERE f.epoch_ms = doubt_widths.epoch_ms
-    HAVING bool_and(f.shard_bits <> (snowflake_catalog.preset('default')).shard_bits);
-    IF FOUND THEN
-        RAISE WARNING 'the epoch of layout "%" may be misread', left(layout, 100) USING DETAIL = format(
-            'That is the epoch of the preset "%s", but the widths stay the default ones. '
-            'Name the preset, or give the widths.', likely);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.doubt_widths IS 'warns of a preset''s epoch that is given without its widths';
-
 CREATE FUNCTION snowflake_catalog.parse_layout(layout text) RETURNS snowflake_catalog.fields
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     spaces CONSTANT text := E' \t\r\n';
-    items text[] := string_to_array(regexp_replace(lower(layout COLLATE "C"), E',[ \t\r\n]*$', ''), ',');
+    items text[];
     base text := 'default';
     item text;
     key text;
@@ -137,6 +113,11 @@ DECLARE
     width integer;
     epoch_ms numeric;
 BEGIN
+    IF octet_length(layout) > 255 THEN
+        PERFORM snowflake_catalog.refuse_layout(
+            layout, format('The text is too long: %s bytes, where the limit is 255.', octet_length(layout)));
+    END IF;
+    items := string_to_array(regexp_replace(lower(layout COLLATE "C"), E',[ \t\r\n]*$', ''), ',');
     IF coalesce(strpos(items[1], '='), 0) = 0 THEN
         base := btrim(coalesce(items[1], ''), spaces);
         items := items[2:];
@@ -147,9 +128,7 @@ BEGIN
     IF base = 'sonyflake' THEN
         RAISE feature_not_supported USING MESSAGE = format('layout "%s" needs the C edition of snowflake_id', layout);
     END IF;
-    problem := CASE WHEN octet_length(layout) > 255
-        THEN format('The text is too long: %s bytes, where the limit is 255.', octet_length(layout))
-                    WHEN width IS NULL THEN format('There is no preset named "%s".', base) END;
+    problem := CASE WHEN width IS NULL THEN format('There is no preset named "%s".', base) END;
 
     FOREACH item IN ARRAY items LOOP
         key := btrim(split_part(item, '=', 1), spaces);
@@ -177,11 +156,6 @@ BEGIN
                 END IF;
         END CASE;
     END LOOP;
-    IF problem IS NULL AND keys <@ '{epoch, tick, low_field}' AND layout ~ '^[^,]*='
-       AND layout COLLATE "C" ~* 'epoch[[:space:]]*=[[:space:]]*[0-9]+[[:space:]]*(,|$)'
-    THEN
-        PERFORM snowflake_catalog.doubt_widths(layout, epoch_ms);
-    END IF;
     IF ('time_bits' = ANY (keys)) IS NOT TRUE THEN
         f.time_bits := width - f.shard_bits - f.sequence_bits;
     END IF;
@@ -211,6 +185,36 @@ CREATE FUNCTION snowflake_catalog.fields_of(layout text) RETURNS snowflake_catal
     RETURN coalesce(snowflake_catalog.preset(layout), snowflake_catalog.parse_layout(layout));
 COMMENT ON FUNCTION snowflake_catalog.fields_of IS 'a layout, parsed';
 
+-- This is apart from parsing, which may be done for each row.  A caller that is inlined has it done once for the plan.
+CREATE FUNCTION snowflake_catalog.doubted(layout @extschema@.snowflake_layout) RETURNS @extschema@.snowflake_layout
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    epoch bigint;
+    doubt text;
+BEGIN
+    IF left(layout, 256) COLLATE "C" !~* 'epoch[[:space:]]*=[[:space:]]*[0-9]+[[:space:]]*(,|$)' THEN
+        RETURN layout;
+    END IF;
+    epoch := (snowflake_catalog.parse_layout(layout)).epoch_ms;
+    IF epoch BETWEEN 1 AND 31535999999
+       OR epoch::text ~ '^(19[7-9][0-9]|2[0-9]{3})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[0-9]{4}([0-9]{2})?$' THEN
+        doubt := 'Epochs are Unix milliseconds. Add three zeros to seconds, and write a date as YYYY-MM-DD.';
+    ELSIF layout ~ '^[^,]*=' AND layout COLLATE "C" !~* '_bits' THEN
+        -- Whoever copies a number from another generator's manual probably means its widths too.
+        SELECT format('That is the epoch of the preset "%s", but the widths stay the default ones. '
+                      'Name the preset, or give the widths.', (array_agg(name ORDER BY place))[1]) INTO doubt
+        FROM unnest(snowflake_catalog.preset_names()) WITH ORDINALITY p (name, place), snowflake_catalog.preset(name) f
+        WHERE f.epoch_ms = epoch
+        HAVING bool_and(f.shard_bits <> (snowflake_catalog.preset('default')).shard_bits);
+    END IF;
+    IF doubt IS NOT NULL THEN
+        RAISE WARNING 'the epoch of layout "%" may be misread', left(layout, 100) USING DETAIL = doubt;
+    END IF;
+    RETURN layout;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.doubted IS 'its argument, with a warning if its epoch may be misread';
+
 CREATE FUNCTION snowflake_catalog.layout_text(f snowflake_catalog.fields) RETURNS text
     STABLE PARALLEL SAFE LANGUAGE sql
     RETURN coalesce(
@@ -229,13 +233,12 @@ CREATE FUNCTION snowflake_catalog.layout_ne(@extschema@.snowflake_layout, @extsc
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql RETURN NOT snowflake_catalog.layout_eq($1, $2);
 COMMENT ON FUNCTION snowflake_catalog.layout_ne IS 'implementation of <> operator';
 
+-- A check on the domain would keep the planner from parsing a constant layout once.
+ALTER DOMAIN @extschema@.snowflake_layout DROP CONSTRAINT IF EXISTS parses;
+DROP FUNCTION IF EXISTS snowflake_catalog.doubt_widths;
+
 DO $$
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_constraint WHERE contypid = '@extschema@.snowflake_layout'::regtype
-                   AND conname = 'parses') THEN
-        ALTER DOMAIN @extschema@.snowflake_layout
-            ADD CONSTRAINT parses CHECK ((snowflake_catalog.fields_of(VALUE)).time_bits > 0);
-    END IF;
     IF NOT EXISTS (SELECT FROM pg_operator WHERE oprcode = 'snowflake_catalog.layout_eq'::regproc) THEN
         CREATE OPERATOR @extschema@.= (FUNCTION = snowflake_catalog.layout_eq,
             LEFTARG = @extschema@.snowflake_layout, RIGHTARG = @extschema@.snowflake_layout);
@@ -257,7 +260,7 @@ BEGIN ATOMIC
     SELECT snowflake_catalog.time_of_ms(epoch_ms),
            snowflake_catalog.time_of_ms(epoch_ms + snowflake_catalog.field_max(f.time_bits)),
            f.time_bits, f.shard_bits, f.sequence_bits, 1::bigint << f.shard_bits, 1::bigint << f.sequence_bits
-    FROM snowflake_catalog.fields_of(layout) f;
+    FROM snowflake_catalog.fields_of(snowflake_catalog.doubted(layout)) f;
 END;
 COMMENT ON FUNCTION @extschema@.snowflake_layout_info(@extschema@.snowflake_layout)
     IS 'a layout''s life, widths and capacity';

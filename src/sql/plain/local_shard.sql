@@ -20,6 +20,12 @@ END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this database''s shard';
 
+CREATE FUNCTION snowflake_catalog.is_local(shard integer) RETURNS boolean
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    RETURN CASE WHEN to_regproc('snowflake_catalog.stored_shard') IS NULL THEN false
+                ELSE @extschema@.snowflake_local_shard() = shard END;
+COMMENT ON FUNCTION snowflake_catalog.is_local IS 'whether next_snowflake_id() uses a shard';
+
 -- Only a role that may create functions in snowflake_catalog can run this.
 CREATE FUNCTION @extschema@.snowflake_set_local_shard(shard integer) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -8,7 +8,7 @@
 -- Within a millisecond a call just takes nextval, with no lock.  It first looks
 -- whether the counter is below 2^16, and there are fewer than 2^18 backends, so
 -- nextval never carries into the millisecond.  That is changed only by setval,
--- under a lock, and to a later one; so setval cannot take the position back.
+-- under a lock, and to a later one; so minting cannot take the position back.
 --
 -- A transaction-level lock would be held until the commit, and a session-level
 -- one could be leaked by a cancel.  So the lock is taken in a block that is
@@ -54,6 +54,12 @@ CREATE FUNCTION snowflake_catalog.counter_of(at bigint) RETURNS bigint
     IMMUTABLE LANGUAGE sql RETURN at & snowflake_catalog.field_max(20);
 COMMENT ON FUNCTION snowflake_catalog.counter_of IS 'a position''s counter';
 
+-- A script that resets every sequence leaves some small number.
+CREATE FUNCTION snowflake_catalog.is_unused(at bigint) RETURNS boolean
+    IMMUTABLE LANGUAGE sql
+    RETURN snowflake_catalog.ms_of(coalesce(at, 0)) < (snowflake_catalog.preset('default')).epoch_ms;
+COMMENT ON FUNCTION snowflake_catalog.is_unused IS 'whether a position is unset, or before 2025';
+
 -- Any role may mint with any fields, and must not lift the counter's limit.
 CREATE FUNCTION snowflake_catalog.counter_bits(f snowflake_catalog.fields) RETURNS integer
     IMMUTABLE LANGUAGE sql RETURN least(greatest(f.sequence_bits, 0), 16);
@@ -73,6 +79,7 @@ DECLARE
     last_counter CONSTANT integer := snowflake_catalog.field_max(snowflake_catalog.counter_bits(f));
     now_ms bigint := snowflake_catalog.clock_ms();
     tolerance_ms integer := 0;
+    least_ms bigint := 0;
     last bigint;
     next bigint;
 BEGIN
@@ -88,6 +95,9 @@ BEGIN
             EXIT WHEN snowflake_catalog.counter_of(next) <= last_counter;
         END IF;
 
+        IF snowflake_catalog.is_unused(last) THEN
+            least_ms := snowflake_catalog.first_free_ms();
+        END IF;
         BEGIN
             next := NULL;
             IF (CASE WHEN tolerance_ms = 0 THEN pg_try_advisory_xact_lock(1936617335, 1718378859)
@@ -95,7 +105,8 @@ BEGIN
                 now_ms := snowflake_catalog.clock_ms();
                 last := coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0);
                 IF snowflake_catalog.ms_of(last) < now_ms THEN
-                    next := setval('snowflake_catalog.last_position', snowflake_catalog.position_of(now_ms));
+                    next := setval('snowflake_catalog.last_position',
+                                   snowflake_catalog.position_of(greatest(now_ms, least_ms)));
                 ELSIF snowflake_catalog.counter_of(last) >= last_counter THEN
                     -- A millisecond must cost one, or any role could use up years of IDs.
                     -- pg_sleep would sleep on for as long as the clock stepped back.
@@ -146,22 +157,24 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.mint IS 'a new ID';
 
 CREATE FUNCTION @extschema@.next_snowflake_id(shard integer) RETURNS bigint
-    LANGUAGE sql RETURN snowflake_catalog.mint(shard, snowflake_catalog.preset('default'));
+    LANGUAGE sql RETURN snowflake_catalog.as_minted(snowflake_catalog.mint(shard, snowflake_catalog.preset('default')));
 COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer) IS 'a new ID in the default layout';
 
 CREATE FUNCTION @extschema@.next_snowflake_id(shard integer, layout @extschema@.snowflake_layout) RETURNS bigint
-    LANGUAGE sql RETURN snowflake_catalog.mint(shard, snowflake_catalog.fields_of(layout));
+    LANGUAGE sql RETURN snowflake_catalog.as_minted(
+        snowflake_catalog.mint(shard, snowflake_catalog.fields_of(snowflake_catalog.doubted(layout))));
 COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) IS 'a new ID';
 
 -- A plan may cache a function in FROM by its arguments, even a volatile one, and so
 -- repeat its IDs.  It does not if it expects more rows than any work_mem could hold.
--- A smaller estimate would spare the caller a JIT compilation, but is not always safe.
+-- That estimate would start a JIT compilation, which guard_batch spares the caller.
 CREATE FUNCTION @extschema@.next_snowflake_ids(
-    shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT 'default') RETURNS SETOF bigint
-    VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+    shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.guard_batch())
+    RETURNS SETOF bigint VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(layout);
+    f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(rtrim(snowflake_catalog.doubted(layout)));
 BEGIN
+    PERFORM snowflake_catalog.end_guard();
     PERFORM snowflake_catalog.refuse_to_mint(shard, f, NULL);
     IF (count >= 0) IS NOT TRUE THEN
         PERFORM snowflake_catalog.refuse_range('count', count, 2147483647, NULL);
@@ -174,40 +187,3 @@ $$;
 COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
     IS 'new IDs, in increasing order';
 DROP FUNCTION IF EXISTS snowflake_catalog.mint_many;
-
--- This is guarded by the privileges on the sequence, which a restore without
--- privileges leaves closed.
-CREATE FUNCTION @extschema@.snowflake_advance(not_before timestamptz, force boolean DEFAULT false) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    ms CONSTANT numeric := greatest(ceil(snowflake_catalog.ms_of_time(not_before)), 1);
-BEGIN
-    IF not_before IS NULL OR force IS NULL THEN
-        PERFORM snowflake_catalog.refuse_range(CASE WHEN not_before IS NULL THEN 'not_before' ELSE 'force' END,
-                                               NULL, NULL, NULL);
-    ELSIF NOT isfinite(not_before) OR ms >= snowflake_catalog.field_max(43) THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'not_before must be finite, and before September 2248';
-    ELSIF NOT has_sequence_privilege('snowflake_catalog.last_position', 'UPDATE')
-        -- Without this privilege, PostgreSQL 18 would show the sequence as never used.
-        OR NOT has_sequence_privilege('snowflake_catalog.last_position', 'SELECT') THEN
-        RAISE insufficient_privilege USING MESSAGE = 'permission denied to advance the IDs';
-    ELSIF not_before > clock_timestamp() + interval '2 seconds' AND NOT force THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('advancing to %s would put IDs ahead of the clock', not_before),
-            HINT = 'Check both clocks. Then wait, or pass force => true.';
-    END IF;
-
-    PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
-    IF snowflake_catalog.ms_of(coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0)) < ms THEN
-        PERFORM setval('snowflake_catalog.last_position', snowflake_catalog.position_of(ms::bigint));
-    END IF;
-    RAISE SQLSTATE 'SF000';
-EXCEPTION WHEN SQLSTATE 'SF000' THEN
-    NULL;
-END
-$$;
-COMMENT ON FUNCTION @extschema@.snowflake_advance(timestamptz, boolean) IS 'keeps every later ID at or after a time';
-
-CREATE FUNCTION snowflake_catalog.as_minted(id bigint) RETURNS bigint
-    LANGUAGE sql RETURN id;
-COMMENT ON FUNCTION snowflake_catalog.as_minted IS 'its argument; only the C edition can guard it in plans';

@@ -50,7 +50,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint) IS 'the fields of an ID
 CREATE FUNCTION @extschema@.snowflake_timestamp(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')
     RETURNS timestamptz
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
-    RETURN (@extschema@.snowflake_decode(id, layout)).generated_at;
+    RETURN (@extschema@.snowflake_decode(id, snowflake_catalog.doubted(layout))).generated_at;
 COMMENT ON FUNCTION @extschema@.snowflake_timestamp(bigint, @extschema@.snowflake_layout) IS 'the time in an ID';
 
 CREATE FUNCTION @extschema@.snowflake_shard(id bigint, layout @extschema@.snowflake_layout DEFAULT 'default')

@@ -176,3 +176,17 @@ COMMENT ON FUNCTION @extschema@.snowflake_forget_grants()
 -- @since 1.0
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_forget_grants() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_forget_grants() TO pg_database_owner;
+
+CREATE FUNCTION snowflake_catalog.is_local(shard integer) RETURNS boolean
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    -- The first call also loads the library, which defines the setting.
+    RETURN @extschema@.snowflake_local_shard() = shard OR EXISTS (
+        SELECT FROM snowflake_catalog.grants
+        WHERE owner = current_setting('snowflake_id.owner') AND shard BETWEEN first_shard AND last_shard
+          AND valid_until > now());
+EXCEPTION WHEN SQLSTATE '55S03' THEN
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.is_local IS 'whether next_snowflake_id() may use a shard';

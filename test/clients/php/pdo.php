@@ -13,7 +13,7 @@ for ($n = 0; $n < 2000; $n++) {
     $id = match ($argv[1]) {
         'returning' => $insert->fetchColumn(),
         'lastval' => $pdo->lastInsertId(),
-        'currval' => $pdo->lastInsertId('photos_id_seq'),
+        'currval' => $pdo->lastInsertId('photos_last_id'),
     };
     echo "$userId $id photo $n\n";
 }

@@ -15,6 +15,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
@@ -27,12 +28,7 @@
 
 #include "compat.h"
 #include "core/layout_text.h"
-#include "datums.h"
-#include "planner/defaults.h"
-#include "planner/functions.h"
-#include "rows.h"
-
-SQL_FUNCTION(snowflake_minting_of);
+#include "columns/defaults.h"
 
 /* Also what ends the search of a function that calls itself. */
 #define DEEPEST_WRAPPER 4
@@ -48,6 +44,26 @@ typedef struct Call
 } Call;
 
 #define FORM_OF(call) ((Form_pg_proc) GETSTRUCT((call)->function))
+
+/*
+ * Is it next_snowflake_id with a shard, next_snowflake_ids, or else
+ * snowflake_local_shard or as_minted?  This is asked of stored expressions,
+ * whose calls have passed through no support function, so we look ours up.
+ */
+bool
+function_has_mint_support(Oid function)
+{
+	Oid internal = INTERNALOID;
+	Oid support = get_func_support(function);
+
+	return OidIsValid(support) &&
+		   support ==
+			   GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+							   CStringGetDatum("mint_support"),
+							   PointerGetDatum(buildoidvector(&internal, 1)),
+							   ObjectIdGetDatum(get_namespace_oid(
+								   "snowflake_catalog", true)));
+}
 
 /* Returns NULL if the field is null. */
 static char *
@@ -236,16 +252,21 @@ argument_value(const Call *call, int place)
 					&(Call){.depth = call->depth, .found = call->found});
 }
 
-/* We must not run a user's function, but can read one that gives a constant.
- */
+static bool
+is_local_shard(const Call *call)
+{
+	return FORM_OF(call)->pronargs == 0 &&
+		   function_has_mint_support(FORM_OF(call)->oid);
+}
+
+/* We must not run a user's function, but can read one that is a constant. */
 static char *
 result_value(Call *call)
 {
 	Node *body = body_of(call);
 
-	if (function_has_mint_support(FORM_OF(call)->oid))
-		return FORM_OF(call)->pronargs == 0 ? psprintf("%d", LOCAL_SHARD) :
-											  NULL;
+	if (is_local_shard(call))
+		return psprintf("%d", LOCAL_SHARD);
 	if (body != NULL && IsA(body, Query) &&
 		((Query *) body)->targetList != NIL)
 		return value_of(
@@ -354,6 +375,7 @@ search_calls(Node *node, Call *within)
 		Node *body = body_of(call);
 
 		within->found->uses_sequence |= FORM_OF(call)->oid == F_NEXTVAL;
+		within->found->uses_local_shard |= is_local_shard(call);
 		if (body != NULL)
 			(IsA(body, Query) ? search_analyzed : search_raw)(body, call);
 		else if (function_has_mint_support(FORM_OF(call)->oid) &&
@@ -390,18 +412,4 @@ default_minting(Node *expression)
 
 	search_analyzed(expression, &(Call){.found = &found});
 	return found;
-}
-
-/* Takes the tree and not the column, so that it needs no lock on the table. */
-Datum
-snowflake_minting_of(PG_FUNCTION_ARGS)
-{
-	Minting minting =
-		default_minting(stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0))));
-	Datum values[] = {BoolGetDatum(minting.mints),
-					  Int32GetDatum(minting.shard),
-					  LayoutGetDatum(&minting.layout)};
-	bool  nulls[] = {false, !minting.knows_shard, !minting.knows_layout};
-
-	return result_row(fcinfo, values, nulls);
 }

@@ -1,5 +1,5 @@
 /*
- * column_facts.c
+ * facts.c
  *	  What feeds a column, as the catalog tells it.
  *
  * We read the catalog directly, so as to lock no table that the statement does
@@ -10,10 +10,12 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "access/transam.h"
 #include "catalog/indexing.h"
 #include "catalog/partition.h"
 #include "catalog/pg_attrdef.h"
 #include "catalog/pg_constraint.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/hsearch.h"
@@ -23,7 +25,7 @@
 #include "utils/syscache.h"
 
 #include "compat.h"
-#include "planner/guards/column_facts.h"
+#include "columns/facts.h"
 
 /* Also what ends the search of foreign keys that form a cycle. */
 #define LONGEST_CHAIN 8
@@ -200,4 +202,42 @@ void
 column_note_dated(Oid relid, AttrNumber number)
 {
 	facts_of(relid, number)->is_dated = true;
+}
+
+/* A MintingColumn for each column of a lasting table whose own default mints.
+ */
+List *
+minting_columns(void)
+{
+	Relation	attributes = table_open(AttributeRelationId, AccessShareLock);
+	SysScanDesc scan =
+		systable_beginscan(attributes, InvalidOid, false, NULL, 0, NULL);
+	List	 *columns = NIL;
+	HeapTuple tuple;
+
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_attribute attribute = (Form_pg_attribute) GETSTRUCT(tuple);
+		MintingColumn	  column = {attribute->attrelid, attribute->attnum};
+		HeapTuple		  table;
+		Form_pg_class	  form;
+
+		CHECK_FOR_INTERRUPTS();
+		if (!attribute->atthasdef && attribute->atttypid < FirstNormalObjectId)
+			continue;
+		column.minting = default_minting(default_of(attribute));
+		if (!column.minting.mints ||
+			(table = SearchSysCacheCopy1(
+				 RELOID, ObjectIdGetDatum(column.relid))) == NULL)
+			continue;
+		form = (Form_pg_class) GETSTRUCT(table);
+		if (form->relpersistence != RELPERSISTENCE_TEMP &&
+			(form->relkind == RELKIND_RELATION ||
+			 form->relkind == RELKIND_PARTITIONED_TABLE))
+			columns = lappend(columns, memcpy(palloc(sizeof(column)), &column,
+											  sizeof(column)));
+	}
+	systable_endscan(scan);
+	table_close(attributes, AccessShareLock);
+	return columns;
 }

@@ -9,8 +9,7 @@
 
 #include "core/layout.h"
 
-/* Stands for snowflake_local_shard(), as in
- * snowflake_catalog.whichever_is_local. */
+/* The local shard, as snowflake_catalog.whichever_is_local gives it. */
 #define LOCAL_SHARD PG_INT32_MIN
 
 /* A value is unknown if it is computed, or differs between calls. */
@@ -18,12 +17,14 @@ typedef struct Minting
 {
 	bool   mints;
 	bool   uses_sequence;
+	bool   uses_local_shard;
 	bool   knows_shard;
 	bool   knows_layout;
 	int32  shard;
 	Layout layout;
 } Minting;
 
+extern bool	   function_has_mint_support(Oid function);
 extern Minting default_minting(Node *expression);
 
 #endif /* SNOWFLAKE_DEFAULTS_H */

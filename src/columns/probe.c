@@ -1,6 +1,6 @@
 /*
- * lowest_id.c
- *	  Finding a column's lowest number at or above some value.
+ * probe.c
+ *	  Finding the number in a column that is nearest to some value.
  *
  * We read the table and its index directly, and not by a query.  So no policy
  * hides a row, no privilege is needed, and none of the owner's code runs.  The
@@ -14,8 +14,8 @@
 #include "access/xlog.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_opfamily.h"
 #include "catalog/pg_statistic.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "partitioning/partbounds.h"
 #include "partitioning/partdesc.h"
@@ -27,8 +27,25 @@
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
-#include "planner/functions.h"
-#include "planner/guards/column_facts.h"
+#include "columns/probe.h"
+
+typedef struct Probe
+{
+	int64  start;
+	bool   is_downward;
+	Effort effort;
+	int64  nearest; /* so far */
+} Probe;
+
+static void probe_table(Probe *probe, Oid relid, AttrNumber number);
+
+static void
+consider(Probe *probe, int64 id)
+{
+	if (probe->is_downward ? id <= probe->start && id > probe->nearest :
+							 id >= probe->start && id < probe->nearest)
+		probe->nearest = id;
+}
 
 /* Returns an index that sorts the whole table by the column, or InvalidOid. */
 static Oid
@@ -47,117 +64,105 @@ index_on(Relation table, AttrNumber number)
 			index->indkey.values[0] == number &&
 			heap_attisnull(tuple, Anum_pg_index_indpred, NULL) &&
 			get_opclass_family(get_index_column_opclass(
-				index->indexrelid, 1)) == btree_family_of(INT8OID))
+				index->indexrelid, 1)) == INTEGER_BTREE_FAM_OID)
 			return index->indexrelid;
 	}
 	return InvalidOid;
 }
 
-static int64
-id_in(HeapTuple tuple, Relation table, AttrNumber number)
+static void
+consider_row(Probe *probe, HeapTuple tuple, Relation table, AttrNumber number)
 {
 	bool isnull;
 
-	return DatumGetInt64(
-		heap_getattr(tuple, number, RelationGetDescr(table), &isnull));
+	consider(probe, DatumGetInt64(heap_getattr(
+						tuple, number, RelationGetDescr(table), &isnull)));
 }
 
-static int64
-lowest_in_index(Relation table, Oid index_id, ScanKey key)
+static void
+probe_index(Probe *probe, Relation table, Oid index_id, ScanKey key)
 {
 	AttrNumber	number = key->sk_attno;
 	Relation	index = index_open(index_id, AccessShareLock);
+	bool		is_descending = (index->rd_indoption[0] & INDOPTION_DESC) != 0;
 	SysScanDesc scan =
 		systable_beginscan_ordered(table, index, SnapshotSelf, 1, key);
 	HeapTuple tuple = systable_getnext_ordered(
-		scan, index->rd_indoption[0] & INDOPTION_DESC ? BackwardScanDirection :
-														ForwardScanDirection);
-	int64 lowest = tuple != NULL ? id_in(tuple, table, number) : NO_ID;
+		scan, is_descending == probe->is_downward ? ForwardScanDirection :
+													BackwardScanDirection);
 
+	if (tuple != NULL)
+		consider_row(probe, tuple, table, number);
 	systable_endscan_ordered(scan);
 	index_close(index, AccessShareLock);
-	return lowest;
 }
 
-static int64
-lowest_in_rows(Relation table, ScanKey key)
+static void
+probe_rows(Probe *probe, Relation table, ScanKey key)
 {
 	SysScanDesc scan =
 		systable_beginscan(table, InvalidOid, false, SnapshotSelf, 1, key);
-	int64	  lowest = NO_ID;
 	HeapTuple tuple;
 
 	while ((tuple = systable_getnext(scan)) != NULL)
-	{
-		int64 id = id_in(tuple, table, key->sk_attno);
-
-		lowest = Min(lowest, id);
-	}
+		consider_row(probe, tuple, table, key->sk_attno);
 	systable_endscan(scan);
-	return lowest;
 }
 
-static int64
-lowest_in_statistics(HeapTuple statistics, int kind, int64 from)
+static void
+probe_statistics(Probe *probe, HeapTuple statistics, int kind)
 {
 	AttStatsSlot slot;
-	int64		 lowest = NO_ID;
 
 	get_attstatsslot(&slot, statistics, kind, InvalidOid, ATTSTATSSLOT_VALUES);
 	for (int i = 0; i < slot.nvalues; i++)
-	{
-		if (DatumGetInt64(slot.values[i]) >= from)
-			lowest = Min(lowest, DatumGetInt64(slot.values[i]));
-	}
+		consider(probe, DatumGetInt64(slot.values[i]));
 	free_attstatsslot(&slot);
-	return lowest;
 }
 
 /* For the table's own rows, and not those of its children. */
-static int64
-lowest_in_table(Relation table, AttrNumber number, int64 from, Effort effort)
+static void
+probe_storage(Probe *probe, Relation table, AttrNumber number)
 {
 	Oid			index = index_on(table, number);
 	ScanKeyData key;
 	HeapTuple	statistics;
-	int64		common;
-	int64		rare;
 
-	ScanKeyInit(&key, number, BTGreaterEqualStrategyNumber, F_INT8GE,
-				Int64GetDatum(from));
+	ScanKeyInit(&key, number,
+				probe->is_downward ? BTLessEqualStrategyNumber :
+									 BTGreaterEqualStrategyNumber,
+				probe->is_downward ? F_INT8LE : F_INT8GE,
+				Int64GetDatum(probe->start));
 	if (OidIsValid(index))
-		return lowest_in_index(table, index, &key);
-	statistics = SearchSysCacheCopy3(
-		STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(table)),
-		Int16GetDatum(number), BoolGetDatum(false));
-	if (statistics == NULL || effort == EFFORT_SCAN)
-		return lowest_in_rows(table, &key);
-	common = lowest_in_statistics(statistics, STATISTIC_KIND_MCV, from);
-	rare = lowest_in_statistics(statistics, STATISTIC_KIND_HISTOGRAM, from);
-	return Min(common, rare);
+		probe_index(probe, table, index, &key);
+	else if (probe->effort == EFFORT_SCAN ||
+			 (statistics = SearchSysCacheCopy3(
+				  STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(table)),
+				  Int16GetDatum(number), BoolGetDatum(false))) == NULL)
+		probe_rows(probe, table, &key);
+	else
+	{
+		probe_statistics(probe, statistics, STATISTIC_KIND_MCV);
+		probe_statistics(probe, statistics, STATISTIC_KIND_HISTOGRAM);
+	}
 }
 
-static int64
-lowest_in_child(Oid child, const char *name, int64 from, Effort effort)
+static void
+probe_child(Probe *probe, Oid child, const char *name)
 {
-	int64 lowest = NO_ID;
-
 	/* A read must not wait for a partition that it may have pruned. */
-	if (effort == EFFORT_SCAN)
+	if (probe->effort == EFFORT_SCAN)
 		LockRelationOid(child, AccessShareLock);
 	else if (!ConditionalLockRelationOid(child, AccessShareLock))
-		return NO_ID;
+		return;
 	if (get_attnum(child, name) != InvalidAttrNumber)
-		lowest = lowest_id(child, get_attnum(child, name), from, effort);
+		probe_table(probe, child, get_attnum(child, name));
 	UnlockRelationOid(child, AccessShareLock);
-	return lowest;
 }
 
-/* Partitions by range of the column are in order, with any default one last.
- */
-static int64
-lowest_in_children(Relation table, AttrNumber number, int64 from,
-				   Effort effort)
+/* Partitions by range of the column are in order, but for any default one. */
+static void
+probe_children(Probe *probe, Relation table, AttrNumber number)
 {
 	char		*name = get_attname(RelationGetRelid(table), number, false);
 	PartitionKey key = RelationGetPartitionKey(table);
@@ -166,7 +171,7 @@ lowest_in_children(Relation table, AttrNumber number, int64 from,
 	bool		 are_in_order = key != NULL &&
 						key->strategy == PARTITION_STRATEGY_RANGE &&
 						key->partattrs[0] == number;
-	int64	  lowest = NO_ID;
+	bool	  has_found = false;
 	ListCell *cell;
 
 	if (are_in_order)
@@ -174,7 +179,10 @@ lowest_in_children(Relation table, AttrNumber number, int64 from,
 		PartitionDesc partitions = RelationGetPartitionDesc(table, true);
 
 		for (int i = 0; i < partitions->nparts; i++)
-			children = lappend_oid(children, partitions->oids[i]);
+			children = lappend_oid(
+				children, partitions->oids[probe->is_downward ?
+											   partitions->nparts - 1 - i :
+											   i]);
 		catch_all = get_default_oid_from_partdesc(partitions);
 	}
 	else
@@ -182,32 +190,44 @@ lowest_in_children(Relation table, AttrNumber number, int64 from,
 
 	foreach (cell, children)
 	{
-		int64 own = NO_ID;
+		int64 before = probe->nearest;
 
-		if (!are_in_order || lowest == NO_ID || lfirst_oid(cell) == catch_all)
-			own = lowest_in_child(lfirst_oid(cell), name, from, effort);
-		lowest = Min(lowest, own);
+		if (!are_in_order || !has_found || lfirst_oid(cell) == catch_all)
+			probe_child(probe, lfirst_oid(cell), name);
+		has_found |= probe->nearest != before && lfirst_oid(cell) != catch_all;
 	}
-	return lowest;
 }
 
-/* The caller has locked the table.  The column's type is bigint, or a domain.
- */
-int64
-lowest_id(Oid relid, AttrNumber number, int64 from, Effort effort)
+static void
+probe_table(Probe *probe, Oid relid, AttrNumber number)
 {
 	Relation table = relation_open(relid, NoLock);
-	int64	 own = NO_ID;
-	int64	 inherited = NO_ID;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (table->rd_rel->relkind == RELKIND_RELATION &&
 		!RELATION_IS_OTHER_TEMP(table) &&
 		(RelationIsPermanent(table) || !RecoveryInProgress()))
-		own = lowest_in_table(table, number, from, effort);
+		probe_storage(probe, table, number);
 	if (table->rd_rel->relhassubclass)
-		inherited = lowest_in_children(table, number, from, effort);
+		probe_children(probe, table, number);
 	relation_close(table, NoLock);
-	return Min(own, inherited);
+}
+
+int64
+probe_lowest(Oid relid, AttrNumber number, int64 from, Effort effort)
+{
+	Probe probe = {from, false, effort, NO_LOWEST};
+
+	probe_table(&probe, relid, number);
+	return probe.nearest;
+}
+
+int64
+probe_highest(Oid relid, AttrNumber number, int64 until)
+{
+	Probe probe = {until, true, EFFORT_SCAN, NO_HIGHEST};
+
+	probe_table(&probe, relid, number);
+	return probe.nearest;
 }

@@ -1,0 +1,10 @@
+/*
+ * first_use.h
+ *	  Starting a mark that was never used past the IDs that the tables hold.
+ */
+#ifndef SNOWFLAKE_FIRST_USE_H
+#define SNOWFLAKE_FIRST_USE_H
+
+extern void first_use_raise_floor(void);
+
+#endif /* SNOWFLAKE_FIRST_USE_H */
