@@ -33,6 +33,9 @@
 /* Also what ends the search of a function that calls itself. */
 #define DEEPEST_WRAPPER 4
 
+/* Any role can write a default, so its search must end soon, and shallow. */
+#define MOST_STEPS 3000
+
 /* A call.  Its arguments stand in its caller's body, or in the default. */
 typedef struct Call
 {
@@ -41,6 +44,7 @@ typedef struct Call
 	HeapTuple	 function;
 	List		*arguments;
 	Minting		*found;
+	int			*steps;
 } Call;
 
 #define FORM_OF(call) ((Form_pg_proc) GETSTRUCT((call)->function))
@@ -127,11 +131,13 @@ calls_at(Node *node, Call *caller)
 		Call *call = palloc(sizeof(Call));
 
 		*call = (Call){
-			caller, caller->depth + 1,
+			caller,
+			caller->depth + 1,
 			SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(lfirst_oid(cell))),
 			IsA(node, FuncExpr) ? ((FuncExpr *) node)->args :
 								  ((FuncCall *) node)->args,
-			caller->found};
+			caller->found,
+			caller->steps};
 		if (call->function != NULL)
 			calls = lappend(calls, call);
 	}
@@ -154,9 +160,11 @@ parse_last_statement(const char *source)
 	}
 	PG_CATCH();
 	{
-		if (geterrcode() != ERRCODE_SYNTAX_ERROR &&
-			geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED &&
-			ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION)
+		int category = ERRCODE_TO_CATEGORY(geterrcode());
+
+		if (category == ERRCODE_OPERATOR_INTERVENTION ||
+			category == ERRCODE_INSUFFICIENT_RESOURCES ||
+			category == ERRCODE_TRANSACTION_ROLLBACK)
 			PG_RE_THROW();
 		MemoryContextSwitchTo(context);
 		FlushErrorState();
@@ -249,7 +257,9 @@ argument_value(const Call *call, int place)
 	return value_of(list_nth(stringToNode(text_field(
 								 call->function, Anum_pg_proc_proargdefaults)),
 							 place - first_default),
-					&(Call){.depth = call->depth, .found = call->found});
+					&(Call){.depth = call->depth,
+							.found = call->found,
+							.steps = call->steps});
 }
 
 static bool
@@ -300,7 +310,8 @@ value_of(Node *node, Call *within)
 	Node *part;
 	List *calls;
 
-	check_stack_depth();
+	if (++*within->steps > MOST_STEPS)
+		return NULL;
 	switch (nodeTag(node))
 	{
 		case T_Const:
@@ -387,7 +398,7 @@ search_calls(Node *node, Call *within)
 static bool
 search_analyzed(Node *node, void *within)
 {
-	if (node == NULL)
+	if (node == NULL || ++*((Call *) within)->steps > MOST_STEPS)
 		return false;
 	if (IsA(node, Query))
 		return query_tree_walker((Query *) node, search_analyzed, within, 0);
@@ -398,7 +409,7 @@ search_analyzed(Node *node, void *within)
 static bool
 search_raw(Node *node, void *within)
 {
-	if (node == NULL)
+	if (node == NULL || ++*((Call *) within)->steps > MOST_STEPS)
 		return false;
 	search_calls(node, within);
 	return raw_expression_tree_walker(node, search_raw, within);
@@ -409,7 +420,10 @@ Minting
 default_minting(Node *expression)
 {
 	Minting found = {0};
+	int		steps = 0;
 
-	search_analyzed(expression, &(Call){.found = &found});
+	search_analyzed(expression, &(Call){.found = &found, .steps = &steps});
+	if (steps > MOST_STEPS)
+		found.knows_shard = found.knows_layout = false;
 	return found;
 }

@@ -225,15 +225,14 @@ minting_columns(void)
 		CHECK_FOR_INTERRUPTS();
 		if (!attribute->atthasdef && attribute->atttypid < FirstNormalObjectId)
 			continue;
-		column.minting = default_minting(default_of(attribute));
-		if (!column.minting.mints ||
-			(table = SearchSysCacheCopy1(
-				 RELOID, ObjectIdGetDatum(column.relid))) == NULL)
+		table = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(column.relid));
+		form = table != NULL ? (Form_pg_class) GETSTRUCT(table) : NULL;
+		if (form == NULL || form->relpersistence == RELPERSISTENCE_TEMP ||
+			(form->relkind != RELKIND_RELATION &&
+			 form->relkind != RELKIND_PARTITIONED_TABLE))
 			continue;
-		form = (Form_pg_class) GETSTRUCT(table);
-		if (form->relpersistence != RELPERSISTENCE_TEMP &&
-			(form->relkind == RELKIND_RELATION ||
-			 form->relkind == RELKIND_PARTITIONED_TABLE))
+		column.minting = default_minting(default_of(attribute));
+		if (column.minting.mints)
 			columns = lappend(columns, memcpy(palloc(sizeof(column)), &column,
 											  sizeof(column)));
 	}

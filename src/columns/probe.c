@@ -34,7 +34,8 @@ typedef struct Probe
 	int64  start;
 	bool   is_downward;
 	Effort effort;
-	int64  nearest; /* so far */
+	int64  nearest;		 /* so far */
+	bool   skips_locked; /* the tables that we have locked exclusively */
 } Probe;
 
 static void probe_table(Probe *probe, Oid relid, AttrNumber number);
@@ -206,6 +207,8 @@ probe_table(Probe *probe, Oid relid, AttrNumber number)
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
 	if (table->rd_rel->relkind == RELKIND_RELATION &&
+		!(probe->skips_locked &&
+		  CheckRelationLockedByMe(table, AccessExclusiveLock, false)) &&
 		!RELATION_IS_OTHER_TEMP(table) &&
 		(RelationIsPermanent(table) || !RecoveryInProgress()))
 		probe_storage(probe, table, number);
@@ -224,9 +227,9 @@ probe_lowest(Oid relid, AttrNumber number, int64 from, Effort effort)
 }
 
 int64
-probe_highest(Oid relid, AttrNumber number, int64 until)
+probe_highest(Oid relid, AttrNumber number, int64 until, bool skips_locked)
 {
-	Probe probe = {until, true, EFFORT_SCAN, NO_HIGHEST};
+	Probe probe = {until, true, EFFORT_SCAN, NO_HIGHEST, skips_locked};
 
 	probe_table(&probe, relid, number);
 	return probe.nearest;

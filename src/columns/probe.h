@@ -21,6 +21,7 @@ typedef enum Effort
 /* The caller has locked the table.  The column's type is based on bigint. */
 extern int64 probe_lowest(Oid relid, AttrNumber number, int64 from,
 						  Effort effort);
-extern int64 probe_highest(Oid relid, AttrNumber number, int64 until);
+extern int64 probe_highest(Oid relid, AttrNumber number, int64 until,
+						   bool skips_locked);
 
 #endif /* SNOWFLAKE_PROBE_H */

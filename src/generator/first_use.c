@@ -17,7 +17,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "storage/lmgr.h"
+#include "utils/syscache.h"
 
 #include "columns/facts.h"
 #include "columns/probe.h"
@@ -28,13 +28,18 @@
 
 /*
  * A floor ahead of the clock stops all minting.  So beyond what the settings
- * can absorb, we believe an ID only this far ahead, by who owns its table.
- * snowflake_catalog.first_free_ms has the same limits for the plain edition.
+ * can absorb, we believe an ID only this far ahead, by who may have stored it.
  */
 #define TRUST_IN_DATABASE_OWNER_MS (30 * MS_PER_DAY)
-#define TRUST_IN_OTHERS_MS (10 * 60 * 1000)
+#define TRUST_IN_OTHERS_MS (INT64CONST(10) * 60 * 1000)
 
-/* Is ALTER TABLE rewriting a table?  Nobody else sees the copy that it makes.
+/* Numbers that lie this far past the limit are taken for no sign of anything.
+ */
+#define OUTLIER_MS (INT64CONST(5) * 365 * MS_PER_DAY)
+
+/*
+ * While ALTER TABLE rewrites a table, the rows may not match the columns.  No
+ * other transaction sees the copy that it is making.
  */
 static bool
 is_rewriting(void)
@@ -53,9 +58,22 @@ is_rewriting(void)
 	return found;
 }
 
+static int64
+trust_in(Relation table)
+{
+	HeapTuple tuple =
+		SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(RelationGetRelid(table)));
+
+	return heap_attisnull(tuple, Anum_pg_class_relacl, NULL) &&
+				   is_member_of_role(table->rd_rel->relowner,
+									 ROLE_PG_DATABASE_OWNER) ?
+			   TRUST_IN_DATABASE_OWNER_MS :
+			   TRUST_IN_OTHERS_MS;
+}
+
 /* The millisecond after that of the newest ID up to a time, or 0. */
 static int64
-end_of_ids_until(const MintingColumn *column, int64 until_ms)
+end_of_ids_until(const MintingColumn *column, int64 until_ms, bool rewriting)
 {
 	const Layout *layout = &column->minting.layout;
 	int64		  last_ms = Min(until_ms, layout_horizon_ms(layout));
@@ -66,31 +84,30 @@ end_of_ids_until(const MintingColumn *column, int64 until_ms)
 	id = probe_highest(column->relid, column->number,
 					   layout_compose(layout, last_ms,
 									  (int32) layout_max_shard(layout),
-									  layout_max_sequence(layout)));
+									  layout_max_sequence(layout)),
+					   rewriting);
 	return id < 0 ? 0 : layout->epoch_ms + layout_ticks_of(layout, id) + 1;
 }
 
 /* The same for the newest ID that we believe. */
 static int64
-end_of_ids(const MintingColumn *column, Oid owner)
+end_of_ids(const MintingColumn *column, Relation table, bool rewriting)
 {
 	int64 harmless_ms = clock_wall_ms() + settings_harmless_advance_ms();
-	int64 trust_ms = is_member_of_role(owner, ROLE_PG_DATABASE_OWNER) ?
-						 TRUST_IN_DATABASE_OWNER_MS :
-						 TRUST_IN_OTHERS_MS;
-	int64 end_ms = end_of_ids_until(column, FOREVER_MS);
+	int64 limit_ms = harmless_ms + trust_in(table);
+	int64 end_ms = end_of_ids_until(column, limit_ms + OUTLIER_MS, rewriting);
 
-	/* A column with higher numbers still may be full of random ones. */
-	return end_ms <= harmless_ms + trust_ms ?
+	/* A column whose numbers go on past the limit may hold random ones. */
+	return end_ms <= limit_ms ?
 			   end_ms :
-			   end_of_ids_until(column, harmless_ms - 1);
+			   end_of_ids_until(column, harmless_ms - 1, rewriting);
 }
 
 /* Waits for each table's lock, so the caller must not have the mark locked. */
 void
 first_use_raise_floor(void)
 {
-	bool	  may_be_half_altered = is_rewriting();
+	bool	  rewriting = is_rewriting();
 	int64	  floor_ms = 0;
 	Relation  table;
 	ListCell *cell;
@@ -105,15 +122,10 @@ first_use_raise_floor(void)
 			(table = try_relation_open(column->relid, AccessShareLock)) ==
 				NULL)
 			continue;
-
-		/* The rows of a table that we are altering may not match its columns.
-		 */
 		type = get_atttype(column->relid, column->number);
-		if (OidIsValid(type) && getBaseType(type) == INT8OID &&
-			!(may_be_half_altered &&
-			  CheckRelationLockedByMe(table, AccessExclusiveLock, false)))
+		if (OidIsValid(type) && getBaseType(type) == INT8OID)
 		{
-			int64 end_ms = end_of_ids(column, table->rd_rel->relowner);
+			int64 end_ms = end_of_ids(column, table, rewriting);
 
 			floor_ms = Max(floor_ms, end_ms);
 		}
@@ -124,7 +136,7 @@ first_use_raise_floor(void)
 	if (floor_ms > 0)
 	{
 		table = mark_open(MARK_RESERVE_LOCK);
-		mark_raise_floor(table, floor_ms);
+		mark_raise_floor(table, floor_ms, true);
 		relation_close(table, MARK_RESERVE_LOCK);
 	}
 }

@@ -20,7 +20,7 @@
 #include "generator/slots.h"
 
 /* Databases that share a shard may lead each other by this much. */
-#define MOST_DRAG_MS (10 * 60 * 1000)
+#define MOST_DRAG_MS (INT64CONST(10) * 60 * 1000)
 
 static int64
 believed_offset_ms(void)

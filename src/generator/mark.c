@@ -266,13 +266,18 @@ mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,
 }
 
 XLogRecPtr
-mark_raise_floor(Relation table, int64 floor_ms)
+mark_raise_floor(Relation table, int64 floor_ms, bool counts_as_use)
 {
 	MarkSummary summary;
 	MarkRow		row;
 	PinnedRow	first = lock_first_row(table, NO_INCARNATION, &summary, &row);
 
 	reserve_raise_floor(&row, floor_ms);
+
+	/* A row that no server has taken over shows its use by this alone. */
+	if (row.incarnation == NO_INCARNATION &&
+		(counts_as_use || summary.was_used))
+		row.reserved_ms = 1;
 	write_row(table, first.buffer, &first.tuple, &row);
 	return unlock_row(&first);
 }

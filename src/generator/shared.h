@@ -62,6 +62,7 @@ typedef struct MarkCache
 	CachedMarks entries[NUM_CACHED_DATABASES][2];
 } MarkCache;
 
+/* NOLINTNEXTLINE(*Padding): other libraries on the server know this order. */
 typedef struct SharedState
 {
 	/* Guards incarnation and clock_offset_ms, and changes of generation. */

@@ -30,8 +30,7 @@ sub unused
 	}
 	my $session = $server->session($name);
 	$session->sql(
-		'GRANT ALL ON SCHEMA public TO PUBLIC; ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC'
-	);
+		'GRANT ALL ON SCHEMA public TO PUBLIC' . ($edition eq 'plain' ? '; SET ROLE owner' : ''));
 	return $session;
 }
 
@@ -58,8 +57,7 @@ my %tables = (
 		CREATE TABLE early PARTITION OF posts FOR VALUES FROM (0) TO (100); INSERT INTO posts VALUES (5);
 		CREATE TABLE rest (id bigint NOT NULL); ALTER TABLE posts ATTACH PARTITION rest DEFAULT',
 	'a far higher number too' =>
-	  'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT MINT); INSERT INTO posts VALUES (1::bigint << 62)'
-);
+	  'CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT MINT); INSERT INTO posts VALUES (9e18)');
 
 for my $edition (qw(native plain))
 {
@@ -110,8 +108,49 @@ for my $edition (qw(native plain))
 			),
 			'ok',
 			'and reads no table that is half altered');
+
+		$session = unused($edition);
+		$session->sql(
+			"CREATE TABLE parent (id bigint DEFAULT next_snowflake_id(99)); CREATE TABLE child (n bigint, id bigint);
+			 ALTER TABLE child INHERIT parent; INSERT INTO child VALUES (2000000000, 1)");
+		is($session->attempt('ALTER TABLE child ALTER n TYPE text USING next_snowflake_id(99)'),
+			'ok', 'nor such a child');
+
+		$session = unused($edition);
+		$session->sql(
+			"CREATE TABLE late (id bigint DEFAULT next_snowflake_id(99, 'epoch=2200-01-01')); INSERT INTO late VALUES (-1)"
+		);
+		restore(
+			$session,
+			$tables{'no index'}
+			  . "; INSERT INTO posts VALUES (snowflake_lower_bound(now() + '1 year'))",
+			'1 day');
+		is($session->sql($IS_TIMELY), 't', 'numbers that were not minted are passed over');
+
+		$session = unused($edition);
+		$session->sql('SET ROLE app; SET check_function_bodies = off');
+		$session->sql(
+			"CREATE FUNCTION f0() RETURNS bigint LANGUAGE sql AS 'SELECT sum(1) OVER (ROWS UNBOUNDED FOLLOWING)'"
+		);
+		$session->sql(
+			sprintf "CREATE FUNCTION f$_() RETURNS bigint LANGUAGE sql AS 'SELECT coalesce(%s)'",
+			join ', ', ('f' . ($_ - 1) . '()') x 400)
+		  for 1 .. 3;
+		$session->sql('CREATE TABLE hostile (id bigint DEFAULT f3())');
+		is($session->sql($IS_TIMELY), 't', 'and so is a default that is faulty or endless');
 	};
 }
+
+subtest 'a table that others can write' => sub {
+	my $session = unused('native');
+
+	restore($session, $tables{'no index'} . '; GRANT INSERT ON posts TO app', '1 hour');
+	is($session->sql($IS_TIMELY), 't', 'cannot stop minting for long');
+
+	$session = unused('native');
+	restore($session, $tables{'no index'}, '1 hour');
+	is($session->attempt($INSERT), '55S01', "but the owner's own table is believed");
+};
 
 subtest 'the plain edition after a script has reset every sequence' => sub {
 	my $session = unused('plain');
@@ -131,7 +170,7 @@ subtest 'the plain edition after a script has reset every sequence' => sub {
 		$session->sql($problem),
 		qr/^IDs are 3\d+ s ahead of the clock$/,
 		'reports that it is ahead');
-	is($session->attempt('SET ROLE app; SELECT snowflake_reset_mark()'),
+	is($session->attempt('SET LOCAL ROLE app; SELECT snowflake_reset_mark()'),
 		'42501', 'lets no other role reset it');
 	is($session->sql("SELECT snowflake_reset_mark() @> snowflake_timestamp($ids[-1])"),
 		't', 'tells which IDs a reset puts at risk');

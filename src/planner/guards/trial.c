@@ -192,8 +192,9 @@ with_any_limit(Node *test, Param *placeholder)
 	else if (type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID)
 		lfirst(list_nth_cell(copy->args, 1 - own)) = makeConst(
 			type, -1, InvalidOid, get_typlen(type),
-			type == DATEOID ? Int32GetDatum(0) : TimestampGetDatum(0), false,
-			get_typbyval(type));
+			get_typbyval(type) ? (Datum) 0 :
+								 PointerGetDatum(palloc0(sizeof(int64))),
+			false, get_typbyval(type));
 	return (Node *) copy;
 }
 

@@ -71,8 +71,7 @@ BEGIN
     END IF;
     use := CASE WHEN snowflake_catalog.is_local(shard) THEN 'this database mints on it' ELSE (
         SELECT format('column "%s" of table %s mints on it', column_name, relid)
-        FROM snowflake_catalog.minting_columns() m JOIN pg_class c ON c.oid = relid
-        WHERE m.shard = require_spare.shard AND NOT pg_is_other_temp_schema(relnamespace) LIMIT 1) END;
+        FROM snowflake_catalog.minting_columns() m WHERE m.shard = require_spare.shard LIMIT 1) END;
     IF use IS NOT NULL THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('shard %s is not spare: %s', shard, use),

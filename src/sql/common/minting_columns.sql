@@ -1,5 +1,5 @@
 --
--- Finding the columns that mint, and reading them safely.
+-- Finding the columns that mint.
 --
 
 CREATE FUNCTION snowflake_catalog.family(relation regclass) RETURNS SETOF regclass
@@ -47,7 +47,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.column_minting IS 'what a column''s default mints, or else its domain''s';
 
-CREATE FUNCTION snowflake_catalog.minting_columns()
+CREATE FUNCTION snowflake_catalog.minting_columns(relations oid[] DEFAULT NULL)
     RETURNS TABLE (relid regclass, column_name name, shard integer, layout @extschema@.snowflake_layout)
     STABLE ROWS 10 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 BEGIN
@@ -55,25 +55,8 @@ BEGIN
     SELECT attrelid::regclass, attname, m.shard, m.layout
     FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid,
          snowflake_catalog.column_minting(attrelid, attname) m
-    WHERE relkind IN ('r', 'p', 'f') AND (atthasdef OR typdefaultbin IS NOT NULL) AND m.mints;
+    WHERE relkind IN ('r', 'p', 'f') AND (atthasdef OR typdefaultbin IS NOT NULL) AND m.mints
+      AND NOT pg_is_other_temp_schema(relnamespace) AND (relations IS NULL OR c.oid = ANY (relations));
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.minting_columns IS 'the columns whose defaults mint';
-
--- The planner calls the immutable functions in a table's indexes, statistics and constraints, with the caller's rights.
-CREATE FUNCTION snowflake_catalog.is_safe_to_read(relation regclass) RETURNS boolean
-    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
-BEGIN ATOMIC
-    SELECT NOT EXISTS (
-        SELECT FROM snowflake_catalog.family(relation) member JOIN pg_class c ON c.oid = member,
-            LATERAL (SELECT classid, objid FROM pg_depend
-                     WHERE (refclassid, refobjid) = ('pg_class'::regclass, member)
-                       AND classid IN ('pg_class'::regclass, 'pg_constraint'::regclass, 'pg_statistic_ext'::regclass)
-                     UNION SELECT 'pg_class'::regclass, member) part
-            JOIN pg_depend used USING (classid, objid)
-            LEFT JOIN pg_proc p ON (used.refclassid, used.refobjid) = ('pg_proc'::regclass, p.oid)
-            LEFT JOIN pg_operator o ON (used.refclassid, used.refobjid) = ('pg_operator'::regclass, o.oid)
-        WHERE NOT pg_has_role(relowner, current_user, 'MEMBER')
-          AND NOT pg_has_role(coalesce(proowner, oprowner), current_user, 'MEMBER'));
-END;
-COMMENT ON FUNCTION snowflake_catalog.is_safe_to_read IS 'whether a query on a table runs no lesser role''s code';
+COMMENT ON FUNCTION snowflake_catalog.minting_columns IS 'the columns whose defaults mint, in these tables or in all';

@@ -2,8 +2,25 @@
 -- Starting, raising, lowering and checking the position.  mint.sql explains it, its lock and SF000.
 --
 
--- The position is lost if a dump leaves it out, or a script resets it, while rows may survive.  The limits on how far
--- ahead an ID is believed are those of src/generator/first_use.c.
+-- A query can run the code of whoever owns the table, or can put another under its name.  And the rows of a table that
+-- we are altering may not match its columns.
+CREATE FUNCTION snowflake_catalog.own_tables() RETURNS SETOF oid
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid >= 16384
+      AND (pg_get_userbyid(nspowner) = 'pg_database_owner' OR pg_has_role(nspowner, current_user, 'MEMBER'))
+      AND NOT EXISTS (
+          SELECT FROM snowflake_catalog.family(c.oid) member JOIN pg_class m ON m.oid = member
+          WHERE NOT pg_has_role(m.relowner, current_user, 'MEMBER') OR m.relkind = 'f'
+             OR m.oid = ANY (ARRAY(SELECT relation FROM pg_locks
+                                   WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock'
+                                     AND EXISTS (SELECT FROM pg_class WHERE relrewrite <> 0))));
+END;
+COMMENT ON FUNCTION snowflake_catalog.own_tables IS 'the tables that the current role can read with no risk';
+
+-- The position is lost if a dump leaves it out, or a script resets it, while rows may survive.  An ID is believed up to
+-- 30 days ahead, unless the numbers go on past that, as random ones would.  src/generator/first_use.c does the same.
 CREATE FUNCTION snowflake_catalog.first_free_ms() RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
@@ -13,23 +30,16 @@ DECLARE
     newest bigint;
 BEGIN
     FOR c IN
-        SELECT m.*, f.epoch_ms, f.shard_bits + f.sequence_bits AS low_bits,
-               CASE WHEN pg_has_role(relowner, 'pg_database_owner', 'MEMBER') THEN interval '30 days'
-                    ELSE interval '10 min' END AS trust
-        FROM snowflake_catalog.minting_columns() m JOIN pg_class ON oid = relid
+        SELECT m.*, f.epoch_ms, f.shard_bits + f.sequence_bits AS low_bits
+        FROM snowflake_catalog.minting_columns(ARRAY(SELECT snowflake_catalog.own_tables())) m
         JOIN pg_attribute ON (attrelid, attname) = (relid, column_name), snowflake_catalog.fields_of(layout) f
-        WHERE layout IS NOT NULL AND relkind <> 'f' AND relpersistence <> 't'
-          AND snowflake_catalog.is_one_of(atttypid, 'int8') AND snowflake_catalog.is_safe_to_read(relid)
-          -- The rows of a table that we are altering may not match its columns.
-          AND NOT (EXISTS (SELECT FROM pg_class WHERE relrewrite <> 0) AND relid::oid IN (
-              SELECT relation FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock'))
+        WHERE layout IS NOT NULL AND snowflake_catalog.is_one_of(atttypid, 'int8')
     LOOP
         BEGIN
-            query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I < $1', c.column_name, c.relid);
-            EXECUTE query INTO newest USING 9223372036854775807;
-            IF newest >= @extschema@.snowflake_lower_bound(clock_timestamp() + c.trust, c.layout) THEN
-                EXECUTE query INTO newest
-                USING @extschema@.snowflake_lower_bound(clock_timestamp() + interval '2 s', c.layout);
+            query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= 0 AND %1$I < $1', c.column_name, c.relid);
+            EXECUTE query INTO newest USING @extschema@.snowflake_lower_bound(clock_timestamp() + '5 years', c.layout);
+            IF newest >= @extschema@.snowflake_lower_bound(clock_timestamp() + '30 days', c.layout) THEN
+                EXECUTE query INTO newest USING @extschema@.snowflake_lower_bound(clock_timestamp() + '2 s', c.layout);
             END IF;
             free_ms := greatest(free_ms, c.epoch_ms + (newest >> c.low_bits) + 1);
             RAISE SQLSTATE 'SF000';

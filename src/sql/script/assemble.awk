@@ -110,7 +110,8 @@ FNR == 1 || /^[ \t]*$/ && !in_statement { marker = ""; left_out = 0 }
 
 /^-- *@/ {
 	if (in_statement || !/^-- @(always|(since|from) [0-9]+\.[0-9]+)$/ || ordinal($3) > ordinal(version))
-		refuse("expected \"-- @always\", or \"-- @since\" or \"-- @from\" and a version up to " version ", before a statement")
+		refuse("expected \"-- @always\", or \"-- @since\" or \"-- @from\" and a version up to " version \
+			", before a statement")
 	marker = $2
 	left_out = marker == "@from" ? $3 "" != from "" : marker == "@since" && from != "" && ordinal($3) <= ordinal(from)
 	next

@@ -23,7 +23,8 @@ DECLARE
     highest_id CONSTANT bigint := snowflake_catalog.highest_id(relation, column_name);
     likely @extschema@.snowflake_layout;
 BEGIN
-    IF NOT snowflake_catalog.is_undated(highest_id, 'default') AND NOT snowflake_catalog.is_recent(highest_id, 'default')
+    IF NOT snowflake_catalog.is_undated(highest_id, 'default')
+       AND NOT snowflake_catalog.is_recent(highest_id, 'default')
        AND NOT (snowflake_catalog.column_minting(relation, column_name)).mints THEN
         likely := snowflake_catalog.likeliest_layout(highest_id, 'default');
         RAISE invalid_parameter_value USING

@@ -16,7 +16,7 @@ BEGIN
     IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
         RETURN 'It may hold IDs that were not minted, and only read committed would show them all.';
     ELSIF NOT snowflake_catalog.is_safe_to_read(partition) THEN
-        RETURN 'It may hold IDs that were not minted, and only its owner can look without running another role''s code.';
+        RETURN 'It may hold IDs that were not minted, and only its owner can look without running others'' code.';
     END IF;
 
     -- Unlike a search for small IDs, min() is sure to use an index if there is one.
