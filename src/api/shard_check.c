@@ -1,26 +1,19 @@
 /*
  * shard_check.c
- *	  What is wrong with the shards that defaults use.
+ *	  What is wrong with the shards that defaults use, for the status.
  *
  * Each function returns a phrase, or NULL.  They follow what
  * generator/local_shard.c would choose, but raise no error.
  */
 #include "postgres.h"
 
-#include "access/relation.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "api/shard_check.h"
 #include "columns/facts.h"
-#include "compat.h"
-#include "datums.h"
-#include "generator/catalog_scan.h"
 #include "generator/citus.h"
 #include "generator/clock.h"
 #include "generator/settings.h"
-
-SQL_FUNCTION(snowflake_shard_problem);
 
 /* The highest that a connection may be given as its local shard, or -1. */
 static int32
@@ -86,26 +79,6 @@ shard_check_defaults(const GrantList *granted)
 							get_rel_name(column->relid));
 	}
 	return NULL;
-}
-
-/* For one row of snowflake_columns.  The status reports a damaged table. */
-Datum
-snowflake_shard_problem(PG_FUNCTION_ARGS)
-{
-	Layout		layout = PG_GETARG_LAYOUT(1);
-	Relation	table = catalog_open("grants", AccessShareLock);
-	const char *problem = NULL;
-
-	if (grants_damage(table) == NULL)
-	{
-		GrantList granted = grants_read(table, clock_wall_ms());
-
-		problem = find_problem(&granted, PG_GETARG_INT32(0), &layout);
-	}
-	catalog_close(table, AccessShareLock);
-	if (problem == NULL)
-		PG_RETURN_NULL();
-	PG_RETURN_TEXT_P(cstring_to_text(problem));
 }
 
 /* This is for a database without grants. */

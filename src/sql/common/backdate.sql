@@ -69,7 +69,7 @@ BEGIN
     IF strpos(checked, format(',%s,', shard)) > 0 THEN
         RETURN;
     END IF;
-    use := CASE WHEN snowflake_catalog.is_local(shard) THEN 'this database mints on it' ELSE (
+    use := CASE WHEN snowflake_catalog.local_shards() @> shard::bigint THEN 'this database mints on it' ELSE (
         SELECT format('column "%s" of table %s mints on it', column_name, relid)
         FROM snowflake_catalog.minting_columns() m WHERE m.shard = require_spare.shard LIMIT 1) END;
     IF use IS NOT NULL THEN

@@ -33,6 +33,20 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.layout_problem IS 'why a shard and layout cannot be minted, now or soon';
 
+CREATE FUNCTION snowflake_catalog.local_shard_problem(layout @extschema@.snowflake_layout) RETURNS text
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    shards CONSTANT int8multirange := snowflake_catalog.local_shards();
+    shard_count CONSTANT bigint := (@extschema@.snowflake_layout_info(layout)).shard_count;
+BEGIN
+    RETURN CASE WHEN isempty(shards) THEN 'there is no local shard'
+                WHEN upper(shards) > shard_count
+                    THEN format('local shard %s is out of range: the last is %s', upper(shards) - 1, shard_count - 1)
+           END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.local_shard_problem IS 'why the local shard does not suit a layout, or null';
+
 CREATE FUNCTION snowflake_catalog.partition_outlook(
     parent regclass, column_name name, layout @extschema@.snowflake_layout, OUT end_at timestamptz, OUT problem text)
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -109,7 +123,8 @@ CREATE FUNCTION @extschema@.snowflake_columns()
 BEGIN
     RETURN QUERY
     WITH minting AS MATERIALIZED (
-        SELECT relid, attname, atttypid, atttypmod, relkind, relrowsecurity, m.shard AS given_shard,
+        SELECT relid, attname, atttypid, atttypmod, relkind, relrowsecurity,
+               m.shard = snowflake_catalog.whichever_is_local() AS is_local,
                nullif(m.shard, snowflake_catalog.whichever_is_local()) AS shard, m.layout,
                CASE WHEN relispartition THEN pg_partition_root(attrelid) END AS root
         FROM snowflake_catalog.minting_columns() m JOIN pg_class c ON c.oid = relid
@@ -125,7 +140,8 @@ BEGIN
         snowflake_catalog.type_problem(m.atttypid, m.atttypmod, m.layout),
         'the column of foreign key ' || quote_ident(n.conname) || ' is too narrow for the IDs',
         snowflake_catalog.layout_problem(m.shard, m.layout),
-        snowflake_catalog.shard_problem(m.given_shard, m.layout),
+        CASE WHEN m.is_local THEN snowflake_catalog.local_shard_problem(m.layout) END,
+        snowflake_catalog.generator_problem(m.shard),
         CASE WHEN m.layout IS NULL THEN 'the layout is not a constant, and IDs of different layouts can collide'
              WHEN m.layout OPERATOR(@extschema@.<>) above.layout
                  THEN 'the layout differs from that of the partitioned table' END,

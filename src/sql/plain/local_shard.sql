@@ -20,11 +20,11 @@ END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_local_shard() IS 'this database''s shard';
 
-CREATE FUNCTION snowflake_catalog.is_local(shard integer) RETURNS boolean
+CREATE FUNCTION snowflake_catalog.local_shards() RETURNS int8multirange
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
-    RETURN CASE WHEN to_regproc('snowflake_catalog.stored_shard') IS NULL THEN false
-                ELSE @extschema@.snowflake_local_shard() = shard END;
-COMMENT ON FUNCTION snowflake_catalog.is_local IS 'whether next_snowflake_id() uses a shard';
+    RETURN CASE WHEN to_regproc('snowflake_catalog.stored_shard') IS NULL THEN '{}' ELSE
+        (SELECT multirange(int8range(shard, shard, '[]')) FROM @extschema@.snowflake_local_shard() shard) END;
+COMMENT ON FUNCTION snowflake_catalog.local_shards IS 'the shard that next_snowflake_id() uses, if there is one';
 
 -- Only a role that may create functions in snowflake_catalog can run this.
 CREATE FUNCTION @extschema@.snowflake_set_local_shard(shard integer) RETURNS void

@@ -119,26 +119,16 @@ $$;
 COMMENT ON FUNCTION @extschema@.snowflake_reset_mark()
     IS 'lowers the position to the clock; returns the times at which IDs could now repeat';
 
-CREATE FUNCTION snowflake_catalog.shard_problem(shard integer, layout @extschema@.snowflake_layout) RETURNS text
-    STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    last_shard CONSTANT bigint := snowflake_catalog.field_max((snowflake_catalog.fields_of(layout)).shard_bits);
-    lead_ms bigint;
+-- One position serves all the shards.
+CREATE FUNCTION snowflake_catalog.generator_problem(shard integer) RETURNS text
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF shard = snowflake_catalog.whichever_is_local() THEN
-        shard := @extschema@.snowflake_local_shard();
-        IF shard > last_shard THEN
-            RETURN format('local shard %s is out of range: the last is %s', shard, last_shard);
-        END IF;
-    END IF;
-    SELECT snowflake_catalog.ms_of(last_value) - snowflake_catalog.clock_ms() INTO lead_ms
-    FROM snowflake_catalog.last_position;
-    RETURN CASE WHEN lead_ms > 60000 THEN format('IDs are %s s ahead of the clock', lead_ms / 1000) END;
-EXCEPTION
-    WHEN SQLSTATE '55S03' THEN
-        RETURN 'defaults need a local shard, and this database has none';
-    WHEN insufficient_privilege THEN
-        RETURN NULL;
+    RETURN (SELECT format('IDs are %s s ahead of the clock', lead_ms / 1000)
+            FROM (SELECT snowflake_catalog.ms_of(last_value) - snowflake_catalog.clock_ms()
+                  FROM snowflake_catalog.last_position) p (lead_ms)
+            WHERE lead_ms > 60000);
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.shard_problem IS 'what is wrong with minting on a default''s shard, or null';
+COMMENT ON FUNCTION snowflake_catalog.generator_problem IS 'says so if the IDs are over a minute ahead of the clock';

@@ -177,16 +177,37 @@ COMMENT ON FUNCTION @extschema@.snowflake_forget_grants()
 REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_forget_grants() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_forget_grants() TO pg_database_owner;
 
-CREATE FUNCTION snowflake_catalog.is_local(shard integer) RETURNS boolean
+-- Null where there are no grants.  The first call only loads the library, which defines the setting.
+CREATE FUNCTION snowflake_catalog.granted_shards() RETURNS int8multirange
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- The first call also loads the library, which defines the setting.
-    RETURN @extschema@.snowflake_local_shard() = shard OR EXISTS (
-        SELECT FROM snowflake_catalog.grants
-        WHERE owner = current_setting('snowflake_id.owner') AND shard BETWEEN first_shard AND last_shard
-          AND valid_until > now());
-EXCEPTION WHEN SQLSTATE '55S03' THEN
-    RETURN false;
+    PERFORM @extschema@.snowflake_layout_info();
+    RETURN (SELECT coalesce(range_agg(int8range(first_shard, last_shard, '[]'))
+                            FILTER (WHERE owner = current_setting('snowflake_id.owner')
+                                    AND valid_until > greatest(valid_from, now())), '{}')
+            FROM snowflake_catalog.grants HAVING count(*) > 0);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.is_local IS 'whether next_snowflake_id() may use a shard';
+COMMENT ON FUNCTION snowflake_catalog.granted_shards IS 'the shards that this server may mint, now or later';
+
+CREATE FUNCTION snowflake_catalog.local_shards() RETURNS int8multirange
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN coalesce(snowflake_catalog.granted_shards(),
+                    (SELECT multirange(int8range(shard, shard, '[]')) FROM @extschema@.snowflake_local_shard() shard));
+EXCEPTION WHEN SQLSTATE '55S03' THEN
+    RETURN '{}';
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.local_shards IS 'the shards that next_snowflake_id() may use';
+
+CREATE FUNCTION snowflake_catalog.generator_problem(shard integer) RETURNS text
+    STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF shard >= 0 AND NOT snowflake_catalog.granted_shards() @> shard::bigint THEN
+        RETURN format('shard %s is not granted to owner "%s"', shard, current_setting('snowflake_id.owner'));
+    END IF;
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.generator_problem IS 'why this server cannot mint on a shard, or null';
