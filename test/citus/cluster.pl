@@ -132,7 +132,7 @@ subtest 'the default needs no set-up' => sub {
 	is($session->attempt('ALTER TABLE countries ADD id bigint DEFAULT next_snowflake_id()'),
 		'0A000', 'a reference table with rows takes no minting column');
 	$session->sql('ALTER TABLE countries ADD other bigint DEFAULT 1 + 1');
-	$session->sql(example('many-servers', 'reference'));
+	$coordinator->script(example('many-servers', 'reference'));
 	$session->sql('INSERT INTO countries (code) VALUES (2)');
 	is( $session->sql(
 			"SELECT count(DISTINCT result), min(result) ~ '^\\d+,\\d+\$' FROM run_command_on_placements('countries',
@@ -172,7 +172,8 @@ subtest 'conversion' => sub {
 	{
 		distributed($table, "id $kinds{$table}");
 		$session->sql("INSERT INTO $table (n) VALUES (1), (2)");
-		my $convert = "SELECT unnest(undo) FROM snowflake_convert_column('$table', 'id')";
+		my $convert =
+		  "SELECT unnest(undo) FROM snowflake_convert_column('$table', 'id', layout => 'default')";
 
 		$session->sql($_) for 'BEGIN', $convert, 'ROLLBACK';
 		cmp_ok($workers[0]->sql("INSERT INTO $table (n) VALUES (3) RETURNING id"),

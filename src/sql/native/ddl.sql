@@ -82,12 +82,18 @@ BEGIN
     IF added IS NULL THEN
         RETURN;
     END IF;
-    EXECUTE format('SELECT EXISTS (SELECT FROM %s)', relation) INTO has_rows;
+
+    -- Citus answers no query on a table that is being altered.  It tells the size, unless this transaction has written.
+    BEGIN
+        has_rows := citus_relation_size(relation) > 0;
+    EXCEPTION WHEN active_sql_transaction THEN
+        has_rows := true;
+    END;
     IF has_rows THEN
         RAISE feature_not_supported USING
             MESSAGE = format('each replica of reference table %s would mint other IDs for column "%s"', relation,
                              added),
-            HINT = 'Add the column with no default, fill it with IDs from the coordinator, and then set the default.';
+            HINT = 'Add the column with no default, update each row with an ID as a value, and then set the default.';
     END IF;
 END
 $$;

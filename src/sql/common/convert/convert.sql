@@ -41,6 +41,10 @@ DECLARE
     widens CONSTANT boolean := widen AND (snowflake_catalog.narrow_columns(keys, key_names)).relations IS NOT NULL;
     old_faults text[];
 BEGIN
+    -- Citus can resend a definition only if the transaction has run nothing in parallel.
+    IF NOT dry_run AND EXISTS (SELECT FROM unnest(keys) r WHERE snowflake_catalog.is_distributed(r)) THEN
+        SET LOCAL citus.multi_shard_modify_mode = sequential;
+    END IF;
     IF layout IS NULL THEN
         PERFORM snowflake_catalog.check_convertible(r, c), snowflake_catalog.check_default_layout_fits(r, c)
         FROM unnest(keys, key_names) k (r, c);

@@ -133,10 +133,6 @@ DECLARE
 BEGIN
     PERFORM snowflake_catalog.check_convertible(r, c) FROM unnest(keys, key_names) k (r, c);
     IF NOT dry_run THEN
-        -- Citus can resend a definition only if the transaction has run nothing in parallel.
-        IF EXISTS (SELECT FROM unnest(keys) r WHERE snowflake_catalog.is_distributed(r)) THEN
-            SET LOCAL citus.multi_shard_modify_mode = sequential;
-        END IF;
         PERFORM snowflake_catalog.lock_all(snowflake_catalog.relations_to_lock(keys, key_names, widen, carry_views));
     END IF;
 
