@@ -45,8 +45,10 @@ $app->sql(
 	'CREATE ROLE writer; GRANT INSERT ON users TO writer; GRANT USAGE ON users_last_id TO writer');
 is($server->attempt("SET ROLE writer; $insert", 'php'),
 	'42501', 'USAGE on the sequence is not enough');
-$app->sql('GRANT UPDATE ON users_last_id TO writer');
-is($server->attempt("SET ROLE writer; $insert", 'php'), 'ok', 'UPDATE is');
+$app->sql(
+	'REVOKE USAGE ON users_last_id FROM writer; GRANT SELECT, UPDATE ON users_last_id TO writer');
+is($server->attempt("SET ROLE writer; $insert; SELECT lastval()", 'php'),
+	'ok', 'SELECT and UPDATE are');
 
 is($app->sql("SELECT nextval(pg_get_serial_sequence('users', 'id')) < 1e9"),
 	't', "a client that asks for the column's sequence does not get this one");

@@ -101,11 +101,11 @@ refuse(const Column *column, Verdict verdict)
 			errdetail(
 				"Numbers from a sequence read as very old, so this would pick their rows whatever their age.") :
 			errdetail(
-				"Numbers from a sequence may be on either side of a time that is before the first minted ID."),
+				"The limit is before the first minted ID, so their rows may lie on either side of it."),
 		errhint(
-			"To leave their rows out, add \"AND %s >= " INT64_FORMAT
-			"\" to the condition. To take them all, add \"OR %s < " INT64_FORMAT
-			"\".",
+			"Write the test of the time as \"(test AND %s >= " INT64_FORMAT
+			")\" to leave their rows out, or as \"(test OR %s < " INT64_FORMAT
+			")\" to take them too.",
 			quoted, FIRST_DATED_ID, quoted, FIRST_DATED_ID));
 }
 

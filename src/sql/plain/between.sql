@@ -22,8 +22,8 @@ BEGIN
     ELSIF @extschema@.snowflake_lower_bound(now(), layout) > 1::bigint << 40 THEN
         RAISE numeric_value_out_of_range USING
             MESSAGE = format('ID %s has no time, because it is too small to have been minted', id),
-            HINT = 'To leave such rows out, write "id >= 1099511627776 AND" before the call. '
-                   'To take them all, write "id < 1099511627776 OR". Use your column''s name in place of id.';
+            HINT = 'Write the call as "(id >= 1099511627776 AND call)" to leave such rows out, or as '
+                   '"(id < 1099511627776 OR call)" to take them too. Use your column''s name in place of id.';
     END IF;
     RETURN true;
 END
