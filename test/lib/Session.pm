@@ -37,6 +37,7 @@ sub start
 {
 	my ($self, $query) = @_;
 	$self->{running} = 1;
+	$self->{notices} = [];
 	$self->{statement} =
 	  $self->{handle}->prepare($query, { pg_direct => 1, pg_async => PG_ASYNC });
 	$self->{sent} = $self->{statement}->execute;
@@ -54,6 +55,7 @@ sub DESTROY
 sub is_done
 {
 	my ($self) = @_;
+	local $SIG{__WARN__} = sub { push @{ $self->{notices} }, @_ };
 	return $self->{statement}->pg_ready;
 }
 
@@ -63,7 +65,6 @@ sub finish
 	my ($self) = @_;
 	my $statement = $self->{statement};
 
-	$self->{notices} = [];
 	local $SIG{__WARN__} = sub { push @{ $self->{notices} }, @_ };
 	my $ok = $self->{sent} && $statement->pg_result;
 	$self->{running} = 0;

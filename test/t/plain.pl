@@ -109,19 +109,20 @@ subtest 'a custom layout' => sub {
 	$owner->sql('RESET client_min_messages');
 };
 
-# Every query of the C edition's test.  The manual lists those that repeat an ID here.
+# Every query of the C edition's test.  From 19 on, the manual has users turn Memoize off.
 subtest 'plans that could repeat an ID' => sub {
 	create_plain($server, 'repeats');
 	my $output = $server->script(
 		slurp_file('sql/setup.sql')
 		  . "SET jit = off; SET work_mem = '1TB';\n"
+		  . ($server->pg_version->major >= 19 ? "SET enable_memoize = off;\n" : '')
 		  . slurp_file('sql/repeats.sql'),
 		database => 'repeats');
 	my %repeats = $output =~ /^([^|\n]+) [|] [(]? \d+ [|,] (\d+) [)]? $/gmx;
 
 	cmp_ok(scalar keys %repeats, '>', 30, 'are run');
 
-	is(join("\n", grep { $repeats{$_} } sort keys %repeats), '', 'only those in the manual repeat');
+	is(join("\n", grep { $repeats{$_} } sort keys %repeats), '', 'and none repeats');
 
 	my $settings = "SELECT current_setting('enable_memoize'), current_setting('jit')";
 	for my $state (qw(on off))

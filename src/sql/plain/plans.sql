@@ -50,6 +50,12 @@ COMMENT ON FUNCTION snowflake_catalog.as_minted IS 'its argument, which a plan m
 -- A function that returns a set and is volatile is never inlined, so only a default of its own can reach the planner.
 -- The spaces tell one call from another.
 CREATE FUNCTION snowflake_catalog.guard_batch() RETURNS @extschema@.snowflake_layout
-    IMMUTABLE LANGUAGE sql
-    RETURN 'default' || repeat(' ', snowflake_catalog.guard_plan('enable_memoize', 'jit') % 200);
+    IMMUTABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    -- With a constant in place of this variable, guard_plan would be called only once in a session.
+    settings text[] := '{enable_memoize, jit}';
+BEGIN
+    RETURN 'default' || repeat(' ', snowflake_catalog.guard_plan(VARIADIC settings) % 200);
+END
+$$;
 COMMENT ON FUNCTION snowflake_catalog.guard_batch IS 'the default layout, for a plan that is not to be compiled';
