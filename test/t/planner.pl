@@ -105,7 +105,10 @@ CREATE TABLE listed_0 PARTITION OF listed FOR VALUES IN (0);
 CREATE TABLE listed_1 PARTITION OF listed FOR VALUES IN (1);
 INSERT INTO listed TABLE tenanted;
 CREATE TABLE todo AS SELECT 1 AS tenant, timestamptz '2026-01-03 00:01' AS at;
-ANALYZE tenanted, listed, todo;
+CREATE TABLE single AS TABLE tenanted;
+CREATE INDEX ON single (id);
+CREATE TABLE missed AS SELECT timestamptz '2020-01-01' AS at;
+ANALYZE tenanted, listed, todo, single, missed;
 SET app.tenant = 1;
 SQL
 	for my $statement (
@@ -116,11 +119,13 @@ SQL
 		'SELECT 1 FROM (SELECT * FROM locked() OFFSET 0) s',
 		"UPDATE listed t SET k = 0 FROM todo WHERE t.tenant = todo.tenant AND snowflake_timestamp(id) = at AND t.tenant >= $tenant RETURNING 1",
 		"UPDATE tenanted SET k = 0 WHERE tenant = $tenant AND snowflake_timestamp(id) > '2026-01-03' AND id <= (SELECT max(id) FROM daily) RETURNING 1",
+		'UPDATE single SET k = 0 FROM (TABLE missed UNION ALL SELECT at FROM todo) u WHERE snowflake_timestamp(id) = at RETURNING 1',
+		'SELECT 1 FROM single s, (TABLE missed UNION ALL SELECT at FROM todo) u WHERE snowflake_timestamp(id) = at FOR UPDATE OF s',
 		"WITH changed AS (UPDATE daily SET k = k + 1 WHERE $recent AND $newest RETURNING 1) TABLE changed"
 	  )
 	{
 		$rival->sql(join '; ', 'BEGIN',
-			map { "UPDATE $_ SET k = k + 1" } qw(daily tenanted listed));
+			map { "UPDATE $_ SET k = k + 1" } qw(daily tenanted listed single));
 		$server->await_wait($session->start($statement), 'transactionid');
 		$rival->sql('COMMIT');
 		is($session->finish . ' ' . join('', $session->rows), 'ok 1', $statement);

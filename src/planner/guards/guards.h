@@ -36,6 +36,7 @@ extern void replan_with_parameters(RelOptInfo *result);
 
 /* recheck.c */
 extern bool recheck_spoils_pruning(PlannerInfo *root);
+extern bool recheck_spoils_probes(PlannerInfo *root, const RelOptInfo *rel);
 extern void recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent);
 
 #endif /* SNOWFLAKE_GUARDS_H */

@@ -1,15 +1,17 @@
 /*
  * recheck.c
- *	  Keeping a search by time away from a bug that loses updates.
+ *	  Keeping a search by time away from two bugs that lose updates.
  *
  * When a statement would change or lock a row that another transaction has
  * just updated, it rechecks its conditions on the new version.  From
  * PostgreSQL 18 on, that recheck can look in the wrong partition if the plan
- * prunes during execution.  The README has a reproduction.
+ * prunes during execution.  In every version, it can lose the row to an index
+ * condition of a join.  The README has reproductions.
  */
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/prep.h"
 #include "optimizer/restrictinfo.h"
 
 #include "compat.h"
@@ -62,4 +64,18 @@ recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent)
 			parent->baserestrictinfo, false)) &&
 		recheck_spoils_pruning(root))
 		parent->baserestrictinfo = NIL;
+}
+
+/*
+ * The recheck throws the new version away once it has failed an index
+ * condition, though a later row of the join's outer side might have matched
+ * it.
+ */
+bool
+recheck_spoils_probes(PlannerInfo *root, const RelOptInfo *rel)
+{
+	PlanRowMark *mark = get_plan_rowmark(root->rowMarks, rel->relid);
+
+	return bms_is_member((int) rel->relid, root->all_result_relids) ||
+		   (mark != NULL && mark->strength != LCS_NONE);
 }

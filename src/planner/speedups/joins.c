@@ -197,6 +197,8 @@ joins_add_paths(PlannerInfo *root, RelOptInfo *rel)
 	List	 *probes = NIL;
 	ListCell *cell;
 
+	if (recheck_spoils_probes(root, rel))
+		return;
 	foreach (cell, comparisons_in(root, rel, clauses_for_scan(root, rel)))
 		probes = list_concat(probes, probes_of(root, lfirst(cell)));
 
