@@ -48,6 +48,9 @@ sub drifts_as_documented
 	  (stable => $no_changes, drifts => qr/SET DEFAULT next_snowflake_id|modify_default/);
 
 	croak "the manual's table lacks $tool" if !$column || !@rows;
+
+	# A column that holds IDs refuses a default of another layout.
+	$self->sql('TRUNCATE users, photos');
 	for my $row (@rows)
 	{
 		my $default = $row->[0] =~ tr/`//dr;

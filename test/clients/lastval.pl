@@ -50,7 +50,7 @@ $app->sql(
 is($server->attempt("SET ROLE writer; $insert; SELECT lastval()", 'php'),
 	'ok', 'SELECT and UPDATE are');
 
-is($app->sql("SELECT nextval(pg_get_serial_sequence('users', 'id')) < 1e9"),
+is($app->sql("SELECT pg_get_serial_sequence('users', 'id') IS NULL"),
 	't', "a client that asks for the column's sequence does not get this one");
 
 done_testing();
