@@ -109,6 +109,13 @@ order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 	ListCell *cell;
 	ListCell *index;
 
+	/*
+	 * PostgreSQL can lose a subplan that has an alternative, if it finds min
+	 * and max by an index.  It plans each of those one level down.
+	 */
+	if (root->hasAlternativeSubPlans && root->parent_root != NULL &&
+		root->parent_root->parse->hasAggs)
+		return;
 	foreach (key, root->query_pathkeys)
 	{
 		foreach (cell,
