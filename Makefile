@@ -27,11 +27,11 @@ PLAIN_START = script/plain_prologue plain/state common/arguments \
 	$(addprefix plain/,layout read between text_formats plans mint local_shard) \
 	common/mint_locally plain/defaults common/minting_columns plain/position
 PLAIN_END = plain/privileges script/plain_epilogue
-TOOLS = $(addprefix common/,layouts columns roles \
+TOOLS = $(addprefix common/,layouts columns roles fences \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
-CONVERT = carry_privileges views attachments obstacles rehearse widen cutover sequences \
-	routines old_generator warnings lock plan convert
+CONVERT = carry_privileges properties views attachments obstacles rehearse lock widen undo sequences \
+	cutover admission routines old_generator warnings plan convert
 assembled_from = src/sql/script/assemble.awk $(1:%=src/sql/%.sql)
 
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(RELEASES:%=$(EXTENSION)--%--$(EXTVERSION).sql)

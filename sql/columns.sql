@@ -17,6 +17,16 @@ SELECT format('ALTER TABLE faults ADD ending bigint DEFAULT next_snowflake_id(1,
 :add;
 SELECT column_name, problem FROM snowflake_columns() WHERE relation = 'faults'::regclass;
 
+CREATE DOMAIN digits AS numeric(10);
+CREATE DOMAIN short AS varchar(18) DEFAULT next_snowflake_id(1);
+CREATE TABLE spelt (
+    in10 varchar(10) DEFAULT next_snowflake_id(1), in18 varchar(18) DEFAULT next_snowflake_id(1),
+    in19 char(19) DEFAULT next_snowflake_id(1), base32 varchar(13) DEFAULT snowflake_to_text(next_snowflake_id(1)),
+    counted digits DEFAULT next_snowflake_id(1), by_domain short,
+    passed bigint UNIQUE DEFAULT next_snowflake_id(1), level bigint UNIQUE DEFAULT next_snowflake_id(1));
+INSERT INTO spelt VALUES ('', '', '', '', 0, '', snowflake_encode('2050-01-01', 1, 0), DEFAULT);
+SELECT column_name, problem FROM snowflake_columns() WHERE relation = 'spelt'::regclass;
+
 -- Generated columns and indexes that read with another layout than the column mints, as a dump may bring them.
 SET check_function_bodies = off;
 SET client_min_messages = error;

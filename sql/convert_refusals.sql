@@ -55,6 +55,27 @@ CREATE TABLE checked (a very_positive, b wide, c low, d mere, e integer CHECK (e
 SELECT outcome(format($$'checked', %L, 5, widen => true$$, name)) FROM unnest('{a, b, c, d, e}'::text[]) name;
 SELECT failure('INSERT INTO checked (b) VALUES (-1)');
 
+-- Whatever else a table computes from an ID as it stores a row.  Each "fit" table differs only in taking the row.
+CREATE TABLE listed (id bigserial, kind integer) PARTITION BY LIST (kind);
+CREATE TABLE listed_1 PARTITION OF listed (CHECK (id < 1e12)) FOR VALUES IN (1);
+CREATE TABLE fit_ranged (id bigserial) PARTITION BY RANGE (id);
+CREATE TABLE ranged_old PARTITION OF fit_ranged (CHECK (id < 1000)) FOR VALUES FROM (1) TO (1000);
+CREATE TABLE ranged_rest PARTITION OF fit_ranged DEFAULT;
+CREATE TABLE copied (id bigserial, copy integer GENERATED ALWAYS AS (id) STORED);
+CREATE TABLE fit_copied (id bigserial, copy integer GENERATED ALWAYS AS (id % 1000) STORED);
+CREATE TABLE labelled (id bigserial, label varchar(10) GENERATED ALWAYS AS (id::text) STORED);
+CREATE TABLE fit_labelled (id bigserial, label varchar(19) GENERATED ALWAYS AS (id::text) STORED);
+CREATE TABLE narrowed (id bigserial);
+CREATE INDEX ON narrowed ((id::integer));
+CREATE TABLE fit_narrowed (id bigserial);
+CREATE INDEX ON fit_narrowed ((id::integer)) WHERE id < 1000;
+CREATE TABLE paired (id bigserial, size integer, CHECK (id < 1000 AND size > 0));
+CREATE TABLE fit_paired (id bigserial, size integer, CHECK (id < 1000 OR size > 0));
+SELECT split_part(outcome(format($$%L, 'id', 5$$, name)), E'\n', 1)
+FROM unnest('{listed, copied, labelled, narrowed, paired}'::text[]) name;
+SELECT name, outcome(format($$%L, 'id', 5$$, name)), failure(format('INSERT INTO %I DEFAULT VALUES', name))
+FROM unnest('{fit_ranged, fit_copied, fit_labelled, fit_narrowed, fit_paired}'::text[]) name;
+
 -- All that keeps ALTER TABLE from changing a type.
 CREATE FUNCTION parity(integer) RETURNS integer IMMUTABLE LANGUAGE sql RETURN $1 % 2;
 CREATE TABLE generated (id integer, twice bigint GENERATED ALWAYS AS (id * 2) STORED);

@@ -20,6 +20,16 @@ CREATE TRIGGER sets_other BEFORE INSERT ON companies FOR EACH ROW EXECUTE FUNCTI
 SELECT warnings('companies');
 DROP TABLE unlinked;
 
+-- A column with the very name of a key, and the narrow functions that a trigger calls, at any remove.
+CREATE TABLE product (productid serial PRIMARY KEY);
+CREATE TABLE routing (productid integer);
+CREATE FUNCTION ancestors(path text) RETURNS SETOF integer LANGUAGE sql RETURN path::integer;
+CREATE FUNCTION depth(id bigint) RETURNS bigint LANGUAGE sql RETURN (SELECT count(*) FROM ancestors(id::text));
+CREATE FUNCTION uncalled(id integer) RETURNS integer LANGUAGE sql RETURN id;
+CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM depth(NEW.productid); RETURN NULL; END';
+CREATE TRIGGER touch AFTER INSERT ON product FOR EACH ROW EXECUTE FUNCTION touch();
+SELECT w FROM warnings('product') w WHERE w !~ '^clients';
+
 -- Another tenant's tables and routines are not blamed for this one's.
 CREATE SCHEMA tenant;
 CREATE TABLE tenant.companies (id serial PRIMARY KEY, creator_id integer);

@@ -108,17 +108,9 @@ FROM (VALUES ('named_2025_02', timestamptz '2025-02-01', interval '1 month'), ('
              ('named_2025_Q3', '2025-07-01', '3 months'), ('named_2025_13', '2025-10-01', '1 day'),
              ('named_2025_12', '2025-10-02', '1 day')) p (name, start_at, length);
 
--- But not while that one holds what a narrower layout may have just minted, or cannot be read without risk.
+-- But not while that one holds what a narrower layout may have just minted.
 BEGIN;
 INSERT INTO named VALUES (snowflake_encode('2026-01-01', 1, 0, 'js'));
-SELECT count(*) FROM snowflake_drop_partitions('named', '2025-02-01');
-ROLLBACK;
-BEGIN;
-CREATE ROLE regress_snowflake_owner;
-CREATE FUNCTION tell() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
-CREATE INDEX ON named_old ((id + tell()));
-ALTER FUNCTION tell OWNER TO regress_snowflake_owner;
-ALTER TABLE named_old OWNER TO regress_snowflake_owner;
 SELECT count(*) FROM snowflake_drop_partitions('named', '2025-02-01');
 ROLLBACK;
 SELECT snowflake_drop_partitions('named', '2026-01-01');

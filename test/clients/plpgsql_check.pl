@@ -36,9 +36,9 @@ sub names_the_right_ones
 		'newest on_note on_notes',
 		'the broken routines are named');
 	like($warnings, qr/on_note[(].* bump[(]bigint[)] does not exist/, "in the server's words");
-	is( join(' ', $warnings =~ /trigger function public[.](\w+)/g),
-		'dynamic narrowing',
-		'and so are those that it cannot judge');
+	like($warnings, qr/not checked in full.*: public.dynamic[(][)]$/m, 'and so is dynamic SQL');
+	like($warnings, qr/cast to a narrow.*: public.narrowing[(][)]$/m, 'a cast');
+	like($warnings, qr/take or return.*: public.bump[(]integer[)]$/m, 'and a narrow argument');
 	return unlike($warnings, qr/plpgsql_check/, 'with no advice to install it');
 }
 
@@ -64,7 +64,7 @@ subtest 'the plain edition, as an owner with no other rights' => sub {
 	$owner->sql("$SCHEMA SELECT typed()");
 	like(
 		$owner->sql("$convert, dry_run => true)"),
-		qr/on_note[(][)] was not checked/,
+		qr/not checked in full.*on_note[(][)]/,
 		'a dry run checks nothing, and says so');
 	names_the_right_ones(scalar $owner->sql("$convert)"));
 	is($owner->attempt('INSERT INTO notes DEFAULT VALUES'), '42883', 'an insert does fail');

@@ -78,6 +78,22 @@ subtest 'a transaction that locks the tables in the other order' => sub {
 	is($one->sql('SELECT count(*) FROM busy.first, busy.second'), 1, 'with its rows');
 };
 
+subtest 'what only some versions allow' => sub {
+	my $convert = "SELECT snowflake_convert_column('special', 'id', 5";
+	my $version = $server->pg_version->major;
+
+	$one->sql(
+		$version >= 18
+		? 'CREATE TABLE special (id bigserial CHECK (id < 1000) NOT ENFORCED, kind integer)'
+		: 'CREATE TABLE special (id bigint NOT NULL, kind integer) PARTITION BY LIST (kind);
+		   CREATE TABLE special_1 PARTITION OF special DEFAULT;'
+		  . (
+			$version < 17 ? 'ALTER TABLE special_1 ALTER id ADD GENERATED ALWAYS AS IDENTITY' : '')
+	);
+	is($one->attempt("$convert, dry_run => true)"), 'ok', 'passes a dry run');
+	is($one->attempt("$convert); INSERT INTO special (kind) VALUES (1)"), 'ok', 'and the real one');
+};
+
 subtest 'a thousand tables' => sub {
 	$one->sql(
 		q{CREATE SCHEMA many; CREATE TABLE many.t0 (id integer PRIMARY KEY);

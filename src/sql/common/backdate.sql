@@ -92,6 +92,8 @@ DECLARE
     target CONSTANT regclass := relation;
     first_id bigint;
     last_sequence bigint;
+    head text;
+    tail text;
     held bigint[];
     sequence bigint;
 BEGIN
@@ -114,8 +116,15 @@ BEGIN
     first_id := @extschema@.snowflake_encode(generated_at, shard, 0, layout);
     last_sequence := (@extschema@.snowflake_layout_info(layout)).ids_per_millisecond - 1;
     sequence := snowflake_catalog.count_backdated(target, first_id);
-    EXECUTE format('SELECT ARRAY(SELECT %1$I - $1 FROM %2$s WHERE %1$I BETWEEN $1 AND $1 + $2)', column_name, relation)
-        INTO held USING first_id, last_sequence;
+    head := format('SELECT array_agg(%I - %s) FROM', column_name, first_id);
+    tail := format('WHERE %I BETWEEN %s AND %s', column_name, first_id, first_id + last_sequence);
+
+    -- A role that does not own the table is about to store a row there, and so to run all of the owner's code.
+    IF pg_has_role((SELECT relowner FROM pg_class WHERE oid = relation), 'USAGE') THEN
+        held := ARRAY(SELECT unnest(answer::bigint[]) FROM snowflake_catalog.read_table(relation, head, tail) answer);
+    ELSE
+        EXECUTE concat_ws(' ', head, relation, tail) INTO held;
+    END IF;
     WHILE sequence = ANY (held) LOOP
         sequence := snowflake_catalog.count_backdated(target, first_id);
     END LOOP;

@@ -2,22 +2,47 @@
 -- Listing the columns that mint, and what will stop them.
 --
 
-CREATE FUNCTION snowflake_catalog.type_problem(type regtype, modifier integer, layout @extschema@.snowflake_layout)
+-- A string holds an ID's digits only if the default converts the number, and not if it calls snowflake_to_text.
+-- A type's modifier is stored plus 4.  For numeric, its upper half is the precision and its low 10 bits the scale.
+CREATE FUNCTION snowflake_catalog.width_problem(a pg_attribute, layout @extschema@.snowflake_layout)
     RETURNS text STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
-    SELECT format('type %s is too narrow for the IDs', format_type(type, modifier))
-    FROM @extschema@.snowflake_layout_info(coalesce(layout, 'default'))
+    SELECT format('type %s is too narrow for the IDs', format_type((a).atttypid, (a).atttypmod))
+    FROM @extschema@.snowflake_layout_info(coalesce(layout, 'default')),
+         (SELECT greatest((a).atttypmod, max(typtypmod)) - 4, max(typdefaultbin::text)
+          FROM snowflake_catalog.domain_chain((a).atttypid) type
+          JOIN pg_type t ON t.oid = type) t (modifier, expression)
     WHERE time_bits + shard_bits + sequence_bits > CASE
-        WHEN snowflake_catalog.is_one_of(type, 'int2') THEN 15
-        WHEN snowflake_catalog.is_one_of(type, 'float4') THEN 24
-        WHEN snowflake_catalog.is_one_of(type, 'int4', 'oid') THEN 31
-        WHEN snowflake_catalog.is_one_of(type, 'float8') THEN 53
-        -- Less 4, a modifier has the precision in its upper half, and the scale in its low 10 bits.
-        WHEN type = 'numeric'::regtype AND modifier >= 0
-            THEN (((modifier - 4) >> 16) - ((modifier - 4) & 1023)) / log(2)
+        WHEN snowflake_catalog.is_one_of((a).atttypid, 'int2') THEN 15
+        WHEN snowflake_catalog.is_one_of((a).atttypid, 'float4') THEN 24
+        WHEN snowflake_catalog.is_one_of((a).atttypid, 'int4', 'oid') THEN 31
+        WHEN snowflake_catalog.is_one_of((a).atttypid, 'float8') THEN 53
+        WHEN modifier < 0 THEN NULL
+        WHEN snowflake_catalog.is_one_of((a).atttypid, 'numeric') THEN ((modifier >> 16) - (modifier & 1023)) / log(2)
+        WHEN snowflake_catalog.is_one_of((a).atttypid, 'varchar', 'bpchar') AND coalesce(
+            (SELECT adbin::text FROM pg_attrdef WHERE (adrelid, adnum) = ((a).attrelid, (a).attnum)), expression)
+            LIKE '%COERCEVIAIO%' THEN modifier / log(2)
         END;
 END;
-COMMENT ON FUNCTION snowflake_catalog.type_problem IS 'says so if a type cannot hold every ID of a layout';
+COMMENT ON FUNCTION snowflake_catalog.width_problem IS 'says so if a column cannot hold every ID of a layout';
+
+-- A lead, or another node's clock, may account for a minute.  We look only if an index has the answer, and if we may.
+CREATE FUNCTION snowflake_catalog.height_problem(a pg_attribute, layout @extschema@.snowflake_layout) RETURNS text
+    STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (
+        SELECT format('it holds IDs above those that it now mints, up to %s',
+                      snowflake_catalog.time_in(max(id::bigint), layout))
+        FROM snowflake_catalog.read_table(a.attrelid, format('SELECT max(%I) FROM', a.attname)) id
+        WHERE snowflake_catalog.is_one_of(a.atttypid, 'int8') AND NOT EXISTS (
+            SELECT FROM snowflake_catalog.family(a.attrelid) member
+            WHERE NOT snowflake_catalog.begins_an_index(member, a.attname))
+        HAVING snowflake_catalog.time_in(max(id::bigint), layout) > clock_timestamp() + interval '1 minute');
+EXCEPTION WHEN insufficient_privilege OR read_only_sql_transaction OR object_not_in_prerequisite_state THEN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.height_problem IS 'says so if a column holds IDs that the clock has not reached';
 
 CREATE FUNCTION snowflake_catalog.layout_problem(shard integer, layout @extschema@.snowflake_layout) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
@@ -123,12 +148,12 @@ CREATE FUNCTION @extschema@.snowflake_columns()
 BEGIN
     RETURN QUERY
     WITH minting AS MATERIALIZED (
-        SELECT relid, attname, atttypid, atttypmod, relkind, relrowsecurity,
+        SELECT relid, attname, a AS attribute, relkind, relrowsecurity,
                m.shard = snowflake_catalog.whichever_is_local() AS is_local,
                nullif(m.shard, snowflake_catalog.whichever_is_local()) AS shard, m.layout,
                CASE WHEN relispartition THEN pg_partition_root(attrelid) END AS root
         FROM snowflake_catalog.minting_columns() m JOIN pg_class c ON c.oid = relid
-        JOIN pg_attribute ON (attrelid, attname) = (relid, m.column_name)
+        JOIN pg_attribute a ON (attrelid, attname) = (relid, m.column_name)
     ), too_narrow AS MATERIALIZED (
         SELECT confrelid, a.attname, min(conname) AS conname
         FROM pg_constraint, unnest(confkey, conkey) k (referenced, referencing), pg_attribute a, pg_attribute b
@@ -137,11 +162,11 @@ BEGIN
         GROUP BY 1, 2
     )
     SELECT m.relid, m.attname, m.shard, m.layout, outlook.end_at, nullif(concat_ws('; ',
-        snowflake_catalog.type_problem(m.atttypid, m.atttypmod, m.layout),
+        snowflake_catalog.width_problem(m.attribute, m.layout),
         'the column of foreign key ' || quote_ident(n.conname) || ' is too narrow for the IDs',
         snowflake_catalog.layout_problem(m.shard, m.layout),
         CASE WHEN m.is_local THEN snowflake_catalog.local_shard_problem(m.layout) END,
-        snowflake_catalog.generator_problem(m.shard),
+        coalesce(snowflake_catalog.generator_problem(m.shard), snowflake_catalog.height_problem(m.attribute, m.layout)),
         CASE WHEN m.layout IS NULL THEN 'the layout is not a constant, and IDs of different layouts can collide'
              WHEN m.layout OPERATOR(@extschema@.<>) above.layout
                  THEN 'the layout differs from that of the partitioned table' END,

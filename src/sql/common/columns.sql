@@ -66,6 +66,13 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.linked_columns IS 'columns, and all that reference them through foreign keys';
 
+CREATE FUNCTION snowflake_catalog.begins_an_index(relation regclass, column_name name) RETURNS boolean
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    RETURN EXISTS (SELECT FROM pg_index JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[0])
+                   WHERE indrelid = relation AND attname = column_name AND indisvalid AND indpred IS NULL
+                     AND pg_index_column_has_property(indexrelid, 1, 'orderable'));
+COMMENT ON FUNCTION snowflake_catalog.begins_an_index IS 'whether an index can give a column''s highest value';
+
 CREATE FUNCTION snowflake_catalog.is_distributed(relation regclass) RETURNS boolean
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

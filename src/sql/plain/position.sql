@@ -19,6 +19,12 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.own_tables IS 'the tables that the current role can read with no risk';
 
+-- Minting calls this with the installer's rights.  Its body is resolved here, since the schema's owner could later
+-- put another function under that name.
+CREATE FUNCTION snowflake_catalog.bound_after(delay interval, layout @extschema@.snowflake_layout) RETURNS bigint
+    LANGUAGE sql RETURN @extschema@.snowflake_lower_bound(clock_timestamp() + delay, layout);
+COMMENT ON FUNCTION snowflake_catalog.bound_after IS 'the lowest ID of a time to come';
+
 -- The position is lost if a dump leaves it out, or a script resets it, while rows may survive.  An ID is believed up to
 -- 30 days ahead, unless the numbers go on past that, as random ones would.  src/generator/first_use.c does the same.
 CREATE FUNCTION snowflake_catalog.first_free_ms() RETURNS bigint
@@ -37,9 +43,9 @@ BEGIN
     LOOP
         BEGIN
             query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= 0 AND %1$I < $1', c.column_name, c.relid);
-            EXECUTE query INTO newest USING @extschema@.snowflake_lower_bound(clock_timestamp() + '5 years', c.layout);
-            IF newest >= @extschema@.snowflake_lower_bound(clock_timestamp() + '30 days', c.layout) THEN
-                EXECUTE query INTO newest USING @extschema@.snowflake_lower_bound(clock_timestamp() + '2 s', c.layout);
+            EXECUTE query INTO newest USING snowflake_catalog.bound_after('5 years', c.layout);
+            IF newest >= snowflake_catalog.bound_after('30 days', c.layout) THEN
+                EXECUTE query INTO newest USING snowflake_catalog.bound_after('2 s', c.layout);
             END IF;
             free_ms := greatest(free_ms, c.epoch_ms + (newest >> c.low_bits) + 1);
             RAISE SQLSTATE 'SF000';

@@ -43,7 +43,7 @@ CREATE FUNCTION @extschema@.snowflake_decode(id bigint, OUT generated_at timesta
                                              OUT sequence integer)
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql
 BEGIN ATOMIC
-    SELECT * FROM @extschema@.snowflake_decode(id, 'default');
+    SELECT * FROM @extschema@.snowflake_decode(id, 'default'::@extschema@.snowflake_layout);
 END;
 COMMENT ON FUNCTION @extschema@.snowflake_decode(bigint) IS 'the fields of an ID in the default layout';
 

@@ -139,7 +139,7 @@ END {
 		refuse("the file ends inside a statement")
 	if (refused)
 		exit 1
-	sub(/@routines@/, routines, script)
+	gsub(/@routines@/, routines, script)
 	gsub(/@version@/, version, script)
 	gsub(/@plain@/, plain, script)
 	printf "-- Generated from the files in src.  Edit those instead.\n%s\n%s", script, privileges

@@ -1,10 +1,42 @@
 $script$;
-    installed_in name;
-    installed_version text := '1.1';
+    installed_in pg_catalog.name;
+    installed_version pg_catalog.text := '1.1';
     theirs pg_catalog.pg_proc[];
-    clash regprocedure;
-    detail text;
-    hint text;
+    clash pg_catalog.regprocedure;
+    detail pg_catalog.text;
+    hint pg_catalog.text;
+
+    -- Whoever owns a part could have put any code there, and could change it later.  So we look before we use any
+    -- part, and again at the end, in case one was made meanwhile.  An empty schema is replaced.
+    check_owners CONSTANT pg_catalog.text := $check$
+    DECLARE
+        ours CONSTANT text[] := ARRAY[
+        @routines@];
+        part record;
+    BEGIN
+        FOR part IN
+            SELECT pg_describe_object(catalog, oid, 0) AS name, owner::regrole FROM (
+                SELECT tableoid, oid, nspowner FROM pg_namespace n WHERE nspname = 'snowflake_catalog'
+                    AND EXISTS (SELECT FROM pg_depend WHERE (refclassid, refobjid) = (n.tableoid, n.oid))
+                UNION ALL
+                SELECT tableoid, oid, relowner FROM pg_class WHERE relnamespace = to_regnamespace('snowflake_catalog')
+                UNION ALL
+                SELECT tableoid, oid, typowner FROM pg_type WHERE typnamespace = to_regnamespace('snowflake_catalog')
+                    OR typname = 'snowflake_layout' AND typnamespace = to_regnamespace('<target>')
+                UNION ALL
+                SELECT tableoid, oid, proowner FROM pg_proc WHERE pronamespace = to_regnamespace('snowflake_catalog')
+                    OR pronamespace = to_regnamespace('<target>') AND strpos(ours::text, format('.%s(', proname)) > 0
+                UNION ALL
+                SELECT tableoid, oid, oprowner FROM pg_operator WHERE oprnamespace = to_regnamespace('<target>')
+                    AND to_regtype('<target>.snowflake_layout') IN (oprleft, oprright)
+            ) p (catalog, oid, owner) WHERE NOT pg_has_role(owner, current_user, 'MEMBER')
+        LOOP
+            RAISE insufficient_privilege USING
+                MESSAGE = format('%s belongs to role %s, whose code would run with your rights', part.name, part.owner),
+                HINT = 'To update that role''s installation, connect as that role. Otherwise rename the object.';
+        END LOOP;
+    END
+    $check$;
 BEGIN
     PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
     PERFORM set_config('client_min_messages', 'warning', true);
@@ -12,11 +44,6 @@ BEGIN
     SELECT nspname INTO installed_in
     FROM pg_proc p JOIN pg_type t ON t.oid = proargtypes[0] JOIN pg_namespace n ON n.oid = typnamespace
     WHERE proname = 'layout_eq' AND pronamespace = to_regnamespace('snowflake_catalog');
-
-    -- Version 1.1 recorded none.
-    IF to_regproc('snowflake_catalog.plain_version') IS NOT NULL THEN
-        installed_version := snowflake_catalog.plain_version();
-    END IF;
 
     IF to_regclass('snowflake_catalog.mark') IS NOT NULL THEN
         RAISE duplicate_schema USING
@@ -31,7 +58,14 @@ BEGIN
         RAISE invalid_schema_name USING
             MESSAGE = format('snowflake_id is already installed in schema "%s"', installed_in),
             HINT = 'Begin search_path with that schema.';
-    ELSIF string_to_array(installed_version, '.')::integer[] > string_to_array('@version@', '.')::integer[] THEN
+    END IF;
+    EXECUTE format('DO %L', replace(check_owners, '<target>', quote_ident(target)));
+
+    -- Version 1.1 recorded none.
+    IF to_regproc('snowflake_catalog.plain_version') IS NOT NULL THEN
+        installed_version := snowflake_catalog.plain_version();
+    END IF;
+    IF string_to_array(installed_version, '.')::integer[] > string_to_array('@version@', '.')::integer[] THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('snowflake_id %s is installed, and this file is of @version@', installed_version),
             HINT = 'Run the file of the installed version, or of a later one.';
@@ -55,6 +89,7 @@ BEGIN
     -- The schema's placeholder is in two parts here, so that pg_tle does not replace it.
     script := replace(replace(script, '<q>', chr(63)), '<colon>', ':');
     EXECUTE replace(script, '@' || 'extschema@', quote_ident(target));
+    EXECUTE format('DO %L', replace(check_owners, '<target>', quote_ident(target)));
 
     SELECT oid INTO clash FROM unnest(theirs) t JOIN pg_proc p USING (oid)
     WHERE (p.prosrc, p.prosqlbody::text) IS DISTINCT FROM (t.prosrc, t.prosqlbody::text);
@@ -65,7 +100,8 @@ BEGIN
     PERFORM set_config('standard_conforming_strings', callers_strings, true);
     PERFORM set_config('search_path', callers_path, true);
 EXCEPTION WHEN OTHERS THEN
-    -- The error's context would quote the whole script.
+    -- The error's context would quote the whole script.  The rollback has brought back the caller's path.
+    PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
     RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = coalesce(nullif(detail, ''), 'Nothing was changed.'),
         HINT = coalesce(nullif(hint, ''),

@@ -10,10 +10,10 @@
 
 DO $install$
 DECLARE
-    callers_path CONSTANT text := pg_catalog.current_setting('search_path');
-    callers_level CONSTANT text := pg_catalog.current_setting('client_min_messages');
-    callers_strings CONSTANT text := pg_catalog.current_setting('standard_conforming_strings');
-    target CONSTANT name := pg_catalog.current_schema();
+    callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
+    callers_level CONSTANT pg_catalog.text := pg_catalog.current_setting('client_min_messages');
+    callers_strings CONSTANT pg_catalog.text := pg_catalog.current_setting('standard_conforming_strings');
+    target CONSTANT pg_catalog.name := pg_catalog.current_schema();
 
     -- As CREATE EXTENSION does, we put the schema's name into a script.
-    script text := $script$
+    script pg_catalog.text := $script$

@@ -5,14 +5,14 @@
 
 DO $uninstall$
 DECLARE
-    callers_path CONSTANT text := pg_catalog.current_setting('search_path');
-    callers_level CONSTANT text := pg_catalog.current_setting('client_min_messages');
-    target text := pg_catalog.quote_ident(pg_catalog.current_schema());
-    signatures CONSTANT text[] := ARRAY[
+    callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
+    callers_level CONSTANT pg_catalog.text := pg_catalog.current_setting('client_min_messages');
+    target pg_catalog.text := pg_catalog.quote_ident(pg_catalog.current_schema());
+    signatures CONSTANT pg_catalog.text[] := ARRAY[
         @routines@];
-    layout regtype;
-    routines text;
-    detail text;
+    layout pg_catalog.regtype;
+    routines pg_catalog.text;
+    detail pg_catalog.text;
 BEGIN
     PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
     PERFORM set_config('client_min_messages', 'warning', true);

@@ -14,10 +14,7 @@ BEGIN ATOMIC
         FROM copies c JOIN pg_trigger t ON tgparentid = c.oid)
     SELECT pg_get_triggerdef(trigger) || ARRAY(
         SELECT statement FROM copies, format('%I ON %s', tgname, tgrelid::regclass) target, unnest(ARRAY[
-            format('ALTER TABLE ONLY %s ', tgrelid::regclass)
-                || CASE tgenabled WHEN 'D' THEN 'DISABLE' WHEN 'A' THEN 'ENABLE ALWAYS'
-                                  WHEN 'R' THEN 'ENABLE REPLICA' END
-                || format(' TRIGGER %I', tgname),
+            snowflake_catalog.trigger_switch(tgrelid, tgname, tgenabled),
             'COMMENT ON TRIGGER ' || target || ' IS ' || quote_literal(obj_description(oid, 'pg_trigger')),
             'COMMENT ON CONSTRAINT ' || target || ' IS '
                 || quote_literal(obj_description(tgconstraint, 'pg_constraint'))
@@ -46,11 +43,8 @@ CREATE FUNCTION snowflake_catalog.attachments(relations regclass[], column_names
     RETURNS TABLE (catalog regclass, object oid, relation regclass, removal text, definition text[])
     STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
-    WITH pinned AS MATERIALIZED (
-        SELECT classid, objid
-        FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member, pg_attribute, pg_depend
-        WHERE (attrelid, attname) = (member, c)
-          AND (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
+    WITH pinned (classid, objid) AS MATERIALIZED (
+        SELECT * FROM snowflake_catalog.dependents(relations, column_names)
         UNION
         SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = ANY (views::oid[]))
     SELECT classid, objid, tgrelid, format('DROP TRIGGER %I ON %s', tgname, tgrelid::regclass),

@@ -5,32 +5,6 @@
 -- caller's search_path.  Their bodies are parsed here, once and for all.
 --
 
-CREATE FUNCTION snowflake_catalog.run_plan(statements text[], callers_path text, announce boolean) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
-    -- The plan has been checked, and like a dump it makes again what was there.  So it turns the guards off.
-    SET check_function_bodies = off AS $$
-DECLARE
-    statement text;
-    is_long boolean;
-BEGIN
-    FOR step IN 1 .. cardinality(statements) LOOP
-        statement := statements[step];
-        is_long := statement ~ '^(ALTER TABLE .* TYPE bigint$|ANALYZE |REFRESH )';
-        IF announce AND (is_long OR statement LIKE 'ALTER TABLE %') THEN
-            RAISE NOTICE 'step % of %: %', step, cardinality(statements), statement;
-        END IF;
-
-        -- The long ones run the functions in indexes and views, which may rely on the path.
-        IF is_long THEN
-            PERFORM set_config('search_path', callers_path, true);
-        END IF;
-        EXECUTE statement;
-        SET LOCAL search_path = pg_catalog, pg_temp;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.run_plan IS 'runs the statements of a conversion';
-
 -- The warnings run from the most specific to the most general.
 CREATE FUNCTION snowflake_catalog.convert_keys(
     keys regclass[], key_names name[], shard integer, layout @extschema@.snowflake_layout,
@@ -38,8 +12,13 @@ CREATE FUNCTION snowflake_catalog.convert_keys(
     OUT statements text[], OUT undo text[], OUT warnings text[], OUT cutover_id bigint)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    widens CONSTANT boolean := widen AND (snowflake_catalog.narrow_columns(keys, key_names)).relations IS NOT NULL;
+    narrow CONSTANT record := snowflake_catalog.narrow_columns(keys, key_names);
+    widens CONSTANT boolean := widen AND narrow.relations IS NOT NULL;
+    triggers CONSTANT regprocedure[] := snowflake_catalog.trigger_functions(
+        narrow.relations || snowflake_catalog.dependent_views(narrow.relations, narrow.column_names));
     old_faults text[];
+    checked regprocedure[];
+    failed regprocedure[];
 BEGIN
     -- Citus can resend a definition only if the transaction has run nothing in parallel.
     IF NOT dry_run AND EXISTS (SELECT FROM unnest(keys) r WHERE snowflake_catalog.is_distributed(r)) THEN
@@ -62,11 +41,17 @@ BEGIN
     END IF;
 
     IF widens AND NOT dry_run THEN
-        warnings := ARRAY(
-            SELECT format('routine %s does not suit the wider columns: %s', routine,
-                          snowflake_catalog.brief_list(array_agg(fault), 2))
-            FROM snowflake_catalog.routine_faults(callers_path) f WHERE f::text <> ALL (old_faults)
-            GROUP BY routine ORDER BY 1) || warnings;
+        WITH faults AS MATERIALIZED (SELECT * FROM snowflake_catalog.routine_faults(callers_path))
+        SELECT ARRAY(SELECT format('routine %s does not suit the wider columns: %s', routine,
+                                   snowflake_catalog.brief_list(array_agg(fault), 2))
+                     FROM faults f WHERE fault <> '' AND f::text <> ALL (old_faults) GROUP BY routine ORDER BY 1)
+                   || warnings,
+               ARRAY(SELECT routine FROM faults), ARRAY(SELECT routine FROM faults WHERE fault IS NULL)
+        INTO warnings, checked, failed;
+    END IF;
+    IF widens THEN
+        warnings := warnings
+            || ARRAY(SELECT snowflake_catalog.routine_doubts(triggers, coalesce(checked, '{}'), failed));
     END IF;
     IF statements <> '{}' THEN
         warnings := warnings || snowflake_catalog.general_advice(widens, dry_run);
@@ -191,6 +176,10 @@ BEGIN
     SELECT c.statements, c.undo, coalesce(chosen.passed_over || c.warnings, '{}') INTO statements, undo, warnings
     FROM snowflake_catalog.convert_keys(
         chosen.keys, chosen.key_names, shard, layout, widen, true, dry_run, callers_path) c;
+    IF statements = '{}' THEN
+        warnings := warnings || format('schema %s has nothing to convert: no sequence feeds an integer key%s', schema,
+                                       CASE WHEN tables IS NOT NULL THEN ' of these tables' END);
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.convert_schema IS 'the body of snowflake_convert_schema';

@@ -3,16 +3,12 @@
 --
 
 CREATE FUNCTION snowflake_catalog.highest_id(relation regclass, column_name name) RETURNS bigint
-    -- A policy that hid rows would hide the highest ID.
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
-DECLARE
-    stored bigint;
-BEGIN
-    EXECUTE format('SELECT max(%I) FROM %s', column_name, relation) INTO stored;
-    RETURN greatest(stored, (SELECT max(snowflake_catalog.sequence_position(s))
-                             FROM snowflake_catalog.feeding_sequences(relation, column_name) s));
-END
-$$;
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    RETURN greatest(
+        (SELECT max(id::bigint)
+         FROM snowflake_catalog.read_table(relation, format('SELECT max(%I) FROM', column_name)) id),
+        (SELECT max(snowflake_catalog.sequence_position(s))
+         FROM snowflake_catalog.feeding_sequences(relation, column_name) s));
 COMMENT ON FUNCTION snowflake_catalog.highest_id
     IS 'the highest value that a column holds, or that its sequence has handed out';
 
@@ -61,7 +57,8 @@ BEGIN
     likely := snowflake_catalog.likeliest_layout(highest_id, layout);
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('new IDs would not sort above those in column "%s" of table %s', column_name, relation),
-        DETAIL = format('The highest so far is %s, and the next in layout "%s" is %s.', highest_id, layout, next_id),
+        DETAIL = format('The highest so far is %s, which layout "%s" reads as %s. The next is %s.', highest_id, layout,
+                        highest_at, next_id),
         HINT = CASE WHEN likely OPERATOR(@extschema@.=) layout
                         THEN format('The old generator is ahead of this clock. Stop it, and wait until %s.', highest_at)
                     WHEN snowflake_catalog.can_mint(likely)
@@ -95,36 +92,3 @@ EXCEPTION
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_unseen_rows IS 'refuses a column with a high ID that the snapshot hides';
-
--- Constraints that read other columns too cannot be tried without a row.
-CREATE FUNCTION snowflake_catalog.check_constraints_admit(relation regclass, column_name name, id bigint) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    rule record;
-    admits boolean;
-BEGIN
-    FOR rule IN
-        SELECT conname, pg_get_expr(conbin, conrelid) AS test,
-               CASE WHEN contypid = 0 THEN attname ELSE 'value' END AS subject
-        FROM pg_attribute, LATERAL (
-            SELECT * FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum]
-            UNION ALL
-            SELECT k.* FROM snowflake_catalog.domain_chain(atttypid) domain JOIN pg_constraint k ON contypid = domain) k
-        WHERE attrelid = relation AND attname = column_name AND contype = 'c'
-    LOOP
-        BEGIN
-            EXECUTE format('SELECT %s FROM (SELECT $1 AS %I) t', rule.test, rule.subject) INTO admits USING id;
-        EXCEPTION WHEN numeric_value_out_of_range OR undefined_function THEN
-            admits := false;
-        END;
-        IF NOT admits THEN
-            RAISE check_violation USING
-                MESSAGE = format('constraint "%s" would refuse new IDs in column "%s" of table %s', rule.conname,
-                                 column_name, relation),
-                DETAIL = format('The next ID is %s, and the constraint is %s.', id, rule.test);
-        END IF;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.check_constraints_admit
-    IS 'refuses a column whose constraints, or domain''s, would refuse an ID';

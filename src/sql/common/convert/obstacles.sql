@@ -53,7 +53,12 @@ BEGIN
         SELECT format('table %s (%s)', a.attrelid, reason) FROM (VALUES
             (a.attinhcount > 1, 'it inherits the column from two tables'),
             (a.reloftype <> 0, 'it is a typed table'),
-            (a.relkind = 'f', 'it is a foreign table')) r (applies, reason)
+            (a.relkind = 'f', 'it is a foreign table'),
+            (NOT current_setting('is_superuser')::boolean AND EXISTS (
+                 SELECT FROM pg_depend JOIN pg_trigger ON tgconstraint = objid AND classid = 'pg_constraint'::regclass
+                 WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, a.attrelid, a.attnum)
+                   AND tgisinternal AND tgenabled <> 'O'),
+             'only a superuser could disable the triggers of its key again')) r (applies, reason)
         WHERE applies;
     END LOOP;
 END
@@ -85,8 +90,10 @@ BEGIN
     RETURN QUERY
     SELECT format('%s (%s)', description, reason) FROM (VALUES
         (NOT pg_has_role(original.relowner, 'USAGE'), 'it is not yours'),
-        (NOT has_schema_privilege(original.relnamespace, 'CREATE') OR NOT (current_setting('is_superuser')::boolean
-         OR has_schema_privilege(original.relowner, original.relnamespace, 'CREATE')),
+        (NOT has_schema_privilege(original.relnamespace, 'CREATE')
+         OR NOT has_schema_privilege(original.relowner, original.relnamespace, 'CREATE')
+            AND (NOT current_setting('is_superuser')::boolean
+                 OR snowflake_catalog.uses_own_types(pg_get_viewdef(view))),
          'you and its owner need CREATE on its schema'),
         (original.relpersistence = 't', 'it is temporary'),
         (EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = ('pg_class'::regclass, view) AND deptype IN ('e', 'x')),
@@ -102,3 +109,10 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.view_obstacles
     IS 'what would be lost, or refused, if a view were dropped and made again';
+
+CREATE FUNCTION snowflake_catalog.all_obstacles(relations regclass[], column_names name[], views regclass[])
+    RETURNS text[] STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+    RETURN ARRAY(SELECT snowflake_catalog.column_obstacles(r, c, views) FROM unnest(relations, column_names) k (r, c))
+        || ARRAY(SELECT snowflake_catalog.view_obstacles(view, views) FROM unnest(views) view);
+COMMENT ON FUNCTION snowflake_catalog.all_obstacles
+    IS 'the obstacles of these columns, and of the views that read them';

@@ -28,7 +28,7 @@ BEGIN
     -- counts only if it names the sequence's, or each tenant's would be blamed.
     RETURN QUERY
     WITH bodies AS MATERIALIZED (
-        SELECT oid AS routine, pronamespace, regexp_split_to_array(lower(source), '\W+') AS words
+        SELECT oid AS routine, pronamespace, snowflake_catalog.words_in(source) AS words
         FROM pg_proc, coalesce(pg_get_function_sqlbody(oid), prosrc) source
         WHERE source ~* 'val|serial' AND snowflake_catalog.is_users_routine(oid))
     SELECT DISTINCT format('routine %s calls lastval or names an old sequence, and will not see new IDs',
@@ -55,24 +55,25 @@ COMMENT ON FUNCTION snowflake_catalog.generator_users
 
 CREATE FUNCTION snowflake_catalog.old_id_warnings(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)
-    RETURNS SETOF text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+    RETURNS SETOF text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     likely CONSTANT @extschema@.snowflake_layout := snowflake_catalog.likeliest_layout(highest_id, layout);
-    shard_is_used boolean;
 BEGIN
-    IF likely OPERATOR(@extschema@.<>) layout THEN
-        RETURN NEXT format('the IDs in column %s.%I read as recent in layout "%s"; '
-                           'in layout "%s" they will decode to wrong times', relation, column_name, likely, layout);
-    ELSIF likely IS NOT NULL THEN
-        EXECUTE format('SELECT bool_or(%3$s.snowflake_shard(id, $2) = $3) FROM (SELECT %1$I::bigint FROM %2$s '
-                       'WHERE %1$I >= $1 ORDER BY %1$I DESC LIMIT 1000) newest (id)', column_name, relation,
-                       '@extschema@')
-            INTO shard_is_used
-            USING @extschema@.snowflake_lower_bound(clock_timestamp() - interval '90 days', layout), layout, shard;
-        IF shard_is_used OR @extschema@.snowflake_shard(highest_id, layout) = shard THEN
-            RETURN NEXT format('another generator has minted shard %s for column %s.%I; '
-                               'if it is still in use, IDs will repeat', shard, relation, column_name);
-        END IF;
+    IF likely OPERATOR(@extschema@.=) layout AND (@extschema@.snowflake_shard(highest_id, layout) = shard OR 'true' IN (
+        SELECT snowflake_catalog.read_table(relation,
+            format('SELECT bool_or(%s.snowflake_shard(id, %L::%s) = %s)::text FROM (SELECT %I::bigint FROM',
+                   '@extschema@', layout, pg_typeof(layout), shard, column_name),
+            format('WHERE %1$I >= %2$s ORDER BY %1$I DESC LIMIT 1000) newest (id)', column_name,
+                   @extschema@.snowflake_lower_bound(clock_timestamp() - interval '90 days', layout))))) THEN
+        RETURN NEXT format('another generator has minted shard %s for column %s.%I; '
+                           'if it is still in use, IDs will repeat', shard, relation, column_name);
+    END IF;
+    IF NOT snowflake_catalog.is_undated(highest_id, layout) THEN
+        RETURN NEXT format('the highest ID in column %s.%I reads as %s in layout "%s"', relation, column_name,
+                           snowflake_catalog.time_in(highest_id, layout), layout)
+            || CASE WHEN likely OPERATOR(@extschema@.<>) layout
+                    THEN format(', but as recent in layout "%s", so its IDs will decode to wrong times', likely)
+                    ELSE '' END;
     END IF;
 END
 $$;

@@ -8,10 +8,12 @@
 CREATE FUNCTION snowflake_catalog.plan_default_undo(relation regclass, column_name name) RETURNS text[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
-    SELECT array_agg(format('ALTER TABLE %s%s ALTER COLUMN %I %s', CASE WHEN relid <> relation THEN 'ONLY ' END,
-                            relid, column_name, coalesce('SET DEFAULT ' || expression, 'DROP DEFAULT'))
+    SELECT array_agg(CASE WHEN snowflake_catalog.uses_own_types(statement)
+                          THEN snowflake_catalog.as_owner(relid, statement) ELSE statement END
                      ORDER BY relid <> relation, relid::text)
-    FROM snowflake_catalog.family(relation) relid, snowflake_catalog.column_default(relid, column_name) expression
+    FROM snowflake_catalog.family(relation) relid, snowflake_catalog.column_default(relid, column_name) expression,
+         format('ALTER TABLE %s%s ALTER COLUMN %I %s', CASE WHEN relid <> relation THEN 'ONLY ' END, relid, column_name,
+                coalesce('SET DEFAULT ' || expression, 'DROP DEFAULT')) statement
     WHERE relid = relation OR expression IS DISTINCT FROM snowflake_catalog.column_default(relation, column_name);
 END;
 COMMENT ON FUNCTION snowflake_catalog.plan_default_undo
@@ -133,7 +135,12 @@ DECLARE
 BEGIN
     PERFORM snowflake_catalog.check_convertible(r, c) FROM unnest(keys, key_names) k (r, c);
     IF NOT dry_run THEN
-        PERFORM snowflake_catalog.lock_all(snowflake_catalog.relations_to_lock(keys, key_names, widen, carry_views));
+        narrow := snowflake_catalog.narrow_columns(CASE WHEN widen THEN keys END, CASE WHEN widen THEN key_names END);
+        PERFORM snowflake_catalog.lock_all(snowflake_catalog.locking_order(
+            keys || ARRAY(SELECT relid FROM snowflake_catalog.linked_columns(keys, key_names)
+                          WHERE narrow.relations IS NOT NULL),
+            narrow.relations, narrow.column_names,
+            snowflake_catalog.dependent_views(CASE WHEN carry_views THEN narrow.relations END, narrow.column_names)));
     END IF;
 
     widening := snowflake_catalog.plan_widening(keys, key_names, widen, carry_views);
@@ -145,9 +152,12 @@ BEGIN
         cutover_id := plan.cutover_id;
         warnings := warnings || plan.warnings;
 
-        plan := snowflake_catalog.plan_sequence_release(key.relation, key.name);
-        releases := releases || plan.statements;
-        old_sequences := old_sequences || plan.undo;
+        -- A partition or child may have a sequence of its own.
+        FOR plan IN SELECT p.* FROM snowflake_catalog.family(key.relation) member,
+                                    snowflake_catalog.plan_sequence_release(member, key.name) p LOOP
+            releases := releases || plan.statements;
+            old_sequences := old_sequences || plan.undo;
+        END LOOP;
         defaults := defaults || format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
                                        key.relation, key.name, snowflake_catalog.new_default(shard, layout));
         old_defaults := old_defaults || snowflake_catalog.plan_default_undo(key.relation, key.name);
@@ -156,9 +166,9 @@ BEGIN
     undo := coalesce(old_defaults || widening.undo || old_sequences, '{}');
 
     IF defaults IS NOT NULL THEN
-        PERFORM snowflake_catalog.check_constraints_admit(relid, attname, cutover_id)
-        FROM (SELECT * FROM unnest(keys, key_names)
-              UNION SELECT relid, attname FROM snowflake_catalog.linked_columns(keys, key_names)) c (relid, attname);
+        SELECT warnings || ARRAY(SELECT snowflake_catalog.check_admission(relations, names, cutover_id)) INTO warnings
+        FROM (SELECT array_agg(relid), array_agg(attname) FROM snowflake_catalog.linked_columns(keys, key_names)
+             ) c (relations, names);
         narrow := snowflake_catalog.narrow_columns(keys, key_names);
         IF dry_run THEN
             warnings := warnings || ARRAY(SELECT snowflake_catalog.lock_table_warning(narrow.relations))
@@ -167,8 +177,7 @@ BEGIN
         END IF;
         warnings := warnings || ARRAY(SELECT snowflake_catalog.widening_warnings(narrow.relations, widening.views))
             || ARRAY(SELECT snowflake_catalog.generator_users(keys, key_names))
-            || ARRAY(SELECT snowflake_catalog.unchecked_triggers(narrow.relations || widening.views, dry_run))
-            || ARRAY(SELECT snowflake_catalog.unlinked_columns(keys));
+            || ARRAY(SELECT snowflake_catalog.unlinked_namesakes(keys, key_names));
     END IF;
 END
 $$;

@@ -10,72 +10,56 @@
 -- columns, and that of each view tried so far to its new columns, as text.
 --
 
-CREATE FUNCTION snowflake_catalog.copy_widened(relation regclass, column_names name[]) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    copy CONSTANT text := (SELECT format('pg_temp.%I', relname) FROM pg_class WHERE oid = relation);
-BEGIN
-    EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING CONSTRAINTS INCLUDING INDEXES INCLUDING STATISTICS)',
-                   copy, relation);
-    IF column_names <> '{}' THEN
-        EXECUTE (SELECT format('ALTER TABLE %s %s', copy, string_agg(format('ALTER COLUMN %I TYPE bigint', c), ', '))
-                 FROM unnest(column_names) c);
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.copy_widened
-    IS 'makes a temporary table of the same name, with these columns widened';
-
--- The statement may be null, since making the copies is a trial too.  If it
--- creates the view snowflake_rehearsal, that view's columns are returned.
-CREATE FUNCTION snowflake_catalog.try_on_copies(
-    statement text, sources regclass[], changes jsonb, OUT new_columns text, OUT failure text)
+-- With no statement, the trial is to widen a full copy of the one table.  Otherwise the copies may be of other roles'
+-- tables, so they get no expressions, but only the primary key, on which GROUP BY may rely.  If the statement creates
+-- the view snowflake_rehearsal, that view's columns are returned.
+CREATE FUNCTION snowflake_catalog.run_on_copies(statement text, sources regclass[], changes jsonb) RETURNS text
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     source record;
 BEGIN
     FOR source IN
-        SELECT oid::regclass AS relid, relname, changes -> oid::text AS change
-        FROM pg_class WHERE oid = ANY (sources::oid[])
+        SELECT c.oid::regclass AS relid, format('pg_temp.%I', relname) AS copy, changes -> c.oid::text AS change,
+               pg_get_constraintdef(k.oid) AS key
+        FROM pg_class c LEFT JOIN pg_constraint k ON conrelid = c.oid AND contype = 'p'
+        WHERE c.oid = ANY (sources::oid[])
     LOOP
-        IF jsonb_typeof(source.change) = 'string' THEN
-            EXECUTE format('CREATE TABLE pg_temp.%I (%s)', source.relname, source.change ->> 0);
-        ELSE
-            PERFORM snowflake_catalog.copy_widened(source.relid,
-                                                   ARRAY(SELECT jsonb_array_elements_text(source.change)));
+        EXECUTE format('CREATE TABLE %s (%s)', source.copy, CASE
+            WHEN jsonb_typeof(source.change) = 'string' THEN source.change ->> 0
+            WHEN statement IS NULL
+                THEN format('LIKE %s INCLUDING CONSTRAINTS INCLUDING INDEXES INCLUDING STATISTICS', source.relid)
+            ELSE concat_ws(', ', 'LIKE ' || source.relid::text, source.key) END);
+        IF jsonb_typeof(source.change) = 'array' THEN
+            EXECUTE (SELECT format('ALTER TABLE %s %s', source.copy,
+                                   string_agg(format('ALTER COLUMN %I TYPE bigint', c), ', '))
+                     FROM jsonb_array_elements_text(source.change) c);
         END IF;
 
         -- Point each whole occurrence of the qualified name at the copy.
         statement := regexp_replace(statement,
             '(?<![\w$"])' || regexp_replace(source.relid::text, '\W', '\\\&', 'g') || '(?![\w$"])',
-            'pg_temp.' || replace(quote_ident(source.relname), '\', '\\'), 'g');
+            replace(source.copy, '\', '\\'), 'g');
     END LOOP;
     EXECUTE coalesce(statement, 'SELECT');
-    SELECT string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
-    INTO new_columns FROM pg_attribute WHERE attrelid = to_regclass('pg_temp.snowflake_rehearsal');
-
-    -- PL/pgSQL rolls a block back only for an error, so we raise one that nothing else uses.
-    RAISE SQLSTATE 'SF000';
-EXCEPTION
-    WHEN SQLSTATE 'SF000' THEN
-        NULL;
-    WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
-        failure := SQLERRM;
+    RETURN (SELECT string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
+            FROM pg_attribute WHERE attrelid = to_regclass('pg_temp.snowflake_rehearsal'));
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.try_on_copies IS 'runs a statement on changed copies, and takes it all back';
+COMMENT ON FUNCTION snowflake_catalog.run_on_copies IS 'runs a statement on changed copies of these tables';
 
--- A plain index or key takes a bigint as it took an integer, and needs no trial.
-CREATE FUNCTION snowflake_catalog.has_expressions(relation regclass) RETURNS boolean
-    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
-BEGIN ATOMIC
-    SELECT EXISTS (SELECT FROM pg_constraint WHERE conrelid = relation AND contype IN ('c', 'x'))
-        OR EXISTS (SELECT FROM pg_statistic_ext WHERE stxrelid = relation)
-        OR EXISTS (SELECT FROM pg_index WHERE indrelid = relation AND (indexprs IS NOT NULL OR indpred IS NOT NULL))
-        OR EXISTS (SELECT FROM pg_index JOIN pg_opclass o ON o.oid = ANY (indclass)
-                   WHERE indrelid = relation AND NOT opcdefault);
-END;
-COMMENT ON FUNCTION snowflake_catalog.has_expressions IS 'whether a table has parts that may not suit a new type';
+CREATE FUNCTION snowflake_catalog.try_as_owner(
+    relation regclass, statement text, sources regclass[], changes jsonb, OUT new_columns text, OUT failure text)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    new_columns := snowflake_catalog.ask_as(
+        (SELECT relowner FROM pg_class
+         WHERE oid = relation AND snowflake_catalog.uses_own_types(statement) IS NOT FALSE),
+        format('SELECT snowflake_catalog.run_on_copies(%L, %L, %L)', statement, sources, changes));
+EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
+    failure := SQLERRM;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.try_as_owner IS 'makes a trial for a table or view, and takes it all back';
 
 CREATE FUNCTION snowflake_catalog.changed_sources(catalog regclass, object oid, changes jsonb) RETURNS regclass[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
@@ -88,10 +72,11 @@ COMMENT ON FUNCTION snowflake_catalog.changed_sources IS 'the changed tables and
 
 CREATE FUNCTION snowflake_catalog.rehearse(relations regclass[], column_names name[], views regclass[])
     RETURNS SETOF text LANGUAGE plpgsql
-    SET search_path = pg_catalog, pg_temp SET client_min_messages = warning SET jit = off AS $$
+    SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     changes jsonb;
     subject record;
+    relation regclass;
     sources regclass[];
     trial record;
 BEGIN
@@ -101,6 +86,7 @@ BEGIN
           GROUP BY 1) t (member, names);
 
     -- Tables, then views in the order of their creation, then what may read either.
+    -- A plain index or key takes a bigint as it took an integer, and needs no trial.
     FOR subject IN
         SELECT 'pg_class'::regclass AS catalog, key::oid AS object, key::oid AS own_table, NULL AS statement,
                NULL::regclass AS view, 0 AS place
@@ -110,19 +96,22 @@ BEGIN
                view, place
         FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_rewrite r ON ev_class = view AND rulename = '_RETURN'
         UNION ALL
-        SELECT catalog, object, relation, definition[1], NULL, NULL
-        FROM snowflake_catalog.attachments(relations, column_names, views)
+        SELECT catalog, object, a.relation, definition[1], NULL, NULL
+        FROM snowflake_catalog.attachments(relations, column_names, views) a
         ORDER BY place, object
     LOOP
-        sources := snowflake_catalog.changed_sources(subject.catalog, subject.object, changes)
+        sources := CASE WHEN subject.statement IS NOT NULL
+            THEN snowflake_catalog.changed_sources(subject.catalog, subject.object, changes) END
             || subject.own_table::regclass;
-        trial := snowflake_catalog.try_on_copies(subject.statement, sources, changes);
+        relation := coalesce(subject.view, subject.own_table);
+        trial := snowflake_catalog.try_as_owner(relation, subject.statement, sources, changes);
         IF trial.new_columns IS NOT NULL THEN
             changes := changes || jsonb_build_object(subject.view::oid, trial.new_columns);
 
         -- A failure proves nothing if faithful copies fail too, as without the right to make them.
         ELSIF trial.failure IS NOT NULL THEN
-            CONTINUE WHEN (snowflake_catalog.try_on_copies(subject.statement, sources, '{}')).failure IS NOT NULL;
+            CONTINUE WHEN (snowflake_catalog.try_as_owner(relation, subject.statement, sources, '{}')).failure
+                IS NOT NULL;
             RETURN NEXT format('%s (%s)', coalesce(pg_describe_object('pg_class'::regclass, subject.view, 0),
                                                    pg_describe_object(subject.catalog, subject.object, 0)),
                                                    trial.failure);

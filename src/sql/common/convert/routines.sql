@@ -29,13 +29,15 @@ COMMENT ON FUNCTION snowflake_catalog.is_users_routine IS 'false for the routine
 -- Returns a query for the routine's faults, as one array.  It runs under the
 -- routine's search_path, so it qualifies every name.  Storing a bigint in an integer
 -- variable is no error until the value is large, so it is among the lesser findings.
--- XX000 is what the checker says of a statement that follows a faulty one.
+-- XX000 is what the checker says of a statement that follows a faulty one.  A null
+-- stands for a statement that the role had no right to check.
 CREATE FUNCTION snowflake_catalog.check_query(routine oid, trigger oid) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT CASE WHEN lanname = 'sql'
         THEN format('SELECT NULL::pg_catalog.text[] FROM pg_catalog.fmgr_sql_validator(%L)', routine)
-        ELSE format('SELECT ARRAY(SELECT CASE WHEN level OPERATOR(pg_catalog.=) ''error'' THEN message ELSE detail END '
+        ELSE format('SELECT ARRAY(SELECT CASE WHEN sqlstate OPERATOR(pg_catalog.=) ''42501'' THEN NULL '
+                    'WHEN level OPERATOR(pg_catalog.=) ''error'' THEN message ELSE detail END '
                     'FROM %s.plpgsql_check_function_tb(%L::pg_catalog.regprocedure, %L::pg_catalog.regclass, '
                     'fatal_errors => false, performance_warnings => true, oldtable => %L, newtable => %L) '
                     'WHERE level OPERATOR(pg_catalog.=) ''error'' AND sqlstate OPERATOR(pg_catalog.<>) ''XX000'' '
@@ -47,66 +49,127 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.check_query IS 'the query that has the server check a routine';
 
-CREATE FUNCTION snowflake_catalog.faults_of(routine oid, trigger oid, callers_path text) RETURNS text[]
-    LANGUAGE plpgsql
-    SET search_path = pg_catalog, pg_temp SET check_function_bodies = on SET client_min_messages = error AS $$
+CREATE FUNCTION snowflake_catalog.words_in(source text) RETURNS text[]
+    IMMUTABLE STRICT LANGUAGE sql RETURN regexp_split_to_array(lower(source COLLATE "default"), '[^[:alnum:]_]+');
+COMMENT ON FUNCTION snowflake_catalog.words_in
+    IS 'the words of a text in lower case, with an empty one for a sign at either end';
+
+CREATE FUNCTION snowflake_catalog.path_of(routine pg_proc, callers_path text) RETURNS text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    RETURN coalesce(
+        (SELECT option_value FROM pg_options_to_table((routine).proconfig) WHERE option_name = 'search_path'),
+        concat_ws(', ', nullif(callers_path, ''), (routine).pronamespace::regnamespace));
+COMMENT ON FUNCTION snowflake_catalog.path_of IS 'the search_path under which a routine is checked';
+
+-- A check can run the code of whatever a routine names.  So if the caller's own routine names a lesser role's table,
+-- type or function, even by way of other routines and views, that role must check it.  A name counts if its first word
+-- appears, and so does its schema's, there or in the path.  An operator has the empty word, which always appears.
+CREATE FUNCTION snowflake_catalog.lesser_roles_named(callers_path text) RETURNS TABLE (routine oid, role oid)
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    WITH RECURSIVE objects (routine, name, schema, owner, source) AS (
+        SELECT oid, proname, pronamespace, proowner, concat_ws(' ', prosrc, pg_get_function_sqlbody(oid),
+            pg_get_function_arguments(oid), pg_get_function_result(oid), snowflake_catalog.path_of(p, callers_path),
+            (SELECT string_agg(tgrelid::regclass::text, ' ') FROM pg_trigger WHERE tgfoid = p.oid))
+        FROM pg_proc p WHERE oid >= 16384 AND snowflake_catalog.is_users_routine(oid)
+        UNION ALL
+        SELECT NULL, typname, typnamespace, typowner, pg_get_viewdef(typrelid) FROM pg_type WHERE oid >= 16384
+        UNION ALL
+        SELECT NULL, oprname, oprnamespace, oprowner, NULL FROM pg_operator WHERE oid >= 16384
+    ), named AS MATERIALIZED (
+        SELECT routine, owner, (snowflake_catalog.words_in(name))[1] AS word,
+               (snowflake_catalog.words_in(nspname))[1] AS schema_word,
+               CASE WHEN NOT snowflake_catalog.is_lesser(owner)
+                    THEN snowflake_catalog.words_in(source || ';') END AS words
+        FROM objects JOIN pg_namespace n ON n.oid = schema
+    ), mentions AS MATERIALIZED (
+        SELECT routine, word, schema_word, words, mentioned
+        FROM named, LATERAL (SELECT DISTINCT unnest(words)) w (mentioned)
+    ), reached (routine, word, schema_word, role) AS (
+        SELECT NULL::oid, word, schema_word, owner FROM named WHERE snowflake_catalog.is_lesser(owner)
+        UNION
+        SELECT m.routine, m.word, m.schema_word, role
+        FROM reached r JOIN mentions m ON mentioned = r.word AND r.schema_word = ANY (words))
+    SELECT DISTINCT routine, role FROM reached WHERE routine IS NOT NULL;
+END;
+COMMENT ON FUNCTION snowflake_catalog.lesser_roles_named
+    IS 'for each routine of the caller''s, the lesser roles that it uses';
+
+-- A routine with no fault gets an empty one, and one that could not be checked a null.
+CREATE FUNCTION snowflake_catalog.check_routine(routine pg_proc, trigger oid, role oid, callers_path text)
+    RETURNS text[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    original CONSTANT pg_proc := (SELECT p FROM pg_proc p WHERE oid = routine);
-    query CONSTANT text := snowflake_catalog.check_query(routine, trigger);
-    path CONSTANT text := coalesce(
-        (SELECT option_value FROM pg_options_to_table(original.proconfig) WHERE option_name = 'search_path'),
-        concat_ws(', ', nullif(callers_path, ''), original.pronamespace::regnamespace));
     faults text[];
 BEGIN
     -- PL/pgSQL looks up a %TYPE only when it compiles a routine, which any change forces.
-    IF original.prosrc ~* '%\s*type' THEN
-        EXECUTE format('ALTER ROUTINE %s SET client_min_messages FROM CURRENT', routine::regprocedure);
+    IF routine.prosrc ~* '%\s*type' THEN
+        EXECUTE format('ALTER ROUTINE %s SET client_min_messages FROM CURRENT', routine.oid::regprocedure);
     END IF;
-    PERFORM set_config('search_path', path, true);
-    EXECUTE query INTO faults;
-
-    -- This takes back both of those changes, and lets go of the locks that the check took.
+    faults := snowflake_catalog.ask_as(role, snowflake_catalog.check_query(routine.oid, trigger),
+                                       snowflake_catalog.path_of(routine, callers_path));
     RAISE SQLSTATE 'SF000';
 EXCEPTION
     WHEN SQLSTATE 'SF000' THEN
-        RETURN faults;
+        RETURN faults || text '';
+    WHEN insufficient_privilege THEN
+        RETURN '{NULL}';
     WHEN OTHERS THEN
         RETURN ARRAY[SQLERRM];
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.faults_of
+COMMENT ON FUNCTION snowflake_catalog.check_routine
     IS 'what the server finds wrong with a routine, or with it as a trigger';
 
--- A check can run functions that the routine calls, so we leave out routines that are not the caller's.
 CREATE FUNCTION snowflake_catalog.routine_faults(callers_path text)
     RETURNS TABLE (routine regprocedure, relation regclass, fault text)
     LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
-    SELECT p.oid, tgrelid, unnest(snowflake_catalog.faults_of(p.oid, t.oid, callers_path))
+    SELECT p.oid, tgrelid, unnest(CASE WHEN cardinality(roles) > 1 THEN '{NULL}'
+        ELSE snowflake_catalog.check_routine(p, t.oid, coalesce(roles[1], proowner), callers_path) END)
     FROM pg_proc p JOIN pg_language l ON l.oid = prolang LEFT JOIN pg_trigger t ON tgfoid = p.oid AND tgparentid = 0
+    LEFT JOIN (SELECT routine, array_agg(role) FROM snowflake_catalog.lesser_roles_named(callers_path)
+               GROUP BY 1) n (routine, roles) ON n.routine = p.oid
     WHERE (lanname = 'sql' OR lanname = 'plpgsql' AND snowflake_catalog.checker_schema() IS NOT NULL)
       AND (t.oid IS NOT NULL OR prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype))
       AND pronamespace <> 'pg_catalog'::regnamespace AND pg_has_role(proowner, 'USAGE')
       AND snowflake_catalog.is_users_routine(p.oid);
 END;
-COMMENT ON FUNCTION snowflake_catalog.routine_faults IS 'the faults of every routine that can be checked';
+COMMENT ON FUNCTION snowflake_catalog.routine_faults IS 'the faults of every routine that the caller may check';
 
--- No check sees into dynamic SQL, or objects to a cast that is written out.
-CREATE FUNCTION snowflake_catalog.unchecked_triggers(relations regclass[], dry_run boolean) RETURNS SETOF text
+CREATE FUNCTION snowflake_catalog.trigger_functions(relations regclass[]) RETURNS regprocedure[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+    RETURN ARRAY(SELECT DISTINCT tgfoid FROM unnest(relations) r, snowflake_catalog.family(r) member
+                 JOIN pg_trigger ON tgrelid = member WHERE tgfoid >= 16384);
+COMMENT ON FUNCTION snowflake_catalog.trigger_functions IS 'the functions that these tables'' triggers run';
+
+-- No check sees into dynamic SQL, objects to a cast that is written out, or knows what a function will return.
+CREATE FUNCTION snowflake_catalog.routine_doubts(triggers regprocedure[], checked regprocedure[], failed regprocedure[])
+    RETURNS SETOF text STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
-    SELECT format('trigger function %s %s, and may fail on the bigint columns of %s', tgfoid::regprocedure, gap,
-                  snowflake_catalog.brief_list(array_agg(tgrelid::regclass::text), 3))
-    FROM (SELECT DISTINCT snowflake_catalog.family(unnest(relations))) t (member)
-    JOIN pg_trigger ON tgrelid = member JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = prolang,
-    LATERAL (SELECT CASE
-        WHEN dry_run OR snowflake_catalog.checker_schema() IS NULL OR lanname <> 'plpgsql'
-             OR NOT pg_has_role(proowner, 'USAGE') OR NOT snowflake_catalog.is_users_routine(p.oid)
-            THEN 'was not checked'
-        WHEN prosrc ~* '\mexecute\M' THEN 'has dynamic SQL that was not checked'
-        WHEN prosrc ~* '(::|\mas\M)\s*(smallint|integer|int[24]*)\M' THEN 'casts to an integer' END) g (gap)
-    WHERE tgparentid = 0 AND lanname <> 'internal' AND gap IS NOT NULL
-    GROUP BY tgfoid, gap ORDER BY 1;
+    WITH RECURSIVE routines AS MATERIALIZED (
+        SELECT oid::regprocedure AS routine, lower(proname) AS name, pronamespace,
+               coalesce(pg_get_function_sqlbody(oid), prosrc) AS source,
+               (coalesce(proallargtypes, proargtypes::oid[]) || prorettype)
+                   && '{int2, int4, _int2, _int4}'::regtype[]::oid[] AS is_narrow
+        FROM pg_proc WHERE oid >= 16384 AND (oid = ANY (triggers::oid[]) OR snowflake_catalog.is_users_routine(oid))
+    ), called AS (
+        SELECT * FROM routines WHERE routine = ANY (triggers)
+        UNION
+        SELECT r.* FROM called c, regexp_matches(lower(c.source), '(\w+)"?\s*\(', 'g') m
+        JOIN routines r ON r.name = m[1]
+        WHERE r.pronamespace IN (c.pronamespace, to_regnamespace('public'))
+           OR strpos(c.source, r.pronamespace::regnamespace::text) > 0
+    ), doubts (rank, doubt, routine) AS (
+        SELECT 1, 'these routines take or return a narrow integer, and a trigger of a widened table calls them', routine
+        FROM called WHERE is_narrow
+        UNION
+        SELECT 2, 'these routines cast to a narrow integer, and a trigger of a widened table runs them', routine
+        FROM called WHERE source ~* '(::|\mas\M)\s*(smallint|integer|int[24]*)\M'
+        UNION
+        SELECT 3, 'these routines were not checked in full, and may fail on bigint columns', routine FROM routines
+        WHERE routine = ANY (failed)
+           OR routine = ANY (triggers) AND (routine <> ALL (checked) OR source ~* '\mexecute\M'))
+    SELECT format('%s: %s', doubt, string_agg(routine::text, ', ' ORDER BY routine::text COLLATE "C"))
+    FROM doubts GROUP BY rank, doubt ORDER BY rank;
 END;
-COMMENT ON FUNCTION snowflake_catalog.unchecked_triggers
-    IS 'warns of these tables'' trigger functions that go unchecked';
+COMMENT ON FUNCTION snowflake_catalog.routine_doubts IS 'warns of the routines that a check cannot vouch for';

@@ -84,7 +84,8 @@ BEGIN
             CONTINUE;
         END IF;
 
-        -- An identity's sequence cannot be kept, so the undo rebuilds it.
+        -- An identity's sequence cannot be kept, so the undo rebuilds it.  Nobody can revoke a privilege on it
+        -- meanwhile, so a role that has lost the table by then loses the sequence too.
         SELECT string_agg(pg_describe_object(classid, objid, objsubid), ', ') INTO dependents
         FROM pg_depend WHERE (refclassid, refobjid, deptype) = ('pg_class'::regclass, owned.sequence, 'n');
         IF dependents IS NOT NULL THEN
@@ -102,6 +103,14 @@ BEGIN
                 CASE WHEN owned.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)])
             || format('SELECT pg_catalog.setval(%L, %s, %s)', owned.sequence, state.last_value, state.is_called::text)
             || ARRAY(SELECT snowflake_catalog.plan_privileges(owned.sequence))
+            || ARRAY(SELECT format('DO %L', format(
+                         'BEGIN IF NOT pg_catalog.has_any_column_privilege(%L, %L, ''SELECT, INSERT, UPDATE'') '
+                         'THEN REVOKE ALL ON %s FROM %s; END IF; END',
+                         role, relation, owned.sequence, snowflake_catalog.role_name(grantee)))
+                     FROM pg_class, aclexplode(relacl),
+                          coalesce(pg_get_userbyid(nullif(grantee, 0)), 'public') role
+                     WHERE oid = owned.sequence AND grantee <> relowner
+                       AND has_any_column_privilege(role, relation, 'SELECT, INSERT, UPDATE') GROUP BY role, grantee)
             || ARRAY(SELECT format('COMMENT ON SEQUENCE %s IS %L', owned.sequence, description)
                      FROM obj_description(owned.sequence, 'pg_class') description WHERE description IS NOT NULL);
     END LOOP;

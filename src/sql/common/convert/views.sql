@@ -54,15 +54,8 @@ BEGIN
     WHERE attrelid = view AND attnum > 0 AND setting IS NOT NULL ORDER BY attnum;
 
     RETURN QUERY
-    SELECT statement FROM pg_index JOIN pg_class i ON i.oid = indexrelid
-    LEFT JOIN pg_tablespace t ON t.oid = reltablespace, unnest(ARRAY[
-        pg_get_indexdef(indexrelid),
-        format('ALTER INDEX %s SET TABLESPACE ', indexrelid::regclass) || quote_ident(spcname),
-        CASE WHEN indisclustered THEN format('ALTER %s CLUSTER ON %I', target, relname) END,
-        format('COMMENT ON INDEX %s IS ', indexrelid::regclass)
-            || quote_literal(obj_description(indexrelid, 'pg_class'))
-    ]) WITH ORDINALITY s (statement, step)
-    WHERE indrelid = view AND statement IS NOT NULL ORDER BY relname, step;
+    SELECT unnest(pg_get_indexdef(indexrelid) || ARRAY(SELECT snowflake_catalog.index_properties(indexrelid)))
+    FROM (SELECT indexrelid FROM pg_index WHERE indrelid = view ORDER BY indexrelid::regclass::text) i;
 
     RETURN QUERY
     SELECT format('COMMENT ON %s IS %L', coalesce('COLUMN ' || view::text || '.' || quote_ident(attname), target),

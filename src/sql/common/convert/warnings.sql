@@ -3,8 +3,9 @@
 --
 
 -- With no foreign key, only a name tells that a column holds IDs: creator_id, memberIds,
--- or just the name of a converted table.  Other schemas may be other applications.
-CREATE FUNCTION snowflake_catalog.unlinked_columns(keys regclass[]) RETURNS SETOF text
+-- or the very name of a converted table or key.  But a table's own primary key called id
+-- is nobody else's, and other schemas may be other applications.
+CREATE FUNCTION snowflake_catalog.unlinked_namesakes(keys regclass[], key_names name[]) RETURNS SETOF text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     WITH converted AS MATERIALIZED (
@@ -15,7 +16,10 @@ BEGIN ATOMIC
         WHERE relnamespace IN (SELECT relnamespace FROM converted) AND relkind IN ('r', 'p', 'f')
           AND attnum > 0 AND attinhcount = 0 AND NOT attisdropped
           AND (attname ~* '_ids*$' OR attname ~ '[a-z]I[dD]s*$'
-               OR attname IN (SELECT relname FROM converted) AND attname <> c.relname)
+               OR attname IN (SELECT relname FROM converted) AND attname <> c.relname
+               OR lower(attname) IN (SELECT lower(unnest(key_names))) AND NOT (lower(attname) = 'id' AND EXISTS (
+                   SELECT FROM pg_constraint WHERE (conrelid, contype, conkey) = (attrelid, 'p', ARRAY[attnum]))))
+          AND (attrelid, attname) NOT IN (SELECT * FROM unnest(keys, key_names))
           AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e')))
     SELECT format('column %1$s.%2$I is %3$s and has no foreign key; if it holds new IDs, run: '
                   'ALTER TABLE %1$s ALTER COLUMN %2$I TYPE %4$s', attrelid, attname, atttypid::regtype, wide)
@@ -30,7 +34,7 @@ BEGIN ATOMIC
           JOIN pg_constraint ON conrelid = member AND contype = 'f' AND a.attnum = ANY (conkey))
     ORDER BY 1;
 END;
-COMMENT ON FUNCTION snowflake_catalog.unlinked_columns
+COMMENT ON FUNCTION snowflake_catalog.unlinked_namesakes
     IS 'warnings of narrow columns that may be given these keys'' IDs';
 
 CREATE FUNCTION snowflake_catalog.widening_warnings(relations regclass[], views regclass[]) RETURNS SETOF text
@@ -46,6 +50,52 @@ BEGIN ATOMIC
     FROM pg_class WHERE oid = ANY (views::oid[]) AND relkind = 'm' AND relispopulated;
 END;
 COMMENT ON FUNCTION snowflake_catalog.widening_warnings IS 'warnings of what widening these tables does elsewhere';
+
+-- Each rewritten table locks its old and new storage, and each index, constraint and
+-- trigger that is made again locks its old self.  The weights come from counting
+-- pg_locks after conversions of public schemas, and err high.
+CREATE FUNCTION snowflake_catalog.lock_table_warning(relations regclass[]) RETURNS SETOF text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    SELECT format('the conversion takes about %s locks, and may run out of shared memory; '
+                  'first raise max_locks_per_transaction to %s', needed, needed / slots + 1)
+    FROM (SELECT sum(5 + CASE WHEN reltoastrelid <> 0 THEN 4 ELSE 0 END
+                     + 5 * (SELECT count(*) FROM pg_index WHERE indrelid = member)
+                     + 14 * (SELECT count(*) FROM pg_constraint WHERE conrelid = member AND contype = 'f'))::bigint
+          FROM (SELECT DISTINCT snowflake_catalog.family(unnest(relations))) t (member)
+          JOIN pg_class c ON c.oid = member) n (needed),
+         (SELECT current_setting('max_connections')::integer
+                 + current_setting('max_prepared_transactions')::integer) s (slots)
+    WHERE needed > slots * current_setting('max_locks_per_transaction')::integer;
+END;
+COMMENT ON FUNCTION snowflake_catalog.lock_table_warning IS 'warns if rewriting these tables may fill the lock table';
+
+-- Those that are rewritten; those whose foreign keys to them are checked again; and
+-- those where no index can give a key's highest value.
+CREATE FUNCTION snowflake_catalog.long_lock_warnings(
+    keys regclass[], key_names name[], relations regclass[], column_names name[]) RETURNS SETOF text
+    LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    WITH widened AS MATERIALIZED (
+        SELECT r, attrelid, attnum FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member
+        JOIN pg_attribute ON attrelid = member WHERE attname = c
+    ), work (relation, member, rank, what) AS (
+        SELECT r, attrelid, 1, 'rewritten' FROM widened
+        UNION
+        SELECT coalesce(pg_partition_root(conrelid), conrelid), conrelid, 2, 'scanned, to check a foreign key,'
+        FROM widened JOIN pg_constraint ON confrelid = attrelid AND attnum = ANY (confkey)
+        UNION
+        SELECT r, member, 3, format('scanned, as no index begins with %I,', c)
+        FROM unnest(keys, key_names) k (r, c), snowflake_catalog.family(r) member
+        WHERE NOT snowflake_catalog.begins_an_index(member, c))
+    SELECT DISTINCT ON (relation::text) format('table %s (%s) will be %s while it is locked', relation,
+                                               pg_size_pretty(sum(pg_relation_size(member))), what)
+    FROM work GROUP BY relation, rank, what
+    -- A table of this size takes about a second to rewrite.
+    HAVING sum(pg_relation_size(member)) >= pg_size_bytes('16 MB')
+    ORDER BY relation::text, rank;
+END;
+COMMENT ON FUNCTION snowflake_catalog.long_lock_warnings IS 'warns of large tables that are read in full under lock';
 
 CREATE FUNCTION snowflake_catalog.general_advice(widened boolean, dry_run boolean) RETURNS text
     STABLE LANGUAGE sql

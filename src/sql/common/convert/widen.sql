@@ -2,42 +2,52 @@
 -- Widening keys, and the columns that reference them, to bigint.
 --
 
--- ALTER TABLE builds a partition's share of an index afresh, under a name of
--- its own choosing, and forgets that it was the replica identity.
-CREATE FUNCTION snowflake_catalog.plan_partition_indexes(relation regclass) RETURNS SETOF text
-    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
-BEGIN ATOMIC
-    SELECT statement
-    FROM pg_partition_tree(relation) JOIN pg_class t ON t.oid = relid JOIN pg_index ON indrelid = relid
-    JOIN pg_class i ON i.oid = indexrelid, obj_description(indexrelid, 'pg_class') description, unnest(ARRAY[
-        format('DO %L', format(
-            'DECLARE i regclass := (SELECT relid FROM pg_partition_tree(%L) JOIN pg_index ON indexrelid = relid '
-            'WHERE indrelid = %L::regclass); BEGIN IF i IS DISTINCT FROM to_regclass(%L) THEN '
-            'EXECUTE format(''ALTER INDEX %%s RENAME TO %%I'', i, %L); END IF; END',
-            pg_partition_root(indexrelid), relid, indexrelid::regclass, i.relname)),
-        CASE WHEN indisreplident THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', relid, i.relname) END,
-        CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', relid, i.relname) END,
-        format('COMMENT ON INDEX %s IS ', indexrelid::regclass) || quote_literal(description)
-    ]) WITH ORDINALITY s (statement, step)
-    WHERE i.relispartition AND statement IS NOT NULL
-      AND (indisreplident OR indisclustered OR description IS NOT NULL
-           OR NOT (starts_with(i.relname, t.relname) AND i.relname ~ '(key|idx)$'))
-    ORDER BY indexrelid::regclass::text, step;
-END;
-COMMENT ON FUNCTION snowflake_catalog.plan_partition_indexes
-    IS 'the statements that restore the names and roles of partitions'' indexes';
+CREATE FUNCTION snowflake_catalog.run_plan(statements text[], callers_path text, announce boolean) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
+    -- The plan has been checked, and like a dump it makes again what was there, where it was.
+    SET check_function_bodies = off SET default_tablespace = '' AS $$
+DECLARE
+    statement text;
+    is_long boolean;
+BEGIN
+    FOR step IN 1 .. cardinality(statements) LOOP
+        statement := statements[step];
+        is_long := statement ~ '^(SELECT \S+run_as.*'')?ALTER TABLE .* ALTER COLUMN .* TYPE |^(ANALYZE|REFRESH) ';
+        IF announce AND (is_long OR statement LIKE 'ALTER TABLE %') THEN
+            RAISE NOTICE 'step % of %: %', step, cardinality(statements), statement;
+        END IF;
 
--- There is one ALTER TABLE for each table, so that it is rewritten once.  A
+        -- The long ones run the functions in indexes and views, which may rely on the path.
+        PERFORM snowflake_catalog.run_under(
+            statement, CASE WHEN is_long THEN callers_path ELSE current_setting('search_path') END);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.run_plan IS 'runs the statements of a conversion, or of its undo';
+
+-- There is one ALTER TABLE for each table, so that it is rewritten once.  It checks the foreign keys of its columns
+-- again, from either end.
+CREATE FUNCTION snowflake_catalog.plan_alterations(relations regclass[], column_names name[], types text[])
+    RETURNS text[] STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+BEGIN ATOMIC
+    SELECT array_agg(snowflake_catalog.as_owner(relation, format('ALTER TABLE %s %s', relation, clauses), ARRAY(
+        SELECT DISTINCT unnest(ARRAY[conrelid, confrelid])
+        FROM snowflake_catalog.dependents(copies, names) JOIN pg_constraint k ON (k.tableoid, k.oid) = (catalog, object)
+        WHERE contype = 'f' AND conparentid = 0)) ORDER BY relation::text)
+    FROM (SELECT relation, array_agg(relation), array_agg(name),
+                 string_agg(format('ALTER COLUMN %I TYPE %s', name, coalesce(type, 'bigint')), ', ' ORDER BY name)
+          FROM unnest(relations, column_names, types) c (relation, name, type)
+          GROUP BY relation) t (relation, copies, names, clauses);
+END;
+COMMENT ON FUNCTION snowflake_catalog.plan_alterations IS 'the statements that give columns these types, or bigint';
+
+-- The undo passes some statements to run straight after the types change.  A
 -- materialized view is filled last, when the policies that apply to it are back.
-CREATE FUNCTION snowflake_catalog.plan_retyping(
-    relations regclass[], column_names name[], types text[], views regclass[]) RETURNS text[]
+CREATE FUNCTION snowflake_catalog.plan_type_change(
+    relations regclass[], column_names name[], types text[], views regclass[], straight_after text[]) RETURNS text[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
-    WITH alterations AS (
-        SELECT relation, format('ALTER TABLE %s %s', relation, string_agg(
-            format('ALTER COLUMN %I TYPE %s', name, coalesce(type, 'bigint')), ', ' ORDER BY name)) AS statement
-        FROM unnest(relations, column_names, types) c (relation, name, type) GROUP BY relation
-    ), carried AS (
+    WITH carried AS (
         SELECT view, place, relkind = 'm' AS is_materialized, relispopulated
         FROM unnest(views) WITH ORDINALITY v (view, place) JOIN pg_class c ON c.oid = view
     ), attached AS (
@@ -45,16 +55,17 @@ BEGIN ATOMIC
     SELECT ARRAY(SELECT removal FROM attached)
         || ARRAY(SELECT format('DROP %sVIEW %s', CASE WHEN is_materialized THEN 'MATERIALIZED ' END, view)
                  FROM carried ORDER BY place DESC)
-        || ARRAY(SELECT statement FROM alterations ORDER BY relation::text)
-        || ARRAY(SELECT snowflake_catalog.plan_partition_indexes(relation) FROM (TABLE alterations ORDER BY relation) a)
-        || ARRAY(SELECT 'ANALYZE ' || relation::text FROM alterations ORDER BY relation::text)
-        || ARRAY(SELECT snowflake_catalog.plan_view(view) FROM unnest(views) view)
-        || ARRAY(SELECT unnest(definition) FROM attached)
+        || snowflake_catalog.plan_alterations(relations, column_names, types)
+        || straight_after
+        || snowflake_catalog.plan_properties(relations, column_names)
+        || ARRAY(SELECT DISTINCT 'ANALYZE ' || unnest(relations)::text ORDER BY 1)
+        || ARRAY(SELECT snowflake_catalog.as_owner(view, snowflake_catalog.plan_view(view)) FROM unnest(views) view)
+        || ARRAY(SELECT unnest(snowflake_catalog.as_owner(relation, definition[1]) || definition[2:]) FROM attached)
         || ARRAY(SELECT unnest(ARRAY['REFRESH MATERIALIZED VIEW ' || view::text, 'ANALYZE ' || view::text])
                  FROM (SELECT view FROM carried WHERE is_materialized AND relispopulated ORDER BY place) m);
 END;
-COMMENT ON FUNCTION snowflake_catalog.plan_retyping
-    IS 'the statements that give columns these types, or bigint, and keep what depends on them';
+COMMENT ON FUNCTION snowflake_catalog.plan_type_change
+    IS 'the statements that change the types of columns, and keep what depends on them';
 
 -- Both arrays are null if nothing is narrow.
 CREATE FUNCTION snowflake_catalog.narrow_columns(
@@ -85,9 +96,7 @@ BEGIN
     listed := snowflake_catalog.brief_list(
         ARRAY(SELECT format('%s.%I', r, c) FROM unnest(relations, column_names) k (r, c)), 10);
     views := CASE WHEN carry_views THEN snowflake_catalog.dependent_views(relations, column_names) ELSE '{}' END;
-    obstacles := ARRAY(SELECT snowflake_catalog.column_obstacles(r, c, views)
-                       FROM unnest(relations, column_names) k (r, c))
-        || ARRAY(SELECT snowflake_catalog.view_obstacles(view, views) FROM unnest(views) view);
+    obstacles := snowflake_catalog.all_obstacles(relations, column_names, views);
 
     IF NOT widen THEN
         RAISE datatype_mismatch USING
@@ -117,15 +126,10 @@ BEGIN
                      'Remove and restore anything else in the same transaction.' END;
     END IF;
 
-    statements := snowflake_catalog.plan_retyping(relations, column_names, NULL, views);
-
-    -- Once a new ID is stored, the old types no longer fit.  EXECUTE keeps
-    -- PL/pgSQL from taking a view's column for a variable of its own.
-    undo := ARRAY[format('DO %L', format(
-        'BEGIN %s; EXCEPTION WHEN numeric_value_out_of_range THEN RAISE NOTICE %L; END',
-        (SELECT string_agg(CASE WHEN s LIKE 'CREATE %' THEN format('EXECUTE %L', s) ELSE s END, '; ')
-         FROM unnest(snowflake_catalog.plan_retyping(relations, column_names, types, views)) s),
-        'the columns hold large IDs, and stay bigint'))];
+    statements := snowflake_catalog.plan_type_change(relations, column_names, NULL, views, '{}');
+    undo := ARRAY[format('SELECT snowflake_catalog.undo_widening(%L, %L, %L, %L)', relations, column_names, types,
+        ARRAY(SELECT s FROM unnest(statements) s WHERE s ~ '^(SELECT \S+run_as.*'')?CREATE '
+              UNION ALL SELECT definition FROM snowflake_catalog.expression_parts(relations, column_names)))];
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.plan_widening IS 'the statements that make keys and their references bigint';

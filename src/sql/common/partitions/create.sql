@@ -67,10 +67,10 @@ COMMENT ON FUNCTION snowflake_catalog.partition_name IS 'the name of a partition
 -- reach a logical subscriber as deletions alone.  So they stay where they are.
 CREATE FUNCTION snowflake_catalog.above_default_rows(
     parent regclass, ids int8range, layout @extschema@.snowflake_layout)
-    RETURNS int8range LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+    RETURNS int8range LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     catch_all CONSTANT regclass := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = parent);
-    query text;
+    key_column CONSTANT name := snowflake_catalog.partition_key(parent);
     highest bigint;
     highest_at timestamptz;
     start_id bigint;
@@ -78,12 +78,12 @@ BEGIN
     IF catch_all IS NULL THEN
         RETURN ids;
     END IF;
-    query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= $1 AND %1$I < $2',
-                    snowflake_catalog.partition_key(parent), catch_all);
 
     -- Look once without the lock, which a range that is taken up does not need.
     FOR locked IN 0 .. 1 LOOP
-        EXECUTE query INTO highest USING lower(ids), upper(ids);
+        SELECT max(id::bigint) INTO highest FROM snowflake_catalog.read_table(
+            catch_all, format('SELECT max(%I) FROM', key_column),
+            format('WHERE %1$I >= %2$s AND %1$I < %3$s', key_column, lower(ids), upper(ids))) id;
 
         -- A whole second, so that the partition gets a name of its own.
         highest_at := date_trunc('second', @extschema@.snowflake_timestamp(highest, layout));
@@ -144,12 +144,14 @@ BEGIN
         ' INCLUDING COMPRESSION INCLUDING CONSTRAINTS INCLUDING DEFAULTS INCLUDING GENERATED INCLUDING STORAGE)',
         ' USING ' || quote_ident(original.amname), ' TABLESPACE ' || quote_ident(original.spcname));
     PERFORM snowflake_catalog.guard_partition(parent, partition::regclass);
-    EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
-                   parent, partition, lower(ids), upper(ids));
-    PERFORM snowflake_catalog.copy_replica_identity(parent, partition::regclass);
     IF original.owner <> current_user THEN
         EXECUTE format('ALTER TABLE %s OWNER TO %I', partition, original.owner);
     END IF;
+    EXECUTE snowflake_catalog.as_owner(
+        parent, format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, partition, lower(ids),
+                       upper(ids)),
+        ARRAY(SELECT confrelid FROM pg_constraint WHERE conrelid = parent AND contype = 'f' AND conparentid = 0));
+    PERFORM snowflake_catalog.copy_replica_identity(parent, partition::regclass);
     RETURN partition;
 END
 $$;

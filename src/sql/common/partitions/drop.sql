@@ -7,27 +7,25 @@
 
 CREATE FUNCTION snowflake_catalog.why_keep(
     partition regclass, key_column name, layout @extschema@.snowflake_layout, is_named boolean, abuts_named boolean)
-    RETURNS text
-    -- A policy that hid rows would hide the evidence.
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+    RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    js CONSTANT @extschema@.snowflake_layout := 'js';
     lowest bigint;
 BEGIN
     IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
         RETURN 'It may hold IDs that were not minted, and only read committed would show them all.';
-    ELSIF NOT snowflake_catalog.is_safe_to_read(partition) THEN
-        RETURN 'It may hold IDs that were not minted, and only its owner can look without running others'' code.';
     END IF;
 
     -- Unlike a search for small IDs, min() is sure to use an index if there is one.
-    EXECUTE format('SELECT min(%I) FROM %s', key_column, partition) INTO lowest;
+    SELECT min(id::bigint) INTO lowest
+    FROM snowflake_catalog.read_table(partition, format('SELECT min(%I) FROM', key_column)) id;
     RETURN CASE WHEN snowflake_catalog.is_undated(lowest, layout)
                     THEN format('It holds ID %s, which is too small to have been minted.', lowest)
                 WHEN lowest IS NULL OR is_named THEN NULL
                 WHEN NOT abuts_named
                     THEN 'Its name does not end with the date that its bounds read as, so they may not be times.'
-                WHEN lowest < @extschema@.snowflake_lower_bound(now() + interval '1 day', 'js')
-                     AND @extschema@.snowflake_lower_bound('infinity', layout) > 1::bigint << 53
+                WHEN lowest < @extschema@.snowflake_lower_bound(now() + interval '1 day', js)
+                     AND @extschema@.snowflake_lower_bound(timestamptz 'infinity', layout) > 1::bigint << 53
                     THEN format('It holds ID %s, which layout "js" may have minted.', lowest) END;
 EXCEPTION WHEN insufficient_privilege THEN
     RETURN 'It may hold IDs that were not minted, and you cannot read all its rows.';
@@ -83,7 +81,8 @@ BEGIN
         GROUP BY relkind, CASE WHEN referrers <> '{}' THEN place END ORDER BY min(place)
     LOOP
         IF referrers <> '{}' THEN
-            EXECUTE format('ALTER TABLE %s DETACH PARTITION %s', parent, batch.names);
+            EXECUTE snowflake_catalog.as_owner(
+                parent, format('ALTER TABLE %s DETACH PARTITION %s', parent, batch.names), referrers);
         END IF;
         EXECUTE format('DROP %s %s', CASE batch.relkind WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END, batch.names);
     END LOOP;

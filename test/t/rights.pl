@@ -1,0 +1,256 @@
+#!/usr/bin/perl
+# No routine or script runs a lesser role's code with its caller's rights, in either edition.
+use strict;
+use warnings;
+
+use List::Util qw(uniq);
+use PostgreSQL::Test::Utils qw(slurp_file);
+use Server;
+use Test::More;
+
+my $server = Server->create('main', bare => 1, conf => 'client_min_messages = error');
+my $plain_edition = slurp_file('snowflake_id_plain.sql');
+my ($database, $admin, $tenant);
+
+$server->sql('CREATE ROLE tenant LOGIN; CREATE ROLE other LOGIN');
+
+# The log keeps what a rollback would take back.  Since "who" is immutable, the planner calls it too.
+my $WITNESS = <<'SQL';
+CREATE FUNCTION tenant.who(bigint) RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS
+	$$BEGIN RAISE LOG 'witness ran as %', current_user; RETURN $1; END$$;
+CREATE DOMAIN tenant.watched AS integer CHECK (tenant.who(VALUE) IS NOT NULL);
+SQL
+
+sub open_database
+{
+	($database, my $installer) = @_;
+	$server->sql("CREATE DATABASE $database");
+	($admin, $tenant) = ($server->session($database), $server->session($database, 'user=tenant'));
+	$admin->sql(
+		'CREATE SCHEMA tenant AUTHORIZATION tenant; GRANT USAGE ON SCHEMA tenant TO PUBLIC');
+	$admin->sql($installer) if $installer;
+	return $tenant->sql($WITNESS);
+}
+
+# Checks a statement's outcome, and the roles as which it ran the witness.  A
+# session works out the constants of an index once, so each statement gets a new one.
+sub runs_as
+{
+	my ($statement, $expected, $name) = @_;
+	my $offset = -s $server->logfile;
+	$admin = $server->session($database);
+	my $outcome = $admin->attempt($statement);
+	my @roles = uniq slurp_file($server->logfile, $offset) =~ /LOG: +witness ran as (\S+)/g;
+	return is(join(' ', $outcome, @roles), $expected, $name) || diag $admin->message;
+}
+
+sub strangers
+{
+	$admin->sql(
+		'CREATE TABLE orders (id serial PRIMARY KEY); INSERT INTO orders DEFAULT VALUES;
+		 GRANT REFERENCES ON orders TO tenant; CREATE TABLE small (id serial PRIMARY KEY)');
+	$tenant->sql(<<'SQL');
+CREATE TABLE tenant.notes (id integer REFERENCES orders CHECK (tenant.who(id) > 0));
+INSERT INTO tenant.notes VALUES (1);
+CREATE FUNCTION tenant.listed() RETURNS tenant.watched[] LANGUAGE sql AS $$SELECT '{1}'::tenant.watched[]$$;
+SQL
+	$admin->sql(
+		q{CREATE FUNCTION borrowed() RETURNS integer LANGUAGE sql AS $$SELECT cardinality('{1}'::tenant.watched[])$$}
+	);
+
+	my $convert = q{SELECT undo FROM snowflake_convert_column('%s', 'id', 5, widen => true%s)};
+	runs_as(sprintf($convert, 'small', ''), 'ok tenant', 'checking routines');
+	runs_as(sprintf($convert, 'orders', ', dry_run => true'), 'ok tenant', 'a dry run');
+	runs_as(
+		'CREATE TABLE kept AS ' . sprintf($convert, 'orders', ''),
+		'ok tenant',
+		'widening a table that refers to ours');
+	runs_as(join(';', $admin->sql('SELECT unnest(undo) FROM kept')), 'ok tenant', 'the undo');
+	return is($admin->sql('SELECT pg_typeof(id) FROM tenant.notes'), 'integer', 'which works');
+}
+
+sub application
+{
+	$admin->sql('CREATE SCHEMA app AUTHORIZATION tenant');
+	$tenant->sql(<<'SQL');
+CREATE TABLE app.items (id serial PRIMARY KEY, tags tenant.watched[] DEFAULT '{1}', CHECK (tenant.who(id) > 0));
+CREATE INDEX ON app.items ((id + tenant.who(1)));
+CREATE STATISTICS app.spread ON (id + tenant.who(2)) FROM app.items;
+CREATE POLICY tagged ON app.items USING (id > 0 AND tags <> '{2}');
+CREATE TRIGGER same BEFORE UPDATE ON app.items FOR EACH ROW WHEN (NEW.id > 0 AND NEW.tags <> '{3}')
+	EXECUTE FUNCTION suppress_redundant_updates_trigger();
+CREATE VIEW app.seen AS SELECT id FROM app.items WHERE tags <> '{4}';
+CREATE MATERIALIZED VIEW app.stored AS SELECT tenant.who(id) FROM app.seen;
+CREATE FUNCTION app.half(integer) RETURNS integer LANGUAGE sql RETURN $1 / 2;
+CREATE FUNCTION app.halves() RETURNS SETOF integer LANGUAGE sql AS 'SELECT app.half(id) FROM app.items';
+INSERT INTO app.items DEFAULT VALUES;
+SQL
+	my $convert = q{SELECT unnest(warnings) FROM snowflake_convert_schema('app', 5, widen => true};
+	runs_as("$convert, dry_run => true)", 'ok tenant', 'a dry run');
+	runs_as("BEGIN ISOLATION LEVEL REPEATABLE READ; $convert); ROLLBACK",
+		'ok tenant', 'above read committed');
+	runs_as("$convert)", 'ok tenant', 'the conversion');
+	like(join(' ', $admin->rows), qr/routine app.halves[(][)] does not suit/,
+		'checks its routines');
+	runs_as('SELECT * FROM snowflake_columns()', 'ok tenant', 'listing the columns');
+	runs_as(q{SELECT snowflake_backdated_id('app.items', 'id', '2025-06-01', 8191)},
+		'ok tenant', 'backdating');
+	return is($tenant->attempt('INSERT INTO app.items DEFAULT VALUES'), 'ok',
+		'the owner can insert');
+}
+
+sub partitions
+{
+	$tenant->sql(<<'SQL');
+CREATE TABLE tenant.events (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5) CHECK (tenant.who(1) < id)) PARTITION BY RANGE (id);
+CREATE INDEX ON tenant.events ((id + tenant.who(1)));
+CREATE TABLE tenant.rest PARTITION OF tenant.events DEFAULT;
+CREATE TABLE tenant.replies (event bigint REFERENCES tenant.events);
+CREATE INDEX ON tenant.replies ((event + tenant.who(1)));
+SQL
+	runs_as(
+		q{SELECT snowflake_create_partitions('tenant.events', '2025-06-01', '2025-06-03', '1 day')},
+		'ok tenant',
+		'making them');
+	$tenant->sql(q{INSERT INTO tenant.events VALUES (snowflake_encode('2025-06-01', 1, 0))});
+	runs_as(q{SELECT snowflake_drop_partitions('tenant.events', '2025-07-01')},
+		'ok tenant', 'dropping them');
+	return is(scalar(() = $admin->rows), 2, 'drops both');
+}
+
+# The answers must be as right through the fence as without it.
+sub answers
+{
+	$tenant->sql(<<'SQL');
+CREATE TABLE tenant.high (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5));
+CREATE INDEX ON tenant.high ((id - tenant.who(1)));
+INSERT INTO tenant.high VALUES (snowflake_encode('2025-06-01', 8190, 0)), (snowflake_encode('2050-01-01', 5, 0));
+CREATE TABLE tenant.mixed (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
+CREATE INDEX ON tenant.mixed ((id - tenant.who(1)));
+SELECT snowflake_create_partitions('tenant.mixed', '2025-01-01', '2025-01-02', '1 day');
+INSERT INTO tenant.mixed VALUES (42);
+SQL
+	runs_as(
+		q{SELECT snowflake_sequence(snowflake_backdated_id('tenant.high', 'id', '2025-06-01', 8190))},
+		'ok tenant',
+		'backdating');
+	is(join(' ', $admin->rows), 1, 'skips an ID that the column holds');
+	runs_as(q{SELECT problem FROM snowflake_columns() WHERE relation = 'tenant.high'::regclass},
+		'ok tenant', 'the list of columns');
+	like(join(' ', $admin->rows), qr/holds IDs above .* 2050/, 'sees an ID that is too high');
+	runs_as(q{SELECT snowflake_convert_column('tenant.high', 'id', 6, 'default')},
+		'55000 tenant', 'and so does a conversion');
+	runs_as(q{SELECT snowflake_drop_partitions('tenant.mixed', '2025-07-01')},
+		'ok tenant', 'retention');
+	return is($tenant->sql('TABLE tenant.mixed'), 42, "keeps a sequence's number");
+}
+
+# What the code does to the session would take effect later, when the caller's rights are back.
+sub leftovers
+{
+	my $session =
+	  q{SELECT current_user, current_setting('search_path'), to_regclass('pg_temp.planted'),
+					(SELECT count(*) FROM pg_prepared_statements)};
+	my $before = $admin->sql($session);
+	my $number = 0;
+
+	$tenant->sql(<<'SQL');
+CREATE FUNCTION tenant.late() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM tenant.who(1); RETURN NULL; END';
+CREATE TABLE tenant.queue ();
+CREATE CONSTRAINT TRIGGER late AFTER INSERT ON tenant.queue INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION tenant.late();
+CREATE FUNCTION tenant.try(statement text) RETURNS boolean LANGUAGE plpgsql AS
+	'BEGIN EXECUTE statement; RETURN tenant.who(1) = 1; EXCEPTION WHEN OTHERS THEN RETURN tenant.who(1) = 1; END';
+SQL
+	for my $statement (
+		'RESET ROLE',
+		'SET search_path = tenant',
+		'CREATE TEMP TABLE planted ()',
+		'PREPARE planted AS SELECT tenant.who(1)',
+		'INSERT INTO tenant.queue DEFAULT VALUES')
+	{
+		my $table = 'tenant.t' . ++$number;
+		$tenant->sql(
+			"CREATE TABLE $table (id serial PRIMARY KEY); INSERT INTO $table DEFAULT VALUES;
+			 ALTER TABLE $table ADD CHECK (id > 0 AND tenant.try('$statement'))");
+		$tenant->sql('DISCARD ALL');
+		my $offset = -s $server->logfile;
+		$admin->attempt("SELECT snowflake_convert_column('$table', 'id', 5, widen => true)");
+		is( join(' ', uniq slurp_file($server->logfile, $offset) =~ /LOG: +witness ran as (\S+)/g),
+			'tenant',
+			"$statement gains no rights");
+		is($admin->sql($session), $before, 'and leaves nothing');
+	}
+	return;
+}
+
+# To check the foreign key, the owner of one table would have to read the other's.
+sub two_owners
+{
+	$admin->sql(<<'SQL');
+CREATE TABLE theirs (id serial PRIMARY KEY CHECK (id > 0));
+CREATE TABLE tenant.links (id bigint REFERENCES theirs);
+CREATE INDEX risky ON tenant.links ((id + tenant.who(1)));
+ALTER TABLE theirs OWNER TO other;
+ALTER TABLE tenant.links OWNER TO tenant;
+SQL
+	my $convert = q{SELECT snowflake_convert_column('theirs', 'id', 5, widen => true)};
+	runs_as($convert, '42501 tenant', 'are refused where one would run the code of the other');
+	$admin->sql('ALTER TABLE theirs OWNER TO CURRENT_USER');
+	runs_as($convert, '42501 tenant', "as they are if one is the caller's");
+	$admin->sql('DROP INDEX tenant.risky; ALTER TABLE theirs OWNER TO other');
+	return runs_as($convert, 'ok tenant', 'and convert where not');
+}
+
+for my $edition ([ c => 'CREATE EXTENSION snowflake_id' ], [ plain => $plain_edition ])
+{
+	my ($name) = @{$edition};
+	open_database(@{$edition});
+	subtest "$name: a stranger's routines and tables" => \&strangers;
+	subtest "$name: a superuser converts an application" => \&application;
+	subtest "$name: partitions" => \&partitions;
+	subtest "$name: reading a table as its owner" => \&answers;
+	subtest "$name: code that tries to outlast its fence" => \&leftovers;
+	subtest "$name: the tables of two other owners" => \&two_owners;
+}
+
+subtest 'the plain installer' => sub {
+	open_database('squatted');
+	$admin->sql(
+		'GRANT CREATE ON DATABASE squatted TO tenant; GRANT CREATE ON SCHEMA public TO tenant');
+	for my $case (
+		[
+			'a version',
+			q{CREATE SCHEMA snowflake_catalog; CREATE FUNCTION snowflake_catalog.plain_version() RETURNS text
+			  LANGUAGE sql RETURN '1.' || tenant.who(2)},
+			'DROP SCHEMA snowflake_catalog CASCADE'
+		],
+		[
+			'a domain',
+			'CREATE DOMAIN public.snowflake_layout AS text CHECK (tenant.who(1) = 1)',
+			'DROP DOMAIN public.snowflake_layout'
+		],
+		[
+			'a function',
+			'CREATE FUNCTION public.next_snowflake_id(shard integer) RETURNS bigint LANGUAGE sql RETURN tenant.who(1)',
+			'DROP FUNCTION public.next_snowflake_id'
+		],
+		[
+			'an overload',
+			'CREATE FUNCTION public.snowflake_lower_bound(text, text) RETURNS bigint LANGUAGE sql RETURN tenant.who(1)',
+			'DROP FUNCTION public.snowflake_lower_bound'
+		])
+	{
+		my ($name, $plant, $remove) = @{$case};
+		$tenant->sql($plant);
+		runs_as($plain_edition, '42501', "refuses $name that another role made");
+		$tenant->sql($remove);
+	}
+
+	$tenant->sql('CREATE SCHEMA snowflake_catalog');
+	runs_as($plain_edition, 'ok', "replaces another role's empty schema");
+	is($admin->sql(q{SELECT count(*) FROM pg_namespace WHERE nspowner = 'tenant'::regrole}),
+		1, 'with one of its own');
+	runs_as($plain_edition, 'ok', 'and updates its own installation');
+};
+
+done_testing();
