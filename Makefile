@@ -46,7 +46,9 @@ PLAIN_FILES = $(addprefix $(EXTENSION)_plain,.sql _core.sql _uninstall.sql)
 EXTRA_CLEAN = $(PLAIN_FILES)
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
-PLANNER_TARGETS = planner-all planner-install planner-uninstall planner-clean
+# PGXS builds one library or program to a makefile, so these folders of src have their own.
+FOLDERS = planner bin
+FOLDER_TARGETS = $(foreach step,all install uninstall clean,$(FOLDERS:=/$(step)))
 
 PG_CONFIG ?= pg_config
 
@@ -60,22 +62,22 @@ include $(SOURCE)/src/library.mk
 $(OBJS): | object-directories
 
 object-directories:
-	@$(MKDIR_P) $(sort $(dir $(OBJS))) src/planner
+	@$(MKDIR_P) $(sort $(dir $(OBJS))) $(FOLDERS:%=src/%)
 
-all: planner-all
-install: planner-install
-uninstall: planner-uninstall
-clean: planner-clean
+all: $(FOLDERS:=/all)
+install: $(FOLDERS:=/install)
+uninstall: $(FOLDERS:=/uninstall)
+clean: $(FOLDERS:=/clean)
 
-# Otherwise a parallel install would build the library twice at once.
-planner-install: planner-all
+# Otherwise a parallel install would build each twice at once.
+$(FOLDERS:=/install): %/install: %/all
 
 # A relative path would not hold in the other directory.
 PG_CONFIG_PATH = $(if $(findstring /,$(PG_CONFIG)),$(abspath $(PG_CONFIG)),$(PG_CONFIG))
 
-$(PLANNER_TARGETS): planner-%: object-directories
-	$(MAKE) -C src/planner -f $(abspath $(SOURCE))/src/planner/Makefile $* \
-		SOURCE=$(abspath $(SOURCE)) VPATH=$(abspath $(SOURCE))/src/planner PG_CONFIG='$(PG_CONFIG_PATH)'
+$(FOLDER_TARGETS): object-directories
+	$(MAKE) -C src/$(@D) -f $(abspath $(SOURCE))/src/$(@D)/Makefile $(@F) EXTVERSION=$(EXTVERSION) \
+		SOURCE=$(abspath $(SOURCE)) VPATH=$(abspath $(SOURCE))/src/$(@D) PG_CONFIG='$(PG_CONFIG_PATH)'
 
 $(EXTENSION)--$(EXTVERSION).sql: $(call assembled_from,$(NATIVE))
 	awk -v version=$(EXTVERSION) -f $^ >$@
@@ -84,7 +86,7 @@ $(EXTENSION)--%--$(EXTVERSION).sql: $(call assembled_from,$(NATIVE))
 	awk -v version=$(EXTVERSION) -v from=$* -f $^ >$@
 endif
 
-.PHONY: $(SCRIPTED) $(PLANNER_TARGETS) dist plain object-directories
+.PHONY: $(SCRIPTED) $(FOLDER_TARGETS) dist plain object-directories
 
 # A script that the assembler refused must not look up to date.
 .DELETE_ON_ERROR:

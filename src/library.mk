@@ -1,4 +1,4 @@
-# How the libraries are built.  SOURCE is the top of the source tree.
+# How the libraries and the program are built.  SOURCE is the top of the source tree.
 
 PG_CPPFLAGS = -I$(SOURCE)/src
 

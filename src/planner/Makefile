@@ -1,5 +1,4 @@
-# The planner's library.  PGXS builds one library to a makefile, so the one at
-# the top runs this one.
+# The planner's library.  The makefile at the top runs this one.
 
 MODULE_big = snowflake_id_planner
 ROOMS = $(addprefix $(SOURCE)/src/planner,/ /guards/ /speedups/)

@@ -1,12 +1,11 @@
-# The manual's procedure for converting with no long lock, under pgbench.
+# snowflake_convert_online, between two servers or on one, with pgbench as the application.
 package Online;
 
 use strict;
 use warnings;
 
-use Checks qw(example);
+use Carp;
 use IPC::Run qw(start);
-use Plain qw(shell);
 use PostgreSQL::Test::Utils qw(append_to_file);
 use Server;
 
@@ -34,47 +33,123 @@ INSERT INTO log VALUES (:old);
 COMMIT;
 SQL
 
-# Two servers, of which the old one has so many orders.
+# Takes the options of Server->create.
+sub server
+{
+	my ($name, %options) = @_;
+	my $server = Server->create(
+		$name,
+		bare => 1,
+		allows_streaming => 'logical',
+		%options,
+		conf => "wal_writer_delay = 200ms\nmax_replication_slots = 10\n" . ($options{conf} // ''));
+	$server->sql('CREATE ROLE app LOGIN');
+	return $server;
+}
+
+# Makes an empty database on each server, with a name that begins with the given one.
 sub create
 {
-	my ($class, $rows, $conf) = @_;
-	my $self = bless { directory => PostgreSQL::Test::Utils::tempdir() }, $class;
+	my ($class, $name, $old, $new) = @_;
+	my $self = bless {
+		directory => PostgreSQL::Test::Utils::tempdir(),
+		old => { server => $old, database => "$name old" },
+		new => { server => $new, database => "$name new" }
+	}, $class;
 
-	for my $name (qw(old new))
-	{
-		$self->{$name} = Server->create(
-			$name,
-			bare => 1,
-			real_clock => 1,
-			allows_streaming => 'logical',
-			conf => "wal_writer_delay = 200ms\nmax_replication_slots = 10\n" . ($conf // ''));
-		$self->{$name}->sql('CREATE ROLE app LOGIN');
-	}
-	$self->{old}->script($SCHEMA, rows => $rows);
+	$_->{server}->sql('CREATE DATABASE "' . $_->{database} =~ s/"/""/gr . '"')
+	  for @{$self}{qw(old new)};
 	append_to_file("$self->{directory}/work.sql", $WORK);
 	return $self;
 }
 
-# Runs blocks of the manual.  Dies if one fails.
-sub follow
+# Gives the old database the application's tables, with so many orders.
+sub load
 {
-	my ($self, @steps) = @_;
-	return shell(
-		join("\n", "cd $self->{directory}", map { example('convert-online', $_) } @steps),
-		OLD => $self->{old}->connstr('postgres'),
-		NEW => $self->{new}->connstr('postgres'));
+	my ($self, $rows) = @_;
+	$self->sql(old => $SCHEMA =~ s/:rows/$rows/r);
+	return $self;
 }
 
-# Starts the application on "old" or "new", and returns its IPC::Run harness.
+# Here and below, a side is "old" or "new".
+sub conninfo
+{
+	my ($self, $side) = @_;
+	return $self->{$side}{conninfo} // $self->{$side}{server}->connstr($self->{$side}{database});
+}
+
+sub session
+{
+	my ($self, $side, $options) = @_;
+	return Session->new($self->conninfo($side) . ' ' . ($options // ''));
+}
+
+sub sql
+{
+	my ($self, $side, $query) = @_;
+	return $self->session($side)->sql($query);
+}
+
+# Starts the program, and returns its IPC::Run harness.
+sub launch
+{
+	my ($self, @arguments) = @_;
+	$self->{output} = '';
+	return start [
+		'snowflake_convert_online', @arguments,
+		map { ("--$_", $self->conninfo($_)) } qw(old new)
+	  ],
+	  '>&', \$self->{output};
+}
+
+# Runs the program, and returns what it printed, after "ok: " or "failed: ".
+sub attempt
+{
+	my ($self, @arguments) = @_;
+	return ($self->launch(@arguments)->finish ? 'ok: ' : 'failed: ') . $self->{output};
+}
+
+sub run
+{
+	my ($self, @arguments) = @_;
+	$self->attempt(@arguments) =~ /^ok/ or croak "@arguments: $self->{output}";
+	return $self->{output};
+}
+
+# Starts the application, and returns its IPC::Run harness.
 sub pgbench
 {
-	my ($self, $name, @options) = @_;
+	my ($self, $side, @options) = @_;
 	return start [
 		qw(pgbench -n -M prepared -c 2), @options,
 		'-f', "$self->{directory}/work.sql",
-		$self->{$name}->connstr('postgres') . ' user=app'
+		$self->conninfo($side) . ' user=app'
 	  ],
-	  '>&', "$self->{directory}/$name.log";
+	  '>&', "$self->{directory}/$side.log";
+}
+
+# Every row of every table that the old database has.
+sub rows
+{
+	my ($self, $side) = @_;
+	my $session = $self->session($side);
+	my @tables = $self->sql(
+		old => q{SELECT oid::regclass FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p' AND oid >= 16384
+				 AND relnamespace::regnamespace::text <> 'snowflake_catalog'});
+	return { map { $_ => scalar $session->sql("SELECT r::text FROM ONLY $_ r ORDER BY 1") }
+		  @tables };
+}
+
+# All that the program could leave behind or change, outside the tables.
+sub traces
+{
+	my ($self, $side) = @_;
+	return scalar $self->sql($side => <<'SQL');
+SELECT datconnlimit, ARRAY(SELECT unnest(setconfig) FROM pg_db_role_setting WHERE setdatabase = d.oid ORDER BY 1),
+	ARRAY(SELECT pubname FROM pg_publication ORDER BY 1), ARRAY(SELECT slot_name FROM pg_replication_slots WHERE datoid = d.oid),
+	ARRAY(SELECT subname FROM pg_subscription WHERE subdbid = d.oid), to_regnamespace('snowflake_convert_online')
+FROM pg_database d WHERE datname = current_database()
+SQL
 }
 
 1;

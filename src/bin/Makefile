@@ -1,0 +1,21 @@
+# The program snowflake_convert_online.  The makefile at the top runs this one.
+
+PROGRAM = snowflake_convert_online
+OBJS = main.o commands.o database.o routines.o
+EXTRA_CLEAN = routines.inc
+
+# Each of these may use those before it.
+ROUTINES = common.sql properties.sql checks.sql copy.sql replication.sql closing.sql
+
+include $(SOURCE)/src/library.mk
+
+override CPPFLAGS += -I$(includedir) -DBINDIR='"$(bindir)"' -DEXTVERSION='"$(EXTVERSION)"'
+
+# PGXS would link with all that the server needs, whose packages may be absent.
+override LIBS = $(libpq)
+
+routines.inc: $(ROUTINES)
+	{ echo 'const char routines[] ='; sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $^; echo ';'; } >$@
+
+routines.o: routines.inc
+	$(CC) $(CFLAGS) -c -x c -o $@ $<

@@ -1,0 +1,361 @@
+/*
+ * commands.c
+ *		The program's four commands.
+ *
+ * The steps themselves are SQL routines, in the files beside this one.  This
+ * file puts them in order, and passes what one database says to the other.
+ *Each step is one transaction, and does nothing if it was done before.
+ */
+#include "commands.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The copy is nearly caught up if a commit reaches it in this time. */
+#define NEARLY_CAUGHT_UP_SECONDS 0.5
+
+static Database *const old = &options.old;
+static Database *const new = &options.new;
+
+/* Whether the old database may be closed, with the new one not yet in its
+ * place. */
+static bool must_reopen = false;
+
+static double
+seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
+}
+
+static void
+cancel_query(const Database *database)
+{
+	char message[256];
+
+	if (PQtransactionStatus(database->connection) == PQTRANS_ACTIVE)
+		PQcancel(PQgetCancel(database->connection), message, sizeof(message));
+}
+
+/* Our own connection may be busy or lost, and the server may be restarting. */
+static bool
+reopen(void)
+{
+	for (int tries = 0; tries < 20; tries++)
+	{
+		Database rescue = {old->name, old->conninfo};
+		char	 query[64];
+
+		snprintf(query, sizeof(query), "CALL pg_temp.reopen_after(%d, 0)",
+				 PQbackendPID(old->connection));
+		if (try_connect(&rescue) &&
+			PQresultStatus(PQexec(rescue.connection, query)) ==
+				PGRES_COMMAND_OK)
+			return true;
+		sleep(1);
+	}
+	return false;
+}
+
+/* Runs at every exit.  The alarm ends a wait for a server that has stopped
+ * answering. */
+static void
+clean_up(void)
+{
+	signal(SIGALRM, SIG_DFL);
+	alarm(60);
+	if (must_reopen)
+		fputs(
+			reopen() ?
+				"The old database is open again.\n" :
+				"The old database may still be closed. To open it, run abort.\n",
+			stderr);
+	alarm(5);
+	cancel_query(old);
+	cancel_query(new);
+}
+
+static void
+connect_and_claim(Database *database)
+{
+	connect_to(database);
+	ask(database, "SELECT pg_temp.claim($1)", database->name);
+}
+
+static void
+make_copy(void)
+{
+	char *conninfo = reusable_conninfo(old, true);
+	char *dump;
+
+	ask(new, "SELECT pg_temp.check_both($1, $2, $3, $4)",
+		ask(old, "SELECT pg_temp.describe()"), conninfo, options.plain_script,
+		EXTVERSION);
+	puts("Making the converted copy.");
+	dump = dump_schema(old);
+	ask(new, "SELECT pg_temp.make_copy($1, $2, $3, $4)",
+		ask(old, "SELECT pg_temp.describe()"), conninfo, options.plain_script,
+		dump);
+	free(dump);
+	free(conninfo);
+}
+
+static void
+check_schema(void)
+{
+	char *dump = dump_schema(old);
+
+	ask(new, "SELECT pg_temp.check_schema($1)", dump);
+	free(dump);
+}
+
+static void
+show_progress(void)
+{
+	ask(new, "SELECT pg_temp.show_progress($1)",
+		ask(old, "SELECT pg_temp.progress()"));
+}
+
+/* A commit of our own flushes all earlier ones, so when the copy has it, it
+ * has those. */
+static const char *
+send_marker(void)
+{
+	return ask(
+		old,
+		"SELECT pg_logical_emit_message(true, 'snowflake_convert_online', '')");
+}
+
+static void
+await_marker(const char *marker, const char *watch)
+{
+	while (!is_true(new, "SELECT pg_temp.has_received($1)", marker))
+	{
+		ask(new, watch);
+		nap(5);
+	}
+}
+
+static void
+await_steady_workers(void)
+{
+	while (!is_true(new, "SELECT pg_temp.watch_workers()"))
+		nap(100);
+}
+
+static void
+carry_mark(void)
+{
+	ask(new, "SELECT pg_temp.advance_to($1)",
+		ask(old, "SELECT pg_temp.mark()"));
+}
+
+void
+command_prepare(void)
+{
+	atexit(clean_up);
+	connect_to(old);
+	connect_to(new);
+	for (const char **schema = options.schemas; *schema != NULL; schema++)
+		ask(new, "INSERT INTO pg_temp.schemas VALUES ($1)", *schema);
+	ask(new, "INSERT INTO pg_temp.request VALUES ($1, $2, $3)", options.shard,
+		options.layout, options.plain_script != NULL ? "true" : "false");
+	ask(old, "SELECT pg_temp.lock_out_other_runs('old')");
+	ask(new, "SELECT pg_temp.lock_out_other_runs('new')");
+
+	if (is_true(new, "SELECT pg_temp.is_copy()"))
+	{
+		ask(new, "SELECT pg_temp.check_request($1)",
+			ask(old, "SELECT pg_temp.identity()"));
+		check_schema();
+	}
+	else
+		make_copy();
+	ask(new, "SELECT pg_temp.show_warnings()");
+
+	/* Once a table has begun to fill, a new slot would miss changes to it. */
+	if (!is_true(new, "SELECT pg_temp.has_begun()"))
+	{
+		ask(old, "SELECT pg_temp.publish($1)",
+			ask(new, "SELECT pg_temp.subscriber()"));
+		puts("Waiting for the old server's open transactions to end.");
+		ask(old, "SELECT pg_temp.make_slot()");
+		ask(new, "ALTER SUBSCRIPTION snowflake_convert_online ENABLE");
+		ask(new,
+			"ALTER SUBSCRIPTION snowflake_convert_online REFRESH PUBLICATION");
+	}
+	ask(new, "SELECT pg_temp.check_subscribed($1)",
+		ask(old, "SELECT pg_temp.progress()"));
+	for (int round = 0; !is_true(new, "SELECT pg_temp.is_filled()"); round++)
+	{
+		if (round % 25 == 0)
+			show_progress();
+		nap(200);
+	}
+	show_progress();
+
+	ask(new, "SELECT pg_temp.check_keys()");
+	puts("Analyzing, and refreshing materialized views.");
+	ask(new, "ANALYZE");
+	ask(new, "SELECT pg_temp.refresh_views($1)",
+		ask(old, "SELECT pg_temp.describe()"));
+	ask(new, "UPDATE snowflake_convert_online.state SET is_ready = true");
+	puts(
+		"The copy is filled, and follows the old database. Next, run cut-over.");
+}
+
+static bool
+is_cut_over(void)
+{
+	return is_true(old, "SELECT pg_temp.is_replaced_by($1)",
+				   ask(new, "SELECT pg_temp.identity()"));
+}
+
+void
+command_status(void)
+{
+	atexit(clean_up);
+	connect_to(old);
+	connect_to(new);
+	ask(old, "SELECT pg_temp.require_superuser('old')");
+	ask(new, "SELECT pg_temp.require_superuser('new')");
+	if (is_cut_over())
+	{
+		puts("The cut-over is done.");
+		return;
+	}
+
+	ask(old, "SELECT pg_temp.warn_if_closed()");
+	ask(new, "SELECT pg_temp.require_copy($1, 'begun')",
+		ask(old, "SELECT pg_temp.identity()"));
+	show_progress();
+	await_steady_workers();
+	check_schema();
+	puts(is_true(new, "SELECT is_ready FROM snowflake_convert_online.state") ?
+			 "The copy is ready for cut-over." :
+			 "Replication is running, but prepare has not finished.");
+}
+
+/* Everything that can be done or found out while the application still runs.
+ */
+static void
+get_ready(void)
+{
+	char   seconds[16];
+	double began;
+
+	ask(old, "CALL pg_temp.reopen()");
+	ask(new, "SELECT pg_temp.require_copy($1, 'ready')",
+		ask(old, "SELECT pg_temp.identity()"));
+	ask(old, "SELECT pg_temp.check_closable()");
+	await_steady_workers();
+	set_deadline(options.timeout,
+				 "reading the schema; the old database was not closed");
+	check_schema();
+
+	/* These take as long as they must, unless it is for a lock. */
+	set_deadline(0, NULL);
+	snprintf(seconds, sizeof(seconds), "%ds", options.timeout);
+	ask(new, "SELECT set_config('lock_timeout', $1, false)", seconds);
+	ask(new, "SELECT pg_temp.carry_properties($1)",
+		ask(old, "SELECT pg_temp.describe()"));
+	ask(new, "SELECT pg_temp.check_keys()");
+	ask(new, "SELECT pg_temp.refresh_views($1)",
+		ask(old, "SELECT pg_temp.describe()"));
+
+	set_deadline(options.timeout,
+				 "the copy was catching up; the old database was not closed");
+	carry_mark();
+	do
+	{
+		began = seconds_now();
+		await_marker(send_marker(), "SELECT pg_temp.watch_workers()");
+	} while (seconds_now() - began > NEARLY_CAUGHT_UP_SECONDS);
+}
+
+/*
+ * A second connection waits in the server for our first to end, and then opens
+ * the old database.  So that happens even if we are killed.
+ */
+static void
+switch_databases(void)
+{
+	Database	guard = {old->name, old->conninfo};
+	char		query[64];
+	const char *marker;
+	double		began;
+
+	connect_to(&guard);
+	snprintf(query, sizeof(query), "CALL pg_temp.reopen_after(%d, %d)",
+			 PQbackendPID(old->connection), options.timeout + 1);
+	PQsendQuery(guard.connection, query);
+	set_deadline(options.timeout, "the old database was closed");
+	puts("Closing the old database.");
+	began = seconds_now();
+	must_reopen = true;
+
+	ask(old, "SELECT pg_temp.close()");
+	while (is_true(old, "SELECT pg_temp.expel(since => '-infinity')"))
+		nap(2);
+	ask(old, "SELECT pg_temp.check_closable()");
+	marker = send_marker();
+	check_schema();
+	await_marker(marker, "SELECT pg_temp.watch_workers(patience => '0')");
+	carry_mark();
+
+	/* The commit goes apart, so that a step that outlasts us cannot commit
+	 * late. */
+	ask(new, "BEGIN");
+	ask(new, "SELECT pg_temp.finish_copy($1)",
+		ask(old, "SELECT pg_temp.last_facts()"));
+	signal(SIGINT, SIG_IGN);
+	signal(SIGTERM, SIG_IGN);
+	ask(new, "COMMIT");
+	ask(old, "SELECT pg_temp.stay_closed($1)",
+		ask(new, "SELECT pg_temp.identity()"));
+	must_reopen = false;
+	set_deadline(0, NULL);
+	printf("The new database opened after %.2f s.\n", seconds_now() - began);
+}
+
+static void
+unpublish(void)
+{
+	while (!is_true(old, "SELECT pg_temp.unpublish()"))
+		nap(2);
+}
+
+void
+command_cut_over(void)
+{
+	atexit(clean_up);
+	connect_and_claim(old);
+	connect_and_claim(new);
+	if (!is_cut_over())
+	{
+		get_ready();
+		switch_databases();
+	}
+	unpublish();
+	puts("The cut-over is done. Point the application at the new database.");
+}
+
+/* The old database comes first, since the new one may be out of reach. */
+void
+command_abort(void)
+{
+	atexit(clean_up);
+	connect_and_claim(old);
+	ask(old, "CALL pg_temp.reopen(even_if_replaced => true)");
+	unpublish();
+	puts("The old database is open, and is not being replicated.");
+
+	connect_and_claim(new);
+	ask(new, "SELECT pg_temp.abandon_copy($1)",
+		ask(old, "SELECT pg_temp.identity()"));
+}

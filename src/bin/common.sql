@@ -1,0 +1,92 @@
+--
+-- What every step uses.
+--
+-- The program makes the routines of all these files in each of its sessions, as temporary objects.
+-- So it installs nothing in the old database.  Each file says which database its routines are for.
+--
+
+-- Some routines name what only one of the two databases has.
+SET check_function_bodies = off;
+
+-- As a replica, a session fires no trigger of the user's, such as one that records DDL in a table.
+CREATE FUNCTION pg_temp.settle() RETURNS void LANGUAGE sql AS $$
+    SELECT set_config(name, value, false)
+    FROM pg_settings JOIN (VALUES ('session_replication_role', 'replica'), ('transaction_timeout', '0'), ('jit', 'off'),
+                                  ('check_function_bodies', 'on')) s (name, value) USING (name)
+    WHERE context = 'user' OR current_setting('is_superuser')::boolean
+$$;
+
+CREATE TEMPORARY VIEW this_database AS SELECT * FROM pg_database WHERE datname = current_database();
+
+CREATE FUNCTION pg_temp.identity() RETURNS text LANGUAGE sql AS $$
+    SELECT format('%s_%s', oid, system_identifier) FROM this_database, pg_control_system()
+$$;
+
+-- Unlike to_regclass, this needs no privilege on the schema.
+CREATE FUNCTION pg_temp.has_relation(schema text, relation text) RETURNS boolean LANGUAGE sql AS $$
+    SELECT EXISTS (SELECT FROM pg_class WHERE relname = $2 AND relnamespace = to_regnamespace($1))
+$$;
+
+CREATE FUNCTION pg_temp.edition() RETURNS text LANGUAGE sql AS $$
+    SELECT CASE WHEN pg_temp.has_relation('snowflake_catalog', 'mark') THEN 'C'
+                WHEN pg_temp.has_relation('snowflake_catalog', 'last_position') THEN 'plain' END
+$$;
+
+-- As in a dump, an extension's table counts only if it holds the user's data.  The mark is carried by other means,
+-- and the counts of backdated IDs need not be.
+CREATE TEMPORARY VIEW carried_tables AS
+SELECT c.oid::regclass AS relation, relpersistence, relreplident, extname
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+LEFT JOIN pg_depend ON (classid, objid, deptype) = (c.tableoid, c.oid, 'e') LEFT JOIN pg_extension e ON e.oid = refobjid
+WHERE relkind = 'r' AND relpersistence <> 't' AND (e.oid IS NULL OR c.oid = ANY (extconfig))
+  AND nspname NOT IN ('pg_catalog', 'information_schema', 'snowflake_convert_online')
+  AND NOT (nspname = 'snowflake_catalog' AND relname IN ('mark', 'backdated'));
+
+CREATE FUNCTION pg_temp.run(VARIADIC statements text[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    statement text;
+BEGIN
+    FOREACH statement IN ARRAY array_remove(coalesce(statements, '{}'), NULL) LOOP
+        EXECUTE statement;
+    END LOOP;
+END
+$$;
+
+CREATE FUNCTION pg_temp.refuse(message text, problems text[], hint text DEFAULT NULL) RETURNS void
+    LANGUAGE plpgsql AS $$
+BEGIN
+    IF problems <> '{}' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = message, DETAIL = concat_ws(E'\n', '- ' || array_to_string(problems, E'\n- '), hint);
+    END IF;
+END
+$$;
+
+CREATE FUNCTION pg_temp.require_superuser(side text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT current_setting('is_superuser')::boolean THEN
+        RAISE insufficient_privilege USING MESSAGE = format('role %I is not a superuser on the %s server', user, side);
+    END IF;
+END
+$$;
+
+CREATE FUNCTION pg_temp.run_lock(side text) RETURNS bigint LANGUAGE sql AS $$
+    SELECT CASE side WHEN 'old' THEN 8317708086016897024 ELSE 8317708086016897025 END
+$$;
+
+-- A run that was killed may have left a session that is still finishing its statement.
+CREATE FUNCTION pg_temp.lock_out_other_runs(side text) RETURNS void LANGUAGE plpgsql SET lock_timeout = '15s' AS $$
+BEGIN
+    PERFORM pg_advisory_lock(pg_temp.run_lock(side));
+EXCEPTION WHEN lock_not_available THEN
+    RAISE object_in_use USING
+        MESSAGE = format('another run of this program is using the %s database', side),
+        HINT = format('Stop it, or end its session, which is process %s.', (
+            SELECT min(pid) FROM pg_locks, this_database d WHERE (locktype, database) = ('advisory', d.oid) AND granted
+              AND classid::bigint << 32 | objid::bigint = pg_temp.run_lock(side)));
+END
+$$;
+
+CREATE FUNCTION pg_temp.claim(side text) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.require_superuser(side), pg_temp.lock_out_other_runs(side)
+$$;

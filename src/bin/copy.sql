@@ -1,0 +1,243 @@
+--
+-- Making the converted copy in the new database, and finishing it.
+--
+-- Until the cut-over, the copy takes no connection but a superuser's, and has a table for our state.
+--
+
+CREATE FUNCTION pg_temp.is_copy() RETURNS boolean LANGUAGE sql AS $$
+    SELECT pg_temp.has_relation('snowflake_convert_online', 'state')
+$$;
+
+-- At each end of a dump are commands for psql, with a random key.
+CREATE FUNCTION pg_temp.statements_of(dump text) RETURNS text LANGUAGE sql AS $$
+    SELECT substring(dump FROM '(\nSET .*\n)--\n-- PostgreSQL database dump complete')
+$$;
+
+-- A hash of each object in a dump, followed by its name.  A dump may hold passwords, so we keep no more of it.
+CREATE FUNCTION pg_temp.objects_of(dump text) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT encode(sha256(convert_to(regexp_replace(entry, '\s*(\nSET default_\w+ = [^\n]*\s*)*(\n--)?$', ''), 'UTF8')),
+                  'hex') || split_part(split_part(entry, E'\n', 1), '; Owner: ', 1)
+    FROM string_to_table(pg_temp.statements_of(dump), E'\n-- Name: ') WITH ORDINALITY e (entry, number) WHERE number > 1
+$$;
+
+CREATE FUNCTION pg_temp.check_schema(dump text) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.refuse('the old database''s schema has changed since prepare:', ARRAY(
+        SELECT DISTINCT substr(object, 65) FROM pg_temp.objects_of(dump) present (object)
+        FULL JOIN (SELECT unnest(objects) FROM snowflake_convert_online.state) former (object) USING (object)
+        WHERE present.object IS NULL OR former.object IS NULL ORDER BY 1 LIMIT 10),
+        'Take the change back. Or run abort, and prepare again with an empty database.')
+$$;
+
+-- It belongs to whoever installed it in the old database, or else to the database's owner if that role may install it.
+CREATE FUNCTION pg_temp.install_plain(script text) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET role = none AS $$
+BEGIN
+    PERFORM set_config('role', pg_get_userbyid(role), true), set_config('search_path', schema::text, true)
+    FROM (SELECT 1, typowner, typnamespace::regnamespace FROM pg_type
+          WHERE oid = (SELECT proargtypes[0] FROM pg_proc
+                       WHERE proname = 'layout_eq' AND pronamespace = to_regnamespace('snowflake_catalog'))
+          UNION ALL
+          SELECT 2, CASE WHEN has_schema_privilege(datdba, 'public', 'CREATE') THEN datdba
+                         ELSE to_regrole(quote_ident(user)) END, 'public'
+          FROM this_database ORDER BY 1 LIMIT 1) i (rank, role, schema);
+    EXECUTE script;
+END
+$$;
+
+-- Takes out what would refuse or change a replicated row, and returns the statements that put it back.  A partition
+-- has a copy of its parent's constraints, and an inheritance child may have one as its own too.
+CREATE FUNCTION pg_temp.set_aside() RETURNS text[] LANGUAGE plpgsql AS $$
+DECLARE
+    restorations text[] := '{}';
+    removal text;
+    restoration text;
+BEGIN
+    LOOP
+        FOR removal, restoration IN
+            SELECT format('ALTER %s DROP CONSTRAINT %I', holder, conname),
+                   format('ALTER %1$s ADD CONSTRAINT %2$I %3$s; COMMENT ON CONSTRAINT %2$I ON %4$s IS %5$L', holder,
+                          conname, pg_get_constraintdef(oid), regexp_replace(holder, '^TABLE ', ''),
+                          obj_description(oid, 'pg_constraint'))
+            FROM pg_constraint,
+                 coalesce('TABLE ' || nullif(conrelid, 0)::regclass, 'DOMAIN ' || contypid::regtype) holder
+            WHERE contype IN ('c', 'n') AND NOT convalidated AND coninhcount = 0
+            UNION ALL
+            SELECT format('ALTER TABLE %s DISABLE TRIGGER %I', relation, tgname),
+                   format('ALTER TABLE %s ENABLE %s TRIGGER %I', relation,
+                          CASE tgenabled WHEN 'A' THEN 'ALWAYS' ELSE 'REPLICA' END, tgname)
+            FROM pg_trigger JOIN carried_tables ON relation = tgrelid WHERE tgenabled IN ('A', 'R') AND extname IS NULL
+            UNION ALL
+            SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', oid::regclass),
+                   format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', oid::regclass)
+            FROM pg_class WHERE relforcerowsecurity AND relkind = 'r'
+        LOOP
+            EXECUTE removal;
+            restorations := restoration || restorations;
+        END LOOP;
+        EXIT WHEN NOT FOUND;
+    END LOOP;
+    RETURN restorations;
+END
+$$;
+
+CREATE FUNCTION pg_temp.convert(local_shard text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    schema regnamespace;
+BEGIN
+    PERFORM set_config('snowflake_id.shard', local_shard, true) WHERE local_shard IS NOT NULL;
+    FOR schema IN SELECT quote_ident(name) FROM wanted_schemas LOOP
+        RETURN QUERY EXECUTE format(
+            'SELECT unnest(warnings) FROM snowflake_catalog.convert_schema($1, $2, %L, widen => true, '
+            'dry_run => false, tables => NULL, callers_path => $3)', (SELECT layout FROM request))
+        USING schema, (SELECT shard FROM request), pg_temp.usual_path();
+    END LOOP;
+END
+$$;
+
+CREATE FUNCTION pg_temp.request_text() RETURNS text LANGUAGE sql AS $$
+    SELECT concat_ws(' ', '--shard ' || shard, '--layout ' || quote_literal(layout),
+                     (SELECT string_agg('--schema ' || quote_literal(name), ' ') FROM wanted_schemas),
+                     CASE WHEN is_plain THEN '--plain FILE' END) FROM request
+$$;
+
+CREATE FUNCTION pg_temp.make_copy(old jsonb, conninfo text, plain_script text, dump text) RETURNS void
+    LANGUAGE plpgsql AS $$
+DECLARE
+    minted_before text[];
+    all_warnings text[] := ARRAY(SELECT pg_temp.losses(old));
+BEGIN
+    -- This comes before the dump, whose default privileges could open it to other roles.
+    CREATE SCHEMA snowflake_convert_online;
+    CREATE TABLE snowflake_convert_online.keys (relation regclass, column_name name);
+    CREATE TABLE snowflake_convert_online.state (
+        old_identity text, request text, has_layout boolean, objects text[], restorations text[], warnings text[],
+        is_ready boolean);
+
+    EXECUTE pg_temp.statements_of(dump);
+    RESET ALL;
+    PERFORM pg_temp.settle(), pg_temp.carry_owner(old);
+    IF plain_script IS NOT NULL THEN
+        PERFORM pg_temp.install_plain(plain_script);
+    ELSIF pg_temp.edition() IS NULL THEN
+        CREATE EXTENSION snowflake_id SCHEMA public;
+    END IF;
+
+    -- The conversion judges by the sequences, since the tables are empty.
+    PERFORM pg_temp.carry_sequences(old -> 'sequences');
+    minted_before := ARRAY(SELECT (relid, column_name)::text FROM snowflake_catalog.minting_columns());
+    all_warnings := all_warnings || ARRAY(SELECT pg_temp.convert(old ->> 'local_shard'));
+    INSERT INTO snowflake_convert_online.keys SELECT relid, column_name FROM snowflake_catalog.minting_columns()
+    WHERE (relid, column_name)::text <> ALL (minted_before);
+
+    -- An extension has put its own rows there, which the old database has too.
+    PERFORM pg_temp.run(format('DELETE FROM ONLY %s', relation)) FROM carried_tables WHERE extname IS NOT NULL;
+    INSERT INTO snowflake_convert_online.state
+    SELECT old ->> 'identity', pg_temp.request_text(), layout IS NOT NULL, ARRAY(SELECT pg_temp.objects_of(dump)),
+           pg_temp.set_aside(), all_warnings, false FROM request;
+
+    PERFORM set_config('client_min_messages', 'error', true);
+    PERFORM pg_temp.carry_publications(old -> 'publications'), pg_temp.subscribe(conninfo, connect => false);
+    EXECUTE format('ALTER DATABASE %I CONNECTION LIMIT 0', current_database());
+END
+$$;
+
+CREATE FUNCTION pg_temp.show_warnings() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    warning text;
+BEGIN
+    FOR warning IN
+        SELECT w FROM snowflake_convert_online.state, unnest(warnings) WITH ORDINALITY u (w, n)
+        GROUP BY w ORDER BY max(n)
+    LOOP
+        RAISE WARNING '%', warning;
+    END LOOP;
+END
+$$;
+
+-- The stage is the one that the copy must have reached: "made", "begun" or "ready".
+CREATE FUNCTION pg_temp.require_copy(old text, stage text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    problem text := 'the new database is no copy under way; run prepare';
+BEGIN
+    IF pg_temp.is_copy() THEN
+        SELECT CASE WHEN old_identity <> old THEN 'the new database is a copy of another one than --old names'
+                    WHEN stage = 'begun' AND NOT pg_temp.has_begun() OR stage = 'ready' AND NOT is_ready
+                        THEN 'prepare has not finished; run it again' END
+        INTO problem FROM snowflake_convert_online.state;
+    END IF;
+    IF problem IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = problem;
+    END IF;
+END
+$$;
+
+CREATE FUNCTION pg_temp.check_request(old text) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.require_copy(old, 'made'), pg_temp.refuse('the copy was made with other options:',
+        ARRAY(SELECT request FROM snowflake_convert_online.state WHERE request <> pg_temp.request_text()),
+        'Give those again. Or run abort, and prepare with an empty database.')
+$$;
+
+-- The checks that a conversion makes of a column's rows, now that there are some.
+CREATE FUNCTION pg_temp.check_keys() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    key record;
+BEGIN
+    FOR key IN
+        SELECT *, snowflake_catalog.highest_id(relid, m.column_name) AS highest
+        FROM snowflake_convert_online.state, snowflake_convert_online.keys k
+        JOIN snowflake_catalog.minting_columns() m ON (relid, m.column_name) = (relation, k.column_name)
+    LOOP
+        IF NOT (key.has_layout OR snowflake_catalog.is_undated(key.highest, key.layout)
+                OR snowflake_catalog.is_recent(key.highest, key.layout)) THEN
+            RAISE invalid_parameter_value USING
+                MESSAGE = format('the IDs in table %s may have a layout, and none was given', key.relid),
+                DETAIL = format('The highest is %s.', key.highest),
+                HINT = 'Run abort, and prepare again with an empty database and --layout.';
+        END IF;
+        PERFORM snowflake_catalog.first_id_above(key.relid, key.column_name, key.highest,
+            coalesce(nullif(key.shard, snowflake_catalog.whichever_is_local()),
+                     lower(snowflake_catalog.local_shards())::integer), key.layout);
+    END LOOP;
+END
+$$;
+
+-- Each view was made after those that it reads, and so has a higher OID.
+CREATE FUNCTION pg_temp.refresh_views(old jsonb) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    PERFORM pg_temp.run(VARIADIC format('SELECT set_config(''search_path'', %L, true)', pg_temp.usual_path()) || ARRAY(
+        SELECT format('REFRESH MATERIALIZED VIEW %1$s; ANALYZE %1$s', name)
+        FROM pg_temp.items(old, 'filled_views') name WHERE to_regclass(name) IS NOT NULL
+        ORDER BY to_regclass(name)::oid));
+END
+$$;
+
+-- Parted from its slot, a subscription can be dropped within a transaction, and with the old database out of reach.
+CREATE FUNCTION pg_temp.drop_state() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (TABLE subscription) THEN
+        ALTER SUBSCRIPTION snowflake_convert_online DISABLE;
+        ALTER SUBSCRIPTION snowflake_convert_online SET (slot_name = NONE);
+        DROP SUBSCRIPTION snowflake_convert_online;
+    END IF;
+    DROP SCHEMA snowflake_convert_online CASCADE;
+END
+$$;
+
+CREATE FUNCTION pg_temp.finish_copy(old jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_temp.carry_sequences(old -> 'sequences');
+    PERFORM pg_temp.run(VARIADIC (SELECT restorations FROM snowflake_convert_online.state));
+    EXECUTE format('ALTER DATABASE %I CONNECTION LIMIT %s', current_database(), (old ->> 'limit')::integer);
+    PERFORM pg_temp.drop_state();
+END
+$$;
+
+CREATE FUNCTION pg_temp.abandon_copy(old text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF pg_temp.is_copy() THEN
+        PERFORM pg_temp.require_copy(old, 'made'), pg_temp.drop_state();
+        RAISE INFO 'The copy is unfinished, and stays closed. Drop it before you prepare again.';
+    END IF;
+END
+$$;

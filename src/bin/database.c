@@ -1,0 +1,278 @@
+/*
+ * database.c
+ *		Talking to the two databases, and giving up.
+ *
+ * Any error, signal or timeout ends the program through fail().  No message
+ * here shows a connection string or a statement, since either may hold a
+ * password.
+ */
+#include "database.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The SQL files of this folder, which the makefile turns into a string. */
+extern const char routines[];
+
+/* These override what a database or a role sets, for pg_dump and replication
+ * too. */
+static const char session_options[] =
+	"-c role=none -c search_path=pg_catalog,pg_temp -c standard_conforming_strings=on"
+	" -c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0"
+	" -c idle_session_timeout=0 -c synchronous_commit=on -c client_min_messages=warning"
+	" -c default_transaction_read_only=off -c default_transaction_isolation=read\\ committed"
+	" -c DateStyle=ISO -c quote_all_identifiers=off -c client_connection_check_interval=0";
+
+static const char *const security_options[] = {
+	"sslmode", "sslrootcert", "sslcrl",			 "sslcert",
+	"sslkey",  "gssencmode",  "channel_binding", NULL};
+
+static volatile sig_atomic_t caught_signal;
+static const char			*timed_task;
+
+void
+fail(const char *format, ...)
+{
+	va_list arguments;
+
+	fputs(PROGRAM ": error: ", stderr);
+	va_start(arguments, format);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	fputc('\n', stderr);
+	exit(EXIT_FAILURE);
+}
+
+static void
+note_signal(int number)
+{
+	caught_signal = number;
+}
+
+void
+catch_signals(void)
+{
+	/* With no SA_RESTART, a signal ends whichever system call is waiting. */
+	struct sigaction action = {.sa_handler = note_signal};
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGALRM, &action, NULL);
+}
+
+static void
+heed_signals(void)
+{
+	if (caught_signal == SIGALRM)
+		fail("timed out while %s", timed_task);
+	if (caught_signal != 0)
+		fail("interrupted");
+}
+
+/* Zero seconds means no deadline. */
+void
+set_deadline(int seconds, const char *task)
+{
+	timed_task = task;
+	alarm(seconds);
+}
+
+void
+nap(int milliseconds)
+{
+	poll(NULL, 0, milliseconds);
+	heed_signals();
+}
+
+/*
+ * libpq's complaints quote the string.  And it takes a mistyped URI for the
+ * name of a database, or part of a password with "@" or "/" in it for that of
+ * a host.
+ */
+void
+check_conninfo(const Database *database)
+{
+	const char		 *text = database->conninfo;
+	const char		 *last_at = strrchr(text, '@');
+	PQconninfoOption *options = PQconninfoParse(text, NULL);
+	bool			  is_bare_name = strpbrk(text, "=:@") == NULL;
+
+	if (options == NULL && !is_bare_name)
+		fail("--%s is not a valid connection string", database->name);
+	PQconninfoFree(options);
+
+	if (strncmp(text, "postgresql://", 13) == 0 ||
+		strncmp(text, "postgres://", 11) == 0)
+		if (last_at != NULL && last_at != strpbrk(strchr(text, '/') + 2, "@/"))
+			fail(
+				"in the URI for --%s, write a password's @ as %%40, and its / as %%2F",
+				database->name);
+}
+
+/* Our routines report with RAISE INFO. */
+static void
+show_notice(void *unused, const PGresult *notice)
+{
+	const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+
+	if (strcmp(PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED),
+			   "INFO") == 0)
+		puts(message);
+	else
+		fprintf(stderr, PROGRAM ": warning: %s\n", message);
+}
+
+/* Connects, and makes our routines, which are temporary. */
+bool
+try_connect(Database *database)
+{
+	const char *keywords[] = {"connect_timeout", "dbname",			 "options",
+							  "client_encoding", "application_name", NULL};
+	const char *values[] = {
+		"10", database->conninfo, session_options, "UTF8", PROGRAM, NULL};
+
+	database->connection = PQconnectdbParams(keywords, values, true);
+	if (PQstatus(database->connection) != CONNECTION_OK)
+		return false;
+	PQsetNoticeReceiver(database->connection, show_notice, NULL);
+	PQsetErrorContextVisibility(database->connection, PQSHOW_CONTEXT_NEVER);
+	database->result = PQexec(database->connection, routines);
+	return PQresultStatus(database->result) == PGRES_TUPLES_OK;
+}
+
+void
+connect_to(Database *database)
+{
+	if (!try_connect(database))
+		fail("cannot use the %s database: %s", database->name,
+			 PQerrorMessage(database->connection));
+}
+
+static void
+write_option(FILE *out, const char *keyword, const char *value)
+{
+	fprintf(out, "%s='", keyword);
+	for (; *value != '\0'; value++)
+		fprintf(out, strchr("'\\", *value) != NULL ? "\\%c" : "%c", *value);
+	fputs("' ", out);
+}
+
+/*
+ * Spells out the connection that we have, for a process that lacks our
+ * environment and our files of services and passwords.  Of the other options
+ * it keeps those that secure a connection, since an older libpq would not know
+ * them all.
+ */
+char *
+reusable_conninfo(const Database *database, bool with_password)
+{
+	PGconn			 *connection = database->connection;
+	PQconninfoOption *options = PQconninfo(connection);
+	char			 *text;
+	size_t			  length;
+	FILE			 *out = open_memstream(&text, &length);
+
+	if (options == NULL || out == NULL)
+		fail("out of memory");
+	for (PQconninfoOption *option = options; option->keyword != NULL; option++)
+		for (const char *const *kept = security_options; *kept != NULL; kept++)
+			if (option->val != NULL && strcmp(option->keyword, *kept) == 0)
+				write_option(out, option->keyword, option->val);
+	write_option(out, "host", PQhost(connection));
+	write_option(out, "port", PQport(connection));
+	write_option(out, "user", PQuser(connection));
+	write_option(out, "dbname", PQdb(connection));
+	write_option(out, "options", session_options);
+	if (with_password && PQconnectionUsedPassword(connection))
+		write_option(out, "password", PQpass(connection));
+	PQconninfoFree(options);
+	fclose(out);
+	return text;
+}
+
+/* The shell gets our texts as variables, so it never reads them as commands.
+ */
+char *
+dump_schema(const Database *database)
+{
+	char   *conninfo = reusable_conninfo(database, false);
+	char   *dump = NULL;
+	size_t	room = 0;
+	ssize_t length;
+	FILE   *output;
+
+	setenv("SNOWFLAKE_BINDIR", BINDIR, true);
+	setenv("SNOWFLAKE_CONNINFO", conninfo, true);
+	setenv("PGPASSWORD", PQpass(database->connection), true);
+	free(conninfo);
+
+	/* NOLINTNEXTLINE(cert-env33-c) */
+	output = popen(
+		"PATH=$SNOWFLAKE_BINDIR:$PATH; exec pg_dump --schema-only --encoding=UTF8"
+		" --no-publications --no-subscriptions --no-password"
+		" --dbname=\"$SNOWFLAKE_CONNINFO\"",
+		"r");
+	if (output == NULL)
+		fail("cannot run pg_dump");
+	length = getdelim(&dump, &room, '\0', output);
+	heed_signals();
+	if (pclose(output) != 0 || length < 0)
+		fail("pg_dump could not read the %s database", database->name);
+	unsetenv("PGPASSWORD");
+	return dump;
+}
+
+static _Noreturn void
+fail_query(const Database *database)
+{
+	const char *message =
+		PQresultErrorField(database->result, PG_DIAG_MESSAGE_PRIMARY);
+	const char *detail =
+		PQresultErrorField(database->result, PG_DIAG_MESSAGE_DETAIL);
+	const char *hint =
+		PQresultErrorField(database->result, PG_DIAG_MESSAGE_HINT);
+
+	if (message == NULL || PQstatus(database->connection) != CONNECTION_OK)
+		fail("lost the %s database: %s", database->name,
+			 PQerrorMessage(database->connection));
+	fail("%s%s%s%s%s", message, detail != NULL ? "\n" : "",
+		 detail != NULL ? detail : "", hint != NULL ? "\n" : "",
+		 hint != NULL ? hint : "");
+}
+
+const char *
+ask_with(Database *database, const char *const *texts, int count)
+{
+	PGconn		 *connection = database->connection;
+	struct pollfd input = {.fd = PQsocket(connection), .events = POLLIN};
+	PGresult	 *previous = database->result;
+
+	/* The previous result may hold one of the parameters. */
+	heed_signals();
+	PQsendQueryParams(connection, texts[0], count - 1, NULL, texts + 1, NULL,
+					  NULL, 0);
+	PQclear(previous);
+
+	/* The limit covers a signal that comes just before the wait. */
+	while (PQconsumeInput(connection) && PQisBusy(connection))
+	{
+		poll(&input, 1, 100);
+		heed_signals();
+	}
+	database->result = PQgetResult(connection);
+	PQclear(PQgetResult(connection));
+
+	if (PQresultStatus(database->result) == PGRES_COMMAND_OK)
+		return NULL;
+	if (PQresultStatus(database->result) != PGRES_TUPLES_OK)
+		fail_query(database);
+	if (PQntuples(database->result) == 0 ||
+		PQgetisnull(database->result, 0, 0))
+		return NULL;
+	return PQgetvalue(database->result, 0, 0);
+}

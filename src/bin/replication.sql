@@ -1,0 +1,154 @@
+--
+-- Filling the copy, and watching over that.
+--
+
+-- In the old database.  The publication's comment names the slots of its subscriber.
+CREATE FUNCTION pg_temp.published_for() RETURNS jsonb LANGUAGE sql AS $$
+    SELECT coalesce(obj_description(oid, 'pg_publication'), '{}')::jsonb FROM pg_publication
+    WHERE pubname = 'snowflake_convert_online'
+$$;
+
+CREATE FUNCTION pg_temp.publish(subscriber jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF pg_temp.published_for() IS NULL THEN
+        PERFORM pg_temp.refuse('the old database cannot be published:', ARRAY(SELECT pg_temp.data_problems()));
+        EXECUTE concat('CREATE PUBLICATION snowflake_convert_online',
+                       (SELECT ' FOR TABLE ' || string_agg('ONLY ' || relation, ', ') FROM carried_tables));
+        EXECUTE format('COMMENT ON PUBLICATION snowflake_convert_online IS %L', subscriber);
+    ELSIF pg_temp.published_for() <> subscriber THEN
+        RAISE object_in_use USING MESSAGE = 'the old database has another conversion; run abort to end that one';
+    END IF;
+END
+$$;
+
+-- A subscription that made its own slot would wait for itself, if both databases are on one server.
+CREATE FUNCTION pg_temp.make_slot() RETURNS void LANGUAGE sql AS $$
+    SELECT pg_create_logical_replication_slot(slot, 'pgoutput')
+    FROM (SELECT pg_temp.published_for() ->> 'slot') s (slot)
+    WHERE slot NOT IN (SELECT slot_name FROM pg_replication_slots)
+$$;
+
+CREATE FUNCTION pg_temp.progress() RETURNS jsonb LANGUAGE sql AS $$
+    SELECT jsonb_build_object('tables', count(*), 'bytes', coalesce(sum(pg_table_size(prrelid)), 0), 'lag', (
+        SELECT pg_current_wal_lsn() - confirmed_flush_lsn FROM pg_replication_slots
+        WHERE slot_name = pg_temp.published_for() ->> 'slot'))
+    FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid WHERE pubname = 'snowflake_convert_online'
+$$;
+
+-- Returns false if a slot is still in use, by a process that has been told to stop.
+CREATE FUNCTION pg_temp.unpublish() RETURNS boolean LANGUAGE plpgsql SET client_min_messages = error AS $$
+DECLARE
+    slot record;
+BEGIN
+    FOR slot IN
+        SELECT * FROM pg_replication_slots, pg_temp.published_for() subscriber
+        WHERE slot_name = subscriber ->> 'slot' OR slot_name LIKE subscriber ->> 'filling_slots'
+    LOOP
+        PERFORM pg_terminate_backend(slot.active_pid);
+        PERFORM pg_drop_replication_slot(slot.slot_name);
+    END LOOP;
+    DROP PUBLICATION IF EXISTS snowflake_convert_online;
+    RETURN true;
+EXCEPTION WHEN object_in_use OR undefined_object THEN
+    RETURN false;
+END
+$$;
+
+-- The rest is for the new database.
+CREATE TEMPORARY VIEW subscription AS
+SELECT oid FROM pg_subscription
+WHERE subname = 'snowflake_convert_online' AND subdbid = (SELECT oid FROM this_database);
+
+CREATE TEMPORARY VIEW subscribed_tables AS
+SELECT srrelid::regclass AS relation, srsubstate FROM pg_subscription_rel WHERE srsubid = (TABLE subscription);
+
+CREATE TEMPORARY VIEW workers AS
+SELECT pid, relid, received_lsn FROM pg_stat_subscription WHERE subid = (TABLE subscription) AND pid IS NOT NULL;
+
+-- The slot is named after the copy, so that one that was abandoned cannot take another's changes.
+CREATE FUNCTION pg_temp.slot() RETURNS text LANGUAGE sql AS $$
+    SELECT 'snowflake_convert_online_' || pg_temp.identity()
+$$;
+
+CREATE FUNCTION pg_temp.subscribe(conninfo text, connect boolean) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.run(format(
+        'CREATE SUBSCRIPTION snowflake_convert_online CONNECTION %L PUBLICATION snowflake_convert_online '
+        'WITH (slot_name = %L, connect = %L, create_slot = false, enabled = false, streaming = false)',
+        conninfo, pg_temp.slot(), connect::text))
+$$;
+
+CREATE FUNCTION pg_temp.subscriber() RETURNS jsonb LANGUAGE sql AS $$
+    SELECT jsonb_build_object('slot', pg_temp.slot(),
+                              'filling_slots', format('pg_%s_sync_%%_%s', oid, system_identifier))
+    FROM subscription, pg_control_system()
+$$;
+
+CREATE FUNCTION pg_temp.has_begun() RETURNS boolean LANGUAGE sql AS $$
+    SELECT is_ready OR EXISTS (TABLE subscribed_tables) FROM snowflake_convert_online.state
+$$;
+
+CREATE FUNCTION pg_temp.show_progress(old jsonb) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE INFO '%', (
+        SELECT format('%s of %s tables filled, %s of %s copied, lag %s', count(*) FILTER (WHERE srsubstate = 'r'),
+                      count(*), pg_size_pretty(coalesce(sum(pg_table_size(relation)), 0)),
+                      pg_size_pretty((old ->> 'bytes')::numeric),
+                      coalesce(pg_size_pretty((old ->> 'lag')::numeric), 'unknown, as the slot is gone'))
+        FROM subscribed_tables);
+END
+$$;
+
+-- A worker that fails leaves its error only in the log, and is started again a little later, for ever.  So we note
+-- each one that we see.  One that is too quick to be seen shows by the number of tables that are left.
+CREATE TEMPORARY TABLE sightings (pid integer PRIMARY KEY, relid oid, first_at timestamptz, last_at timestamptz);
+CREATE TEMPORARY TABLE tallies (tables_left integer PRIMARY KEY, first_at timestamptz);
+
+-- Fails if the workers do.  Returns whether they have been seen to keep running.
+CREATE FUNCTION pg_temp.watch_workers(patience interval DEFAULT
+        2 * current_setting('wal_retrieve_retry_interval')::interval + '5 seconds') RETURNS boolean
+    LANGUAGE plpgsql AS $$
+DECLARE
+    unfilled CONSTANT oid[] := ARRAY(SELECT relation FROM subscribed_tables WHERE srsubstate NOT IN ('s', 'r'));
+    failing text;
+BEGIN
+    INSERT INTO sightings SELECT pid, relid, now(), now() FROM workers ON CONFLICT (pid) DO UPDATE SET last_at = now();
+    INSERT INTO tallies VALUES (cardinality(unfilled), now()) ON CONFLICT DO NOTHING;
+
+    SELECT coalesce('fills ' || relid::regclass, 'applies changes') INTO failing
+    FROM sightings GROUP BY relid HAVING count(*) >= 3;
+    IF now() - patience > greatest((SELECT max(last_at) FROM sightings WHERE relid IS NULL),
+                                   (SELECT min(first_at) FROM tallies)) THEN
+        failing := 'applies changes';
+    ELSIF unfilled <> '{}' AND now() - patience > greatest((SELECT max(last_at) FROM sightings WHERE relid IS NOT NULL),
+                                                           (SELECT max(first_at) FROM tallies)) THEN
+        failing := 'fills ' || array_to_string(unfilled[:5]::regclass[], ' or ');
+    END IF;
+    IF failing IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the replication worker that %s has failed', failing),
+            DETAIL = format('Its error is in the new server''s log%s.', ', ' || pg_current_logfile()),
+            HINT = 'Remove the cause, and run this command again. Until then, or until you run abort, '
+                   'the old server keeps its WAL.';
+    END IF;
+    RETURN (SELECT count(DISTINCT relid IS NULL) >= 1 + (unfilled <> '{}')::integer FROM sightings
+            WHERE last_at = now() AND last_at > first_at + interval '0.2 seconds');
+END
+$$;
+
+-- If --old leads the new server to some other database, there is nothing there to subscribe to.
+CREATE FUNCTION pg_temp.check_subscribed(old jsonb) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.refuse('the copy does not follow the old database:', ARRAY(
+        SELECT format('it is sent %s tables, and the old database publishes %s', count(*), old ->> 'tables')
+        FROM subscribed_tables HAVING count(*) <> (old ->> 'tables')::bigint),
+        'The address in --old must lead to the same database from the new server. Run abort, and begin again.')
+$$;
+
+CREATE FUNCTION pg_temp.is_filled() RETURNS boolean LANGUAGE sql AS $$
+    SELECT pg_temp.watch_workers();
+    SELECT NOT EXISTS (SELECT FROM subscribed_tables WHERE srsubstate <> 'r')
+$$;
+
+-- One worker applies the commits in order, and reads no further until it has.
+CREATE FUNCTION pg_temp.has_received(marker pg_lsn) RETURNS boolean LANGUAGE sql AS $$
+    SELECT EXISTS (SELECT FROM workers WHERE relid IS NULL AND received_lsn >= marker)
+$$;

@@ -1,0 +1,35 @@
+-- What logical replication would refuse, lose or do twice, for convert_online.pl.
+CREATE DOMAIN grade AS integer;
+CREATE TABLE accounts (id serial PRIMARY KEY, balance integer, grade grade, doubled integer GENERATED ALWAYS AS (2 * balance) STORED);
+CREATE TABLE old_accounts (PRIMARY KEY (id)) INHERITS (accounts);
+INSERT INTO accounts (balance, grade) VALUES (-1, 99), (1, 1);
+INSERT INTO old_accounts (balance) VALUES (-2);
+ALTER TABLE accounts ADD CONSTRAINT solvent CHECK (balance >= 0) NOT VALID;
+COMMENT ON CONSTRAINT solvent ON accounts IS 'from now on';
+ALTER DOMAIN grade ADD CONSTRAINT low CHECK (VALUE < 10) NOT VALID;
+ALTER TABLE accounts OWNER TO owner, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+
+CREATE SCHEMA archive;
+CREATE TABLE archive.events (event text);
+ALTER TABLE archive.events REPLICA IDENTITY FULL;
+CREATE FUNCTION note_row() RETURNS trigger SECURITY DEFINER LANGUAGE plpgsql
+    AS 'BEGIN INSERT INTO archive.events VALUES (''row''); RETURN NULL; END';
+CREATE TRIGGER note AFTER INSERT ON accounts FOR EACH ROW EXECUTE FUNCTION note_row();
+ALTER TABLE accounts ENABLE ALWAYS TRIGGER note;
+
+CREATE TABLE documents (id bigint PRIMARY KEY, body json);
+ALTER TABLE documents REPLICA IDENTITY FULL;
+CREATE MATERIALIZED VIEW unfilled AS SELECT 1 / 0 AS n WITH NO DATA;
+
+CREATE SEQUENCE invoices;
+CREATE SEQUENCE tickets;
+SELECT setval('invoices', 101, false), setval('tickets', 7, true);
+
+CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert, truncate');
+CREATE PUBLICATION documents FOR TABLE documents;
+COMMENT ON PUBLICATION documents IS 'for the search index';
+ALTER PUBLICATION documents OWNER TO owner;
+
+CREATE FUNCTION note_ddl() RETURNS event_trigger LANGUAGE plpgsql
+    AS 'BEGIN INSERT INTO archive.events VALUES (TG_TAG); END';
+CREATE EVENT TRIGGER note ON ddl_command_end EXECUTE FUNCTION note_ddl();

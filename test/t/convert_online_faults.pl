@@ -1,0 +1,262 @@
+#!/usr/bin/perl
+# snowflake_convert_online checks before it acts, and never leaves the application with no database.
+use strict;
+use warnings;
+
+use Online;
+use PostgreSQL::Test::Utils qw(run_command slurp_file);
+use Test::More;
+
+my $old = Online::server('old', conf => 'max_prepared_transactions = 1');
+my $new = Online::server('new');
+my @prepare = qw(prepare --shard 5);
+
+sub lists
+{
+	my ($output, @patterns) = @_;
+	is(scalar(() = $output =~ /^- /mg), scalar @patterns, 'no other problem is listed')
+	  or diag $output;
+	like($output, qr/^- .*$_/m, $_) for @patterns;
+	return;
+}
+
+sub await_lock
+{
+	my ($server, $query) = @_;
+	return $server->session->await(
+		"SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query ~ '$query'"
+	);
+}
+
+subtest 'the command line' => sub {
+	like((run_command([qw(snowflake_convert_online --help)]))[0], qr/^  cut-over /m, 'has help');
+	for my $case (
+		[ 'begin with prepare', '--old', 'a' ],
+		[ 'both --old and --new', qw(status --old a) ],
+		[ 'status does not take --shard', qw(status --shard 1) ],
+		[ '--timeout must be a whole number', qw(cut-over --timeout 5m) ],
+		[ 'too many arguments', qw(status --new a --old host=a password=hunter2) ],
+		[ 'an option is unknown', qw(status --password=hunter2) ],
+		[ 'not a valid connection string', qw(status --new a --old), 'password=a hunter2' ],
+		[ 'not a valid connection string', qw(status --new a --old postgres:/u:hunter2@h/d) ],
+		[ 'as %40', qw(status --new a --old postgres://u:p@hunter2@h/d) ])
+	{
+		my ($message, @arguments) = @{$case};
+		like(
+			(run_command([ 'snowflake_convert_online', @arguments ]))[1],
+			qr/\A(?!.*hunter2).*\Q$message\E/s,
+			"$message, and no password");
+	}
+};
+
+subtest 'every problem is listed, and nothing is changed' => sub {
+	my $small = Online::server(
+		'small', conf => "wal_level = replica\nmax_replication_slots = 2\nmax_wal_senders = 2
+		max_logical_replication_workers = 1\nmax_worker_processes = 2");
+	my $move = Online->create('unfit', $small, $small);
+
+	$move->sql(old => <<'SQL');
+CREATE TABLE keyless (n integer);
+CREATE TABLE deferred (id integer PRIMARY KEY DEFERRABLE);
+CREATE UNLOGGED TABLE cache (id integer PRIMARY KEY);
+CREATE TABLE documents (body json);
+ALTER TABLE documents REPLICA IDENTITY FULL;
+SELECT lo_create(0);
+SQL
+	$move->sql(new => 'CREATE TABLE theirs ()');
+	my @found = map { $move->traces($_) } qw(old new);
+	my @problems = (
+		'wal_level = logical',
+		'keyless has no replica identity',
+		'deferred has no replica identity',
+		'cache is unlogged',
+		'documents cannot be compared.*json',
+		'large objects',
+		'not empty: it has table public.theirs',
+		'old server .* max_replication_slots',
+		'max_wal_senders',
+		'max_logical_replication_workers',
+		'max_worker_processes',
+		'new server .* max_(active_)?replication_');
+	splice @problems, -1 if $small->pg_version >= 18;
+	lists(
+		$move->attempt(qw(prepare --schema Public)),
+		@problems, 'no schema named "Public"',
+		'pass --shard');
+	$move->{$_}{conninfo} = $move->conninfo($_) . ' user=app' for qw(old new);
+	lists($move->attempt(@prepare), @problems, 'superuser on the old', 'superuser on the new');
+	is_deeply([ map { $move->traces($_) } qw(old new) ], \@found,
+		'both databases are as they were');
+	$small->stop;
+
+	$move = Online->create('lacking', $old, $new);
+	$old->sql('CREATE ROLE rare');
+	$new->sql($_)
+	  for 'DROP DATABASE "lacking new"',
+	  q{CREATE DATABASE "lacking new" TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'};
+	$move->sql(old => 'GRANT USAGE ON SCHEMA public TO rare');
+	lists(
+		$move->attempt(@prepare, qw(--plain snowflake_id_plain_core.sql)),
+		'lacks role rare',
+		'compare text differently',
+		'must name snowflake_id_plain.sql');
+	$move->{new} = $move->{old};
+	lists($move->attempt(@prepare), 'the same database');
+};
+
+subtest 'a conversion that is refused' => sub {
+	my $move = Online->create('refused', $old, $new);
+	my $found = $move->traces('old');
+
+	$move->sql(old =>
+		  'CREATE TABLE posts (id bigserial PRIMARY KEY CONSTRAINT small CHECK (id < 2 ^ 50))');
+	like($move->attempt(@prepare), qr/^failed: .*"small" would refuse new IDs/s, 'says why');
+	is($move->traces($_), $found, "and leaves the $_ database alone") for qw(old new);
+
+	$move->sql(old => 'ALTER TABLE posts DROP CONSTRAINT small; INSERT INTO posts VALUES (9e18)');
+	like(
+		$move->attempt(@prepare),
+		qr/^failed: .*may have a layout/s,
+		"so do another generator's IDs");
+	like(
+		$move->attempt('cut-over'),
+		qr/^failed: .*prepare has not finished/,
+		'which stop the cut-over');
+	like(
+		$move->attempt(@prepare, qw(--layout js)),
+		qr/^failed: .*other options/,
+		'options cannot change half way');
+	$move->run('abort') for 1 .. 2;
+	is($move->traces('old'), $found, 'abort leaves the old database as it was found');
+	like($move->attempt(@prepare), qr/^failed: .*not empty/s, 'and the copy cannot be used again');
+};
+
+my $move = Online->create('shop', $old, $new)->load(1000);
+$old->sql(
+	q{ALTER DATABASE "shop old" CONNECTION LIMIT 20; ALTER DATABASE "shop old" SET default_transaction_read_only = off;
+			CREATE ROLE admin LOGIN SUPERUSER PASSWORD 'hun\''ter 2'});
+my $hba = slurp_file($old->data_dir . '/pg_hba.conf');
+unlink $old->data_dir . '/pg_hba.conf';
+$old->append_conf('pg_hba.conf', "local all admin md5\n$hba");
+$old->reload;
+$move->{old}{conninfo} = $move->conninfo('old') . q{ user=admin password='hun\\\\\'ter 2'};
+
+sub is_open
+{
+	my ($name) = @_;
+	return is($move->traces('old') =~ s/\|\{snowflake.*//sr,
+		'20|{default_transaction_read_only=off}', $name)
+	  && ok($move->pgbench('old', qw(-t 2))->finish, 'and the application can write');
+}
+
+subtest 'prepare, interrupted at each step' => sub {
+	for my $step (
+		[ 'INT', old => 'LOCK orders', $old, 'LOCK TABLE' ],
+		[ 'KILL', new => 'LOCK pg_subscription IN SHARE MODE', $new, 'check_both' ],
+		[ 'INT', new => 'LOCK pg_extension IN SHARE MODE', $new, 'make_copy' ],
+		[ 'TERM', old => 'LOCK orders IN SHARE MODE', $old, 'publish' ],
+		[ 'INT', old => 'SELECT txid_current()', $old, 'make_slot' ])
+	{
+		my ($signal, $side, $statement, $server, $query) = @{$step};
+		my $blocker = $move->session($side);
+		$blocker->sql("BEGIN; $statement");
+		my $program = $move->launch(@prepare);
+		await_lock($server, $query);
+		$program->signal($signal);
+		$blocker->sql('ROLLBACK');
+		ok(!$program->finish, "$signal in $query");
+	}
+	is_open('the old database is open');
+
+	$move->sql(new => 'ALTER TABLE orders ADD CONSTRAINT wrong CHECK (id < 500)');
+	like(
+		$move->attempt(@prepare),
+		qr/^failed: .*worker that fills public.orders has failed.*new server's log/s,
+		'a table that cannot be filled stops it');
+	$move->sql(new => 'ALTER TABLE orders DROP CONSTRAINT wrong');
+	unlike($move->run(@prepare), qr/ter 2/, 'it then finishes, and shows no password');
+	like($move->attempt(@prepare), qr/^ok: .*keeps its sequence/s, 'and can be run once more');
+};
+
+subtest 'a cut-over that must not begin' => sub {
+	my $watcher = $move->session('old', 'user=app');
+	my $refuses = sub {
+		my ($pattern, @command) = @_;
+		return like($move->attempt(@command ? @command : 'cut-over'), qr/^failed: .*$pattern/s,
+			$pattern);
+	};
+
+	$move->sql(old => 'GRANT SELECT ON orders TO PUBLIC');
+	$refuses->(
+		'schema has changed since prepare:\n- TABLE orders; Type: ACL; Schema: public\nTake', $_
+	) for qw(cut-over status);
+	$move->sql(old => 'REVOKE SELECT ON orders FROM PUBLIC; SELECT lo_create(1)');
+	$refuses->('large objects');
+	$move->sql(old =>
+		  q{BEGIN; SELECT lo_unlink(1); COMMIT; BEGIN; DELETE FROM log; PREPARE TRANSACTION 'late'}
+	);
+	$refuses->("'late' is prepared");
+	$move->sql(old => q{COMMIT PREPARED 'late'});
+
+	$move->sql(new => q{ALTER TABLE log ADD CONSTRAINT wrong CHECK (entry <> 'halt')});
+	$move->sql(old => q{INSERT INTO log VALUES ('halt')});
+	$refuses->('worker that applies changes has failed');
+	$move->sql(new => 'ALTER TABLE log DROP CONSTRAINT wrong');
+
+	my $blocker = $move->session('new');
+	$blocker->sql('BEGIN; LOCK log');
+	$move->sql(old => q{INSERT INTO log VALUES ('behind')});
+	$refuses->('timed out while the copy was catching up', qw(cut-over --timeout 1));
+	$blocker->sql('ROLLBACK');
+	is($watcher->attempt('SELECT 1'), 'ok', 'the application was never shut out');
+};
+
+# The last step sets this sequence, so a lock on it holds the program while the old database is closed.
+subtest 'a cut-over that fails with the old database closed' => sub {
+	my %faults = (
+		'a timeout' => sub { },
+		'Ctrl-C' => sub { $_[0]->signal('INT') },
+		'a kill' => sub { $_[0]->signal('KILL') },
+		'a restart of the old server' => sub { $old->restart('immediate'); $_[0]->signal('TERM') },
+		'an error' => sub {
+			$new->sql(
+				q{SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event_type = 'Lock'}
+			);
+		});
+
+	for my $fault (sort keys %faults)
+	{
+		my $blocker = $move->session('new');
+		$blocker->sql('BEGIN; ALTER SEQUENCE orders_invoice_seq CACHE 2');
+		my $program = $move->launch('cut-over', $fault eq 'a timeout' ? qw(--timeout 4) : ());
+		await_lock($new, 'finish_copy');
+		$faults{$fault}->($program);
+		ok(!$program->finish, "$fault makes it fail");
+		$old->session->await(
+			q{SELECT datconnlimit = 20 FROM pg_database WHERE datname = 'shop old'})
+		  if $fault eq 'a kill';
+		$blocker->sql('ROLLBACK');
+		is_open('the old database has its former limit and settings') or diag $move->{output};
+	}
+
+	$move->run('cut-over');
+	is_deeply($move->rows('new'), $move->rows('old'), 'in the end, every row has arrived');
+};
+
+subtest 'abort, with the new server gone' => sub {
+	$move = Online->create('gone', $old, $new)->load(10);
+	my $found = $move->traces('old');
+
+	$move->run(@prepare);
+	$new->stop;
+	like($move->attempt('abort'), qr/^failed: .*cannot use the new database/s, 'says so');
+	is($move->traces('old'), $found, 'but frees the old one');
+	$new->start;
+	like(
+		$move->attempt('cut-over'),
+		qr/^failed: .*not being replicated/s,
+		'the stale copy cannot be used');
+	like($move->attempt('abort'), qr/^ok: .*Drop it/s, 'and a second abort ends its subscription');
+};
+
+done_testing();
