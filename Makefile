@@ -22,12 +22,12 @@ vpath $(EXTENSION)_%.c $(SOURCE)/src/modules
 NATIVE = script/native_prologue native/schema common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
-	common/mint_locally common/minting_columns $(TOOLS) native/planner native/ddl script/native_epilogue
+	common/mint_locally common/minting_columns common/roles $(TOOLS) native/planner native/ddl script/native_epilogue
 PLAIN_START = script/plain_prologue plain/state common/arguments \
 	$(addprefix plain/,layout read between text_formats plans mint local_shard) \
-	common/mint_locally plain/defaults common/minting_columns plain/position
+	common/mint_locally plain/defaults common/minting_columns common/roles plain/position
 PLAIN_END = plain/privileges script/plain_epilogue
-TOOLS = $(addprefix common/,layouts columns roles fences \
+TOOLS = $(addprefix common/,layouts columns fences \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
 CONVERT = carry_privileges properties views attachments obstacles rehearse lock widen undo sequences \

@@ -71,10 +71,17 @@ CREATE TABLE fit_narrowed (id bigserial);
 CREATE INDEX ON fit_narrowed ((id::integer)) WHERE id < 1000;
 CREATE TABLE paired (id bigserial, size integer, CHECK (id < 1000 AND size > 0));
 CREATE TABLE fit_paired (id bigserial, size integer, CHECK (id < 1000 OR size > 0));
+CREATE TABLE hashed (id bigserial) PARTITION BY HASH ((id::integer));
+CREATE TABLE fit_hashed (id bigserial) PARTITION BY HASH ((id % 7));
+CREATE TABLE fit_hashed_0 PARTITION OF fit_hashed FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE TABLE typecast (id bigserial, copy low GENERATED ALWAYS AS (id) STORED);
+CREATE TABLE fit_typecast (id bigserial, copy wide GENERATED ALWAYS AS (id) STORED);
+CREATE TABLE chained (id bigserial, next bigint GENERATED ALWAYS AS (id + 1) STORED CHECK (next < 1000));
+CREATE TABLE fit_chained (id bigserial, next bigint GENERATED ALWAYS AS (id + 1) STORED CHECK (next > 1));
 SELECT split_part(outcome(format($$%L, 'id', 5$$, name)), E'\n', 1)
-FROM unnest('{listed, copied, labelled, narrowed, paired}'::text[]) name;
+FROM unnest('{listed, copied, labelled, narrowed, paired, hashed, typecast, chained}'::text[]) name;
 SELECT name, outcome(format($$%L, 'id', 5$$, name)), failure(format('INSERT INTO %I DEFAULT VALUES', name))
-FROM unnest('{fit_ranged, fit_copied, fit_labelled, fit_narrowed, fit_paired}'::text[]) name;
+FROM unnest('{fit_ranged, fit_copied, fit_labelled, fit_narrowed, fit_paired, fit_hashed, fit_typecast, fit_chained}'::text[]) name;
 
 -- All that keeps ALTER TABLE from changing a type.
 CREATE FUNCTION parity(integer) RETURNS integer IMMUTABLE LANGUAGE sql RETURN $1 % 2;
@@ -101,11 +108,14 @@ CREATE INDEX ON indexed (parity(id));
 CREATE TABLE summarized (id integer);
 CREATE INDEX ON summarized USING brin (id int4_bloom_ops);
 CREATE TABLE dated (id integer, day date CHECK (day + id > day));
+CREATE TABLE halfway (id integer, kind integer) PARTITION BY LIST (kind);
+CREATE TABLE halfway_rest PARTITION OF halfway DEFAULT;
+CREATE INDEX ON ONLY halfway (id);
 CREATE TABLE lender (id bigint GENERATED ALWAYS AS IDENTITY);
 CREATE TABLE borrower (id bigint DEFAULT nextval('lender_id_seq'));
 SELECT regexp_replace(regexp_replace(outcome(format($$%L, 'id', 5, widen => true$$, name)), '\n    snowflake_convert_schema.*', ''),
                       'default value for ', '')
-FROM unnest('{generated, policed, triggered, nested, split, ancestor, whole, typed, indexed, summarized, dated, lender}'::text[]) name;
+FROM unnest('{generated, policed, triggered, nested, split, ancestor, whole, typed, indexed, summarized, dated, halfway, lender}'::text[]) name;
 
 -- A refusal is short, however much stands in the way.
 CREATE TABLE hub (id integer PRIMARY KEY);

@@ -72,10 +72,11 @@ $$;
 CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
     WITH used AS MATERIALIZED (
         SELECT DISTINCT refclassid::regclass AS catalog, refobjid FROM pg_shdepend, this_database d
-        WHERE dbid = d.oid OR (classid, objid) = ('pg_database'::regclass, d.oid)
+        WHERE CASE dbid WHEN d.oid THEN coalesce((pg_identify_object(classid, objid, 0)).schema, '') !~ '^pg_temp'
+                        ELSE (classid, objid) = ('pg_database'::regclass, d.oid) END
         UNION SELECT 'pg_authid'::regclass, datdba FROM this_database
-        UNION SELECT 'pg_authid'::regclass, relowner FROM pg_class WHERE oid >= 16384
-        UNION SELECT 'pg_tablespace'::regclass, reltablespace FROM pg_class WHERE oid >= 16384)
+        UNION SELECT 'pg_authid'::regclass, relowner FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't'
+        UNION SELECT 'pg_tablespace'::regclass, reltablespace FROM pg_class WHERE relpersistence <> 't')
     SELECT jsonb_build_object(
         'identity', pg_temp.identity(), 'edition', pg_temp.edition(),
         'local_shard', pg_temp.local_shard(), 'locale', pg_temp.locale(), 'owner', datdba::regrole,

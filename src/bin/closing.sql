@@ -95,6 +95,3 @@ BEGIN
     CALL pg_temp.reopen();
 END
 $$;
-
--- The program takes the result of this last statement as the sign that all went well.
-SELECT pg_temp.settle();

@@ -62,9 +62,8 @@ reopen(void)
 	return false;
 }
 
-/* Runs at every exit.  The alarm ends a wait for a server that has stopped
- * answering. */
-static void
+/* The alarm ends a wait for a server that has stopped answering. */
+void
 clean_up(void)
 {
 	signal(SIGALRM, SIG_DFL);
@@ -158,7 +157,6 @@ carry_mark(void)
 void
 command_prepare(void)
 {
-	atexit(clean_up);
 	connect_to(old);
 	connect_to(new);
 	for (const char **schema = options.schemas; *schema != NULL; schema++)
@@ -219,7 +217,6 @@ is_cut_over(void)
 void
 command_status(void)
 {
-	atexit(clean_up);
 	connect_to(old);
 	connect_to(new);
 	ask(old, "SELECT pg_temp.require_superuser('old')");
@@ -333,7 +330,6 @@ unpublish(void)
 void
 command_cut_over(void)
 {
-	atexit(clean_up);
 	connect_and_claim(old);
 	connect_and_claim(new);
 	if (!is_cut_over())
@@ -341,6 +337,7 @@ command_cut_over(void)
 		get_ready();
 		switch_databases();
 	}
+	ask(new, "SELECT pg_temp.unsubscribe()");
 	unpublish();
 	puts("The cut-over is done. Point the application at the new database.");
 }
@@ -349,7 +346,6 @@ command_cut_over(void)
 void
 command_abort(void)
 {
-	atexit(clean_up);
 	connect_and_claim(old);
 	ask(old, "CALL pg_temp.reopen(even_if_replaced => true)");
 	unpublish();
@@ -358,4 +354,5 @@ command_abort(void)
 	connect_and_claim(new);
 	ask(new, "SELECT pg_temp.abandon_copy($1)",
 		ask(old, "SELECT pg_temp.identity()"));
+	ask(new, "SELECT pg_temp.unsubscribe()");
 }

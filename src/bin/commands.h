@@ -24,5 +24,6 @@ extern void command_prepare(void);
 extern void command_status(void);
 extern void command_cut_over(void);
 extern void command_abort(void);
+extern void clean_up(void);
 
 #endif /* SNOWFLAKE_COMMANDS_H */

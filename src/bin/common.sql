@@ -5,16 +5,17 @@
 -- So it installs nothing in the old database.  Each file says which database its routines are for.
 --
 
--- Some routines name what only one of the two databases has.
-SET check_function_bodies = off;
+-- As a replica, a session fires no trigger of the user's, such as one that records DDL in a table.  And a terse log
+-- leaves out the statements that our routines run, which may hold a password.
+PREPARE settle AS
+SELECT set_config(name, value, false)
+FROM pg_settings JOIN (VALUES ('session_replication_role', 'replica'), ('log_error_verbosity', 'terse'),
+                              ('transaction_timeout', '0'), ('jit', 'off')) s (name, value) USING (name)
+WHERE context = 'user' OR current_setting('is_superuser')::boolean;
+EXECUTE settle;
 
--- As a replica, a session fires no trigger of the user's, such as one that records DDL in a table.
-CREATE FUNCTION pg_temp.settle() RETURNS void LANGUAGE sql AS $$
-    SELECT set_config(name, value, false)
-    FROM pg_settings JOIN (VALUES ('session_replication_role', 'replica'), ('transaction_timeout', '0'), ('jit', 'off'),
-                                  ('check_function_bodies', 'on')) s (name, value) USING (name)
-    WHERE context = 'user' OR current_setting('is_superuser')::boolean
-$$;
+-- Some routines name what only one of the two databases has.
+SET LOCAL check_function_bodies = off;
 
 CREATE TEMPORARY VIEW this_database AS SELECT * FROM pg_database WHERE datname = current_database();
 

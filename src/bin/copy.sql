@@ -115,7 +115,8 @@ BEGIN
 
     EXECUTE pg_temp.statements_of(dump);
     RESET ALL;
-    PERFORM pg_temp.settle(), pg_temp.carry_owner(old);
+    EXECUTE 'EXECUTE settle';
+    PERFORM pg_temp.carry_owner(old);
     IF plain_script IS NOT NULL THEN
         PERFORM pg_temp.install_plain(plain_script);
     ELSIF pg_temp.edition() IS NULL THEN
@@ -212,16 +213,17 @@ BEGIN
 END
 $$;
 
--- Parted from its slot, a subscription can be dropped within a transaction, and with the old database out of reach.
-CREATE FUNCTION pg_temp.drop_state() RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    IF EXISTS (TABLE subscription) THEN
-        ALTER SUBSCRIPTION snowflake_convert_online DISABLE;
-        ALTER SUBSCRIPTION snowflake_convert_online SET (slot_name = NONE);
-        DROP SUBSCRIPTION snowflake_convert_online;
-    END IF;
-    DROP SCHEMA snowflake_convert_online CASCADE;
-END
+-- Dropping a subscription forgets how far it has come, even if that is rolled back, and it would then apply changes
+-- twice.  So we only disable it here, and drop it once this has committed.
+CREATE FUNCTION pg_temp.drop_state() RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.run('ALTER SUBSCRIPTION snowflake_convert_online DISABLE') FROM subscription;
+    DROP SCHEMA snowflake_convert_online CASCADE
+$$;
+
+-- Parted from its slot, it can be dropped with the old database out of reach.
+CREATE FUNCTION pg_temp.unsubscribe() RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.run('ALTER SUBSCRIPTION snowflake_convert_online SET (slot_name = NONE)',
+                       'DROP SUBSCRIPTION snowflake_convert_online') FROM subscription
 $$;
 
 CREATE FUNCTION pg_temp.finish_copy(old jsonb) RETURNS void LANGUAGE plpgsql AS $$

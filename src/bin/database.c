@@ -35,6 +35,10 @@ static const char *const security_options[] = {
 static volatile sig_atomic_t caught_signal;
 static const char			*timed_task;
 
+/* With atexit, it would run after OpenSSL has shut down, and could not
+ * connect. */
+static void (*failure_hook)(void);
+
 void
 fail(const char *format, ...)
 {
@@ -45,6 +49,8 @@ fail(const char *format, ...)
 	vfprintf(stderr, format, arguments);
 	va_end(arguments);
 	fputc('\n', stderr);
+	if (failure_hook != NULL)
+		failure_hook();
 	exit(EXIT_FAILURE);
 }
 
@@ -55,11 +61,12 @@ note_signal(int number)
 }
 
 void
-catch_signals(void)
+catch_signals(void (*on_failure)(void))
 {
 	/* With no SA_RESTART, a signal ends whichever system call is waiting. */
 	struct sigaction action = {.sa_handler = note_signal};
 
+	failure_hook = on_failure;
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGALRM, &action, NULL);
@@ -142,7 +149,7 @@ try_connect(Database *database)
 	PQsetNoticeReceiver(database->connection, show_notice, NULL);
 	PQsetErrorContextVisibility(database->connection, PQSHOW_CONTEXT_NEVER);
 	database->result = PQexec(database->connection, routines);
-	return PQresultStatus(database->result) == PGRES_TUPLES_OK;
+	return PQresultStatus(database->result) == PGRES_COMMAND_OK;
 }
 
 void

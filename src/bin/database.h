@@ -20,7 +20,7 @@ typedef struct Database
 
 extern _Noreturn void fail(const char *format, ...)
 	__attribute__((format(printf, 1, 2)));
-extern void catch_signals(void);
+extern void catch_signals(void (*on_failure)(void));
 extern void set_deadline(int seconds, const char *task);
 extern void nap(int milliseconds);
 

@@ -166,7 +166,7 @@ main(int argc, char **argv)
 	check_conninfo(&options.old);
 	check_conninfo(&options.new);
 
-	catch_signals();
+	catch_signals(clean_up);
 	command->run();
 	return EXIT_SUCCESS;
 }

@@ -89,7 +89,8 @@ BEGIN
                 CASE WHEN p.fields ->> 'puballsequences' = 'true' THEN 'ALL SEQUENCES' END), ''),
             concat_ws(', ', CASE WHEN p.pubinsert THEN 'insert' END, CASE WHEN p.pubupdate THEN 'update' END,
                       CASE WHEN p.pubdelete THEN 'delete' END, CASE WHEN p.pubtruncate THEN 'truncate' END),
-            p.pubviaroot, CASE p.fields ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END);
+            p.pubviaroot::text,
+            CASE p.fields ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END);
         RETURN NEXT format('COMMENT ON PUBLICATION %I IS %L', p.pubname, obj_description(p.oid, 'pg_publication'));
 
         FOR member IN SELECT *, to_jsonb(r) AS fields FROM pg_publication_rel r WHERE prpubid = p.oid LOOP

@@ -15,6 +15,7 @@
 #include "catalog/pg_index.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_opfamily.h"
+#include "catalog/pg_partitioned_table.h"
 #include "catalog/pg_statistic.h"
 #include "miscadmin.h"
 #include "partitioning/partbounds.h"
@@ -22,7 +23,6 @@
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/partcache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
@@ -161,17 +161,35 @@ probe_child(Probe *probe, Oid child, const char *name)
 	UnlockRelationOid(child, AccessShareLock);
 }
 
-/* Partitions by range of the column are in order, but for any default one. */
+/*
+ * Partitions by range of the column are in order, but for any default one.  We
+ * ask the catalog, since loading a key with an expression runs its functions.
+ */
+static bool
+is_range_key(Relation table, AttrNumber number)
+{
+	HeapTuple tuple =
+		SearchSysCache1(PARTRELID, ObjectIdGetDatum(RelationGetRelid(table)));
+	Form_pg_partitioned_table key;
+	bool					  is_key;
+
+	if (!HeapTupleIsValid(tuple))
+		return false;
+	key = (Form_pg_partitioned_table) GETSTRUCT(tuple);
+	is_key = key->partstrat == PARTITION_STRATEGY_RANGE &&
+			 key->partattrs.values[0] == number &&
+			 heap_attisnull(tuple, Anum_pg_partitioned_table_partexprs, NULL);
+	ReleaseSysCache(tuple);
+	return is_key;
+}
+
 static void
 probe_children(Probe *probe, Relation table, AttrNumber number)
 {
-	char		*name = get_attname(RelationGetRelid(table), number, false);
-	PartitionKey key = RelationGetPartitionKey(table);
-	List		*children = NIL;
-	Oid			 catch_all = InvalidOid;
-	bool		 are_in_order = key != NULL &&
-						key->strategy == PARTITION_STRATEGY_RANGE &&
-						key->partattrs[0] == number;
+	char	 *name = get_attname(RelationGetRelid(table), number, false);
+	List	 *children = NIL;
+	Oid		  catch_all = InvalidOid;
+	bool	  are_in_order = is_range_key(table, number);
 	bool	  has_found = false;
 	ListCell *cell;
 

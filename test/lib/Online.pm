@@ -57,8 +57,7 @@ sub create
 		new => { server => $new, database => "$name new" }
 	}, $class;
 
-	$_->{server}->sql('CREATE DATABASE "' . $_->{database} =~ s/"/""/gr . '"')
-	  for @{$self}{qw(old new)};
+	$_->{server}->sql(qq{CREATE DATABASE "$_->{database}"}) for @{$self}{qw(old new)};
 	append_to_file("$self->{directory}/work.sql", $WORK);
 	return $self;
 }
@@ -134,7 +133,8 @@ sub rows
 	my ($self, $side) = @_;
 	my $session = $self->session($side);
 	my @tables = $self->sql(
-		old => q{SELECT oid::regclass FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p' AND oid >= 16384
+		old =>
+		  q{SELECT oid::regclass FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p' AND oid >= 16384
 				 AND relnamespace::regnamespace::text <> 'snowflake_catalog'});
 	return { map { $_ => scalar $session->sql("SELECT r::text FROM ONLY $_ r ORDER BY 1") }
 		  @tables };

@@ -81,6 +81,7 @@ CREATE POLICY newer ON shop.customers AS RESTRICTIVE USING (id > 7);
 REVOKE SELECT ON shop.recent FROM reader;
 REVOKE SELECT (id) ON shop.totals FROM reader;
 CREATE OR REPLACE VIEW shop.recent WITH (security_barrier) AS SELECT id, note FROM shop.orders WHERE id > 9;
+ALTER POLICY rounded ON shop.customers USING (id > 0 AND random()::numeric >= 5);
 DROP TRIGGER same ON shop.orders;
 DROP INDEX shop.partial;
 SQL

@@ -72,3 +72,4 @@ ALTER TABLE notes DISABLE TRIGGER ALL;
 ALTER TABLE lines_3 DISABLE TRIGGER ALL;
 ALTER TABLE customers DISABLE TRIGGER ALL;
 RESET search_path;
+CREATE POLICY rounded ON shop.customers USING (id > 0 AND random()::numeric::bigint >= 5);

@@ -90,9 +90,9 @@ SQL
 };
 
 subtest 'an equivalent database' => sub {
-	my $move = Online->create(q{we"ird $(x) 'db'}, $old, $new);
+	my $move = Online->create(q{we=ird $(x) `db` \\}, $old, $new);
 	my $has_filters = $old->pg_version >= 15;
-	my $name = q{"we""ird $(x) 'db' old"};
+	my $name = q{"we=ird $(x) `db` \\ old"};
 
 	$move->sql(old => <<"SQL" . slurp_file('test/t/convert_online.sql'));
 ALTER DATABASE $name OWNER TO owner;

@@ -7,6 +7,7 @@ INSERT INTO old_accounts (balance) VALUES (-2);
 ALTER TABLE accounts ADD CONSTRAINT solvent CHECK (balance >= 0) NOT VALID;
 COMMENT ON CONSTRAINT solvent ON accounts IS 'from now on';
 ALTER DOMAIN grade ADD CONSTRAINT low CHECK (VALUE < 10) NOT VALID;
+ALTER TABLE old_accounts OWNER TO owner;
 ALTER TABLE accounts OWNER TO owner, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 
 CREATE SCHEMA archive;
@@ -30,6 +31,6 @@ CREATE PUBLICATION documents FOR TABLE documents;
 COMMENT ON PUBLICATION documents IS 'for the search index';
 ALTER PUBLICATION documents OWNER TO owner;
 
-CREATE FUNCTION note_ddl() RETURNS event_trigger LANGUAGE plpgsql
+CREATE FUNCTION note_ddl() RETURNS event_trigger SECURITY DEFINER LANGUAGE plpgsql
     AS 'BEGIN INSERT INTO archive.events VALUES (TG_TAG); END';
 CREATE EVENT TRIGGER note ON ddl_command_end EXECUTE FUNCTION note_ddl();

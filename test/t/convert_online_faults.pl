@@ -151,7 +151,7 @@ sub is_open
 
 subtest 'prepare, interrupted at each step' => sub {
 	for my $step (
-		[ 'INT', old => 'LOCK orders', $old, 'LOCK TABLE' ],
+		[ 'INT', old => 'LOCK orders', $old, 'describe' ],
 		[ 'KILL', new => 'LOCK pg_subscription IN SHARE MODE', $new, 'check_both' ],
 		[ 'INT', new => 'LOCK pg_extension IN SHARE MODE', $new, 'make_copy' ],
 		[ 'TERM', old => 'LOCK orders IN SHARE MODE', $old, 'publish' ],
@@ -175,6 +175,7 @@ subtest 'prepare, interrupted at each step' => sub {
 		'a table that cannot be filled stops it');
 	$move->sql(new => 'ALTER TABLE orders DROP CONSTRAINT wrong');
 	unlike($move->run(@prepare), qr/ter 2/, 'it then finishes, and shows no password');
+	unlike(slurp_file($new->logfile), qr/ter 2/, "nor does the server's log");
 	like($move->attempt(@prepare), qr/^ok: .*keeps its sequence/s, 'and can be run once more');
 };
 

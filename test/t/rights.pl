@@ -183,6 +183,52 @@ SQL
 	return;
 }
 
+# Code can be reached from a table that shows none in its own constraints and indexes.
+sub detours
+{
+	my $convert = q{SELECT snowflake_convert_schema('%s', 5, widen => true)};
+
+	$admin->sql("CREATE SCHEMA $_ AUTHORIZATION tenant") for qw(casts reports);
+	$tenant->sql(<<'SQL');
+CREATE TYPE casts.colour AS ENUM ('red');
+CREATE FUNCTION casts.narrow(casts.colour) RETURNS integer IMMUTABLE LANGUAGE sql RETURN tenant.who(1);
+CREATE FUNCTION casts.wide(casts.colour) RETURNS bigint IMMUTABLE LANGUAGE sql RETURN tenant.who(1);
+CREATE CAST (casts.colour AS integer) WITH FUNCTION casts.narrow AS IMPLICIT;
+CREATE CAST (casts.colour AS bigint) WITH FUNCTION casts.wide AS IMPLICIT;
+CREATE TYPE casts.shade AS ENUM ('dark');
+CREATE FUNCTION casts.wide(casts.shade) RETURNS bigint IMMUTABLE LANGUAGE sql RETURN tenant.who(1);
+CREATE CAST (casts.shade AS bigint) WITH FUNCTION casts.wide(casts.shade) AS IMPLICIT;
+CREATE TABLE casts.shaded (id casts.shade);
+CREATE TABLE casts.keys (id serial PRIMARY KEY);
+CREATE TABLE casts.painted (id casts.colour REFERENCES casts.keys);
+INSERT INTO casts.keys DEFAULT VALUES;
+INSERT INTO casts.painted VALUES ('red');
+
+CREATE TABLE tenant.top (kind integer, id bigint DEFAULT next_snowflake_id(5)) PARTITION BY LIST (kind);
+CREATE INDEX ON tenant.top ((id + tenant.who(1)));
+CREATE TABLE tenant.middle PARTITION OF tenant.top FOR VALUES IN (1) PARTITION BY RANGE (id);
+CREATE VIEW tenant.computed AS SELECT tenant.who(1) AS id;
+
+CREATE TABLE reports.sales (id serial PRIMARY KEY);
+CREATE VIEW reports.listed AS SELECT id FROM reports.sales WHERE id > tenant.who(0);
+SQL
+	runs_as("SELECT snowflake_backdated_id('$_', 'id', '2025-06-01', 8191)",
+		'ok tenant', "backdating in $_")
+	  for qw(casts.shaded tenant.computed);
+	runs_as(sprintf($convert, 'casts'), 'ok tenant', "a foreign key's cast");
+	runs_as(
+		q{SELECT snowflake_create_partitions('tenant.middle', '2025-06-01', '2025-06-02', '1 day')},
+		'ok tenant',
+		'an inherited index');
+
+	$admin->sql('CREATE MATERIALIZED VIEW report AS TABLE reports.listed');
+	runs_as(sprintf($convert, 'reports'),
+		'2BP01 tenant', "the caller's materialized view of another's view");
+	$admin->sql(
+		'DROP MATERIALIZED VIEW report; CREATE MATERIALIZED VIEW report AS TABLE reports.sales');
+	return runs_as(sprintf($convert, 'reports'), 'ok tenant', 'but not one of a bare table');
+}
+
 # To check the foreign key, the owner of one table would have to read the other's.
 sub two_owners
 {
@@ -210,8 +256,17 @@ for my $edition ([ c => 'CREATE EXTENSION snowflake_id' ], [ plain => $plain_edi
 	subtest "$name: partitions" => \&partitions;
 	subtest "$name: reading a table as its owner" => \&answers;
 	subtest "$name: code that tries to outlast its fence" => \&leftovers;
+	subtest "$name: detours" => \&detours;
 	subtest "$name: the tables of two other owners" => \&two_owners;
 }
+
+subtest 'the first ID, which looks at every minting column' => sub {
+	open_database('unused', 'CREATE EXTENSION snowflake_id');
+	$tenant->sql(
+		'CREATE TABLE tenant.top (n bigint, id bigint DEFAULT next_snowflake_id(5)) PARTITION BY LIST ((n + tenant.who(1)));
+		 CREATE TABLE tenant.rest PARTITION OF tenant.top DEFAULT');
+	runs_as('SELECT next_snowflake_id(5)', 'ok', 'runs no partition key');
+};
 
 subtest 'the plain installer' => sub {
 	open_database('squatted');

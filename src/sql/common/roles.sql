@@ -2,6 +2,17 @@
 -- Roles and ownership.
 --
 
+-- From PostgreSQL 16, to be a member of a role need not give any of its rights.
+CREATE FUNCTION snowflake_catalog.can_act_as(role oid, other oid) RETURNS boolean
+    STABLE LANGUAGE sql
+    RETURN pg_has_role(role, other, CASE WHEN current_setting('server_version_num')::integer < 160000
+                                         THEN 'MEMBER' ELSE 'USAGE, SET, MEMBER WITH ADMIN OPTION' END);
+COMMENT ON FUNCTION snowflake_catalog.can_act_as IS 'whether a role has another''s rights, or can take them';
+
+CREATE FUNCTION snowflake_catalog.is_lesser(role oid) RETURNS boolean
+    STABLE LANGUAGE sql RETURN NOT snowflake_catalog.can_act_as(role, to_regrole(quote_ident(current_user)));
+COMMENT ON FUNCTION snowflake_catalog.is_lesser IS 'whether a role is unable to act as the current one';
+
 CREATE FUNCTION snowflake_catalog.role_name(role oid) RETURNS text
     STABLE LANGUAGE sql
     RETURN CASE role WHEN 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(role)) END;

@@ -9,10 +9,10 @@ CREATE FUNCTION snowflake_catalog.own_tables() RETURNS SETOF oid
 BEGIN ATOMIC
     SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid >= 16384
-      AND (pg_get_userbyid(nspowner) = 'pg_database_owner' OR pg_has_role(nspowner, current_user, 'MEMBER'))
+      AND (pg_get_userbyid(nspowner) = 'pg_database_owner' OR NOT snowflake_catalog.is_lesser(nspowner))
       AND NOT EXISTS (
           SELECT FROM snowflake_catalog.family(c.oid) member JOIN pg_class m ON m.oid = member
-          WHERE NOT pg_has_role(m.relowner, current_user, 'MEMBER') OR m.relkind = 'f'
+          WHERE snowflake_catalog.is_lesser(m.relowner) OR m.relkind = 'f'
              OR m.oid = ANY (ARRAY(SELECT relation FROM pg_locks
                                    WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock'
                                      AND EXISTS (SELECT FROM pg_class WHERE relrewrite <> 0))));

@@ -29,7 +29,9 @@ $script$;
                 UNION ALL
                 SELECT tableoid, oid, oprowner FROM pg_operator WHERE oprnamespace = to_regnamespace('<target>')
                     AND to_regtype('<target>.snowflake_layout') IN (oprleft, oprright)
-            ) p (catalog, oid, owner) WHERE NOT pg_has_role(owner, current_user, 'MEMBER')
+            ) p (catalog, oid, owner)
+            WHERE NOT pg_has_role(owner, current_user, CASE WHEN current_setting('server_version_num')::integer < 160000
+                                  THEN 'MEMBER' ELSE 'USAGE, SET, MEMBER WITH ADMIN OPTION' END)
         LOOP
             RAISE insufficient_privilege USING
                 MESSAGE = format('%s belongs to role %s, whose code would run with your rights', part.name, part.owner),

@@ -2,18 +2,34 @@
 -- Making sure that a table will take a row with a new ID.
 --
 
+CREATE FUNCTION snowflake_catalog.column_users(relation regclass, column_names name[])
+    RETURNS TABLE (classid oid, objid oid, objsubid integer) STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT d.classid, d.objid, d.objsubid
+    FROM pg_attribute JOIN pg_depend d ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
+    WHERE attrelid = relation AND attname = ANY (column_names);
+END;
+COMMENT ON FUNCTION snowflake_catalog.column_users IS 'the objects that depend on these columns of one table';
+
 -- Each test is an expression on the table's columns that is false, or fails, if a row would be refused.  A cast to
 -- a short string would cut the value where storing it fails.
 CREATE FUNCTION snowflake_catalog.row_tests(relation regclass, column_name name)
     RETURNS TABLE (object text, test text, is_alone boolean)
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
-    WITH users AS MATERIALIZED (
-        SELECT classid, objid, objsubid
-        FROM pg_attribute
-        JOIN pg_depend ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
-        WHERE (attrelid, attname) = (relation, column_name))
-    SELECT format('constraint "%s"', conname), pg_get_expr(conbin, conrelid), cardinality(conkey) = 1
+    WITH direct AS MATERIALIZED (
+        SELECT * FROM snowflake_catalog.column_users(relation, ARRAY[column_name])
+    ), generated AS MATERIALIZED (
+        SELECT attname, atttypid, atttypmod, attinhcount, pg_get_expr(adbin, adrelid) AS expression,
+               (SELECT count(DISTINCT v) FROM regexp_matches(adbin::text, ':varattno [0-9]+', 'g') v) = 1 AS is_alone
+        FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+        WHERE adrelid = relation AND attgenerated <> '' AND EXISTS (
+            SELECT FROM direct
+            WHERE (classid, objid, objsubid) IN ((d.tableoid, d.oid, 0), ('pg_class'::regclass, adrelid, adnum)))
+    ), users AS MATERIALIZED (
+        SELECT * FROM snowflake_catalog.column_users(relation, column_name || ARRAY(SELECT attname FROM generated)))
+    SELECT format('constraint "%s"', conname), pg_get_expr(conbin, conrelid),
+           cardinality(conkey) = 1 AND (k.tableoid, k.oid) IN (SELECT classid, objid FROM direct)
     FROM pg_constraint k WHERE (k.tableoid, k.oid) IN (SELECT classid, objid FROM users)
       AND contype = 'c' AND conislocal AND (to_jsonb(k) ->> 'conenforced')::boolean IS NOT FALSE
     UNION ALL
@@ -32,11 +48,11 @@ BEGIN ATOMIC
     SELECT format('generated column "%s"', attname),
            format(CASE typcategory WHEN 'S' THEN '(%1$s)::%2$s::text = (%1$s)::%3$s::text'
                                    ELSE 'num_nulls((%1$s)::%2$s) >= 0' END,
-                  pg_get_expr(adbin, adrelid), format_type(atttypid, atttypmod), format_type(atttypid, -1)), false
-    FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum) JOIN pg_type t ON t.oid = atttypid
-    WHERE adrelid = relation AND attgenerated <> '' AND attinhcount = 0 AND EXISTS (
-        SELECT FROM users
-        WHERE (classid, objid, objsubid) IN ((d.tableoid, d.oid, 0), ('pg_class'::regclass, adrelid, adnum)));
+                  expression, format_type(atttypid, atttypmod), format_type(atttypid, -1)), is_alone
+    FROM generated JOIN pg_type t ON t.oid = atttypid WHERE attinhcount = 0
+    UNION ALL
+    SELECT 'the partition key', format('num_nulls(%s) >= 0', pg_get_expr(partexprs, partrelid)), false
+    FROM pg_partitioned_table WHERE partrelid = relation AND partexprs IS NOT NULL;
 END;
 COMMENT ON FUNCTION snowflake_catalog.row_tests IS 'what a table computes from a column when a row is stored';
 
@@ -46,11 +62,14 @@ CREATE FUNCTION snowflake_catalog.passes(relation regclass, column_name name, id
     RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     query CONSTANT text := (
-        SELECT format('SELECT %s FROM (SELECT %s) t', test, string_agg(format(
-            CASE WHEN attname = column_name THEN '%3$L::bigint AS %1$I'
-                 ELSE '(SELECT %2$s FROM pg_am LIMIT 0) AS %1$I' END,
-            attname, 'NULL::' || format_type(atttypid, atttypmod), id), ', '))
-        FROM pg_attribute WHERE attrelid = relation AND attnum <> 0 AND NOT attisdropped);
+        SELECT format('SELECT %s FROM (SELECT %s FROM (SELECT %s) t) t', test,
+            string_agg(concat(CASE WHEN attgenerated <> '' THEN format(
+                '(%s)::%s AS ', snowflake_catalog.column_default(relation, attname), type) END,
+                quote_ident(attname)), ', '),
+            string_agg(format(CASE WHEN attname = column_name THEN '%3$L::bigint AS %1$I'
+                                   ELSE '(SELECT NULL::%2$s FROM pg_am LIMIT 0) AS %1$I' END, attname, type, id), ', '))
+        FROM pg_attribute, format_type(atttypid, atttypmod) type
+        WHERE attrelid = relation AND attnum <> 0 AND NOT attisdropped);
     answer json;
 BEGIN
     IF is_alone THEN
@@ -65,7 +84,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.passes IS 'false if a test is sure to refuse an ID, or may fail on it';
 
--- A partition that is out of the ID's range will not be sent it.  Nor will an inheritance child that is already full.
+-- A partition that is out of the ID's range will not be sent it.  Nor will an inheritance child whose
+-- constraints would refuse the sequence's next number too.
 CREATE FUNCTION snowflake_catalog.refuser(root regclass, relation regclass, column_name name, id bigint) RETURNS text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC

@@ -17,6 +17,7 @@ DECLARE
     triggers CONSTANT regprocedure[] := snowflake_catalog.trigger_functions(
         narrow.relations || snowflake_catalog.dependent_views(narrow.relations, narrow.column_names));
     old_faults text[];
+    originals text[];
     checked regprocedure[];
     failed regprocedure[];
 BEGIN
@@ -37,10 +38,14 @@ BEGIN
     SELECT * INTO statements, undo, warnings, cutover_id
     FROM snowflake_catalog.plan_conversion(keys, key_names, shard, layout, widen, whole_schema, dry_run);
     IF NOT dry_run THEN
+        originals := snowflake_catalog.definitions(narrow.relations, narrow.column_names);
         PERFORM snowflake_catalog.run_plan(statements, callers_path, announce => whole_schema);
     END IF;
 
     IF widens AND NOT dry_run THEN
+        undo := array_replace(undo, snowflake_catalog.undo_call(narrow.relations, narrow.column_names, narrow.types),
+            snowflake_catalog.undo_call(narrow.relations, narrow.column_names, narrow.types, originals,
+                                        snowflake_catalog.definitions(narrow.relations, narrow.column_names)));
         WITH faults AS MATERIALIZED (SELECT * FROM snowflake_catalog.routine_faults(callers_path))
         SELECT ARRAY(SELECT format('routine %s does not suit the wider columns: %s', routine,
                                    snowflake_catalog.brief_list(array_agg(fault), 2))

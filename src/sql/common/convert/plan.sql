@@ -8,9 +8,7 @@
 CREATE FUNCTION snowflake_catalog.plan_default_undo(relation regclass, column_name name) RETURNS text[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
-    SELECT array_agg(CASE WHEN snowflake_catalog.uses_own_types(statement)
-                          THEN snowflake_catalog.as_owner(relid, statement) ELSE statement END
-                     ORDER BY relid <> relation, relid::text)
+    SELECT array_agg(snowflake_catalog.parsed_as_owner(relid, statement) ORDER BY relid <> relation, relid::text)
     FROM snowflake_catalog.family(relation) relid, snowflake_catalog.column_default(relid, column_name) expression,
          format('ALTER TABLE %s%s ALTER COLUMN %I %s', CASE WHEN relid <> relation THEN 'ONLY ' END, relid, column_name,
                 coalesce('SET DEFAULT ' || expression, 'DROP DEFAULT')) statement
@@ -108,9 +106,9 @@ BEGIN
         warnings := warnings
             || ARRAY(SELECT snowflake_catalog.old_id_warnings(relation, column_name, highest_id, shard, layout));
     END IF;
-    warnings := warnings || ARRAY(SELECT format('table %s needs attention: %s', relation, problem)
-                                  FROM snowflake_catalog.partition_outlook(relation, column_name, layout)
-                                  WHERE problem IS NOT NULL);
+    warnings := warnings || ARRAY(
+        SELECT format('table %s needs attention: %s', member, problem) FROM snowflake_catalog.family(relation) member,
+            snowflake_catalog.partition_outlook(member, column_name, layout) WHERE problem IS NOT NULL);
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_key IS 'checks that a column can take new IDs, and mints the first';

@@ -5,7 +5,7 @@
 -- under a name of PostgreSQL's choosing.
 --
 
--- PostgreSQL may have given the name to a sibling, whose own turn will come.
+-- PostgreSQL may have given the name to another partition's share, which is moved aside until it gets its own.
 CREATE FUNCTION snowflake_catalog.name_share(root_index regclass, partition regclass, name name) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -41,6 +41,9 @@ BEGIN
             replace(source.copy, '\', '\\'), 'g');
     END LOOP;
     EXECUTE coalesce(statement, 'SELECT');
+
+    -- The answer goes into later trials, so the code that has just run must have no say in it.
+    SET LOCAL search_path = pg_catalog, pg_temp;
     RETURN (SELECT string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
             FROM pg_attribute WHERE attrelid = to_regclass('pg_temp.snowflake_rehearsal'));
 END
@@ -52,8 +55,7 @@ CREATE FUNCTION snowflake_catalog.try_as_owner(
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     new_columns := snowflake_catalog.ask_as(
-        (SELECT relowner FROM pg_class
-         WHERE oid = relation AND snowflake_catalog.uses_own_types(statement) IS NOT FALSE),
+        (SELECT relowner FROM pg_class WHERE oid = relation),
         format('SELECT snowflake_catalog.run_on_copies(%L, %L, %L)', statement, sources, changes));
 EXCEPTION WHEN syntax_error_or_access_rule_violation OR feature_not_supported THEN
     failure := SQLERRM;

@@ -28,7 +28,7 @@ COMMENT ON FUNCTION snowflake_catalog.is_users_routine IS 'false for the routine
 
 -- Returns a query for the routine's faults, as one array.  It runs under the
 -- routine's search_path, so it qualifies every name.  Storing a bigint in an integer
--- variable is no error until the value is large, so it is among the lesser findings.
+-- variable is no error until the value is large, so the checker counts it as a matter of speed.
 -- XX000 is what the checker says of a statement that follows a faulty one.  A null
 -- stands for a statement that the role had no right to check.
 CREATE FUNCTION snowflake_catalog.check_query(routine oid, trigger oid) RETURNS text
@@ -63,7 +63,8 @@ COMMENT ON FUNCTION snowflake_catalog.path_of IS 'the search_path under which a 
 
 -- A check can run the code of whatever a routine names.  So if the caller's own routine names a lesser role's table,
 -- type or function, even by way of other routines and views, that role must check it.  A name counts if its first word
--- appears, and so does its schema's, there or in the path.  An operator has the empty word, which always appears.
+-- appears, and so does its schema's, there or in the path.  An operator's name has no word, so it counts as always
+-- appearing.
 CREATE FUNCTION snowflake_catalog.lesser_roles_named(callers_path text) RETURNS TABLE (routine oid, role oid)
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC

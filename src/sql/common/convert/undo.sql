@@ -4,21 +4,9 @@
 -- This is planned when it is run, so views, policies and privileges stay as they are by then.
 --
 -- But an expression remembers the widening: id % 1000 became id % (1000)::bigint, and an index
--- on that would match no query on an integer.  So the undo holds the definitions from before, and
--- uses one wherever the present one differs from it only by such casts.
+-- on that would match no query on an integer.  So the undo maps each definition that the conversion
+-- changed to what it was before, and uses that one if nobody has changed it since.
 --
-
-CREATE FUNCTION snowflake_catalog.without_casts(definition text) RETURNS text
-    IMMUTABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
-DECLARE
-    -- The operand may have parentheses of its own, and hold two more levels of them.
-    shorter CONSTANT text := regexp_replace(
-        definition, '(?:[(](([^()]|[(]([^()]|[(][^()]*[)])*[)])*)[)])?::(smallint|integer|bigint|numeric)', '\1', 'g');
-BEGIN
-    RETURN CASE WHEN shorter = definition THEN shorter ELSE snowflake_catalog.without_casts(shorter) END;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.without_casts IS 'a definition, less its casts between numbers';
 
 -- An inheritance child may have a constraint both from its parent and as its own, so those are left to ALTER TABLE.
 CREATE FUNCTION snowflake_catalog.expression_parts(relations regclass[], column_names name[])
@@ -26,49 +14,60 @@ CREATE FUNCTION snowflake_catalog.expression_parts(relations regclass[], column_
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     WITH rebuilt AS MATERIALIZED (SELECT * FROM snowflake_catalog.dependents(relations, column_names))
-    SELECT removal, snowflake_catalog.as_owner(relation, definition) FROM (
-        SELECT indrelid, format('DROP INDEX %s', indexrelid::regclass),
+    (
+        SELECT format('DROP INDEX %s', indexrelid::regclass), snowflake_catalog.parsed_as_owner(indrelid,
                CASE relkind WHEN 'I' THEN regexp_replace(pg_get_indexdef(indexrelid), ' ON ONLY ', ' ON ')
-                            ELSE pg_get_indexdef(indexrelid) END
+                            ELSE pg_get_indexdef(indexrelid) END)
         FROM rebuilt JOIN pg_class i ON (i.tableoid, i.oid) = (catalog, object) JOIN pg_index ON indexrelid = i.oid
         WHERE NOT relispartition AND (indexprs IS NOT NULL OR indpred IS NOT NULL) AND NOT indisexclusion
         UNION ALL
-        SELECT conrelid, format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
-               format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(k.oid))
+        SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
+               snowflake_catalog.as_owner(conrelid, format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass,
+                                                           conname, pg_get_constraintdef(k.oid)))
         FROM rebuilt JOIN pg_constraint k ON (k.tableoid, k.oid) = (catalog, object) JOIN pg_class t ON t.oid = conrelid
         WHERE contype IN ('c', 'x') AND coninhcount = 0 AND (relkind = 'p' OR NOT relhassubclass)
         UNION ALL
-        SELECT stxrelid, format('DROP STATISTICS %s.%I', stxnamespace::regnamespace, stxname),
-               pg_get_statisticsobjdef(s.oid)
+        SELECT format('DROP STATISTICS %s.%I', stxnamespace::regnamespace, stxname),
+               snowflake_catalog.parsed_as_owner(stxrelid, pg_get_statisticsobjdef(s.oid))
         FROM rebuilt JOIN pg_statistic_ext s ON (s.tableoid, s.oid) = (catalog, object) WHERE stxexprs IS NOT NULL
-    ) p (relation, removal, definition) ORDER BY 1;
+    ) ORDER BY 1;
 END;
 COMMENT ON FUNCTION snowflake_catalog.expression_parts
     IS 'the indexes, constraints and statistics that compute something from these columns';
 
+-- Their order is the same before a widening and after it.
+CREATE FUNCTION snowflake_catalog.definitions(relations regclass[], column_names name[]) RETURNS text[]
+    STABLE STRICT LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
+    SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3
+    SET standard_conforming_strings = on SET quote_all_identifiers = off
+BEGIN ATOMIC
+    SELECT ARRAY(SELECT definition FROM snowflake_catalog.expression_parts(relations, column_names))
+        || ARRAY(SELECT snowflake_catalog.as_owner(view, snowflake_catalog.plan_view(view)) FROM unnest(views) view)
+        || ARRAY(SELECT snowflake_catalog.as_owner(relation, definition[1])
+                 FROM snowflake_catalog.attachments(relations, column_names, views))
+    FROM snowflake_catalog.dependent_views(relations, column_names) views;
+END;
+COMMENT ON FUNCTION snowflake_catalog.definitions IS 'the statements that would make again what uses these columns';
+
 CREATE FUNCTION snowflake_catalog.plan_narrowing(
-    relations regclass[], column_names name[], types text[], views regclass[], originals text[]) RETURNS text[]
+    relations regclass[], column_names name[], types text[], views regclass[], originals jsonb) RETURNS text[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
     SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3
     SET standard_conforming_strings = on SET quote_all_identifiers = off
 BEGIN ATOMIC
-    WITH known AS MATERIALIZED (
-        SELECT DISTINCT original, snowflake_catalog.without_casts(original) AS bare FROM unnest(originals) original
-    ), changed AS MATERIALIZED (
-        SELECT removal, original FROM snowflake_catalog.expression_parts(relations, column_names)
-        JOIN known ON bare = snowflake_catalog.without_casts(definition) WHERE original <> definition)
+    WITH changed AS MATERIALIZED (
+        SELECT removal, originals ->> definition AS original
+        FROM snowflake_catalog.expression_parts(relations, column_names) WHERE jsonb_exists(originals, definition))
     SELECT ARRAY(SELECT removal FROM changed) || ARRAY(
-        SELECT coalesce(original, statement)
+        SELECT coalesce(originals ->> statement, statement)
         FROM unnest(snowflake_catalog.plan_type_change(relations, column_names, types, views,
-                                                       ARRAY(SELECT original FROM changed)))
-            WITH ORDINALITY s (statement, step)
-        LEFT JOIN known ON bare = snowflake_catalog.without_casts(statement) ORDER BY step);
+                                                       ARRAY(SELECT original FROM changed))) statement);
 END;
 COMMENT ON FUNCTION snowflake_catalog.plan_narrowing IS 'the statements that give widened columns their former types';
 
 -- Users store calls of this, so its name and arguments must stay as they are.
 CREATE FUNCTION snowflake_catalog.undo_widening(
-    relations regclass[], column_names name[], types text[], originals text[],
+    relations regclass[], column_names name[], types text[], originals jsonb,
     callers_path text DEFAULT current_setting('search_path')) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

@@ -78,6 +78,18 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.narrow_columns IS 'the columns that must be widened for these keys';
 
+-- undo.sql explains the two lists of definitions, which only a real run has.
+CREATE FUNCTION snowflake_catalog.undo_call(
+    relations regclass[], column_names name[], types text[], before text[] DEFAULT NULL, after text[] DEFAULT NULL)
+    RETURNS text STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT format('SELECT snowflake_catalog.undo_widening(%L, %L, %L, %L)', relations, column_names, types,
+                  coalesce(jsonb_object_agg(widened, original), '{}'))
+    FROM unnest(before, after) d (original, widened)
+    WHERE original <> widened AND cardinality(before) = cardinality(after);
+END;
+COMMENT ON FUNCTION snowflake_catalog.undo_call IS 'the statement that undoes a widening';
+
 CREATE FUNCTION snowflake_catalog.plan_widening(
     keys regclass[], key_names name[], widen boolean, carry_views boolean,
     OUT statements text[], OUT undo text[], OUT views regclass[])
@@ -127,9 +139,7 @@ BEGIN
     END IF;
 
     statements := snowflake_catalog.plan_type_change(relations, column_names, NULL, views, '{}');
-    undo := ARRAY[format('SELECT snowflake_catalog.undo_widening(%L, %L, %L, %L)', relations, column_names, types,
-        ARRAY(SELECT s FROM unnest(statements) s WHERE s ~ '^(SELECT \S+run_as.*'')?CREATE '
-              UNION ALL SELECT definition FROM snowflake_catalog.expression_parts(relations, column_names)))];
+    undo := ARRAY[snowflake_catalog.undo_call(relations, column_names, types)];
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.plan_widening IS 'the statements that make keys and their references bigint';
