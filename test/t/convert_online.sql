@@ -1,7 +1,8 @@
 -- What logical replication would refuse, lose or do twice, for convert_online.pl.
 CREATE DOMAIN grade AS integer;
-CREATE TABLE accounts (id serial PRIMARY KEY, balance integer, grade grade, doubled integer GENERATED ALWAYS AS (2 * balance) STORED);
-CREATE TABLE old_accounts (PRIMARY KEY (id)) INHERITS (accounts);
+CREATE TABLE accounts (id serial PRIMARY KEY, balance integer, grade grade);
+CREATE TABLE old_accounts () INHERITS (accounts);
+ALTER TABLE old_accounts REPLICA IDENTITY FULL;
 INSERT INTO accounts (balance, grade) VALUES (-1, 99), (1, 1);
 INSERT INTO old_accounts (balance) VALUES (-2);
 ALTER TABLE accounts ADD CONSTRAINT solvent CHECK (balance >= 0) NOT VALID;
@@ -19,6 +20,8 @@ CREATE TRIGGER note AFTER INSERT ON accounts FOR EACH ROW EXECUTE FUNCTION note_
 ALTER TABLE accounts ENABLE ALWAYS TRIGGER note;
 
 CREATE TABLE documents (id bigint PRIMARY KEY, body json);
+CREATE TABLE sizes (id bigint PRIMARY KEY, doubled bigint GENERATED ALWAYS AS (2 * id) STORED);
+INSERT INTO sizes VALUES (1);
 ALTER TABLE documents REPLICA IDENTITY FULL;
 CREATE MATERIALIZED VIEW unfilled AS SELECT 1 / 0 AS n WITH NO DATA;
 
