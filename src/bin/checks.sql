@@ -29,6 +29,10 @@ CREATE FUNCTION pg_temp.data_problems() RETURNS SETOF text LANGUAGE sql AS $$
         WHEN relreplident <> 'f' AND pg_get_replica_identity_index(relation) IS NULL THEN format(
             'table %s has no replica identity; give it a primary key that is not deferrable, or REPLICA IDENTITY FULL',
             relation)
+        WHEN EXISTS (SELECT FROM pg_attribute WHERE attrelid = relation AND attgenerated <> '' AND (
+            relreplident = 'f' AND current_setting('server_version_num')::integer >= 180000 OR attnum IN (
+                SELECT unnest(indkey) FROM pg_index WHERE indexrelid = pg_get_replica_identity_index(relation)))) THEN
+            format('the replica identity of table %s has a generated column; give it one that has none', relation)
         WHEN relreplident = 'f' AND NOT EXISTS (
             SELECT FROM pg_index WHERE indrelid = relation AND indisprimary AND indimmediate) THEN
             format('the rows of table %s cannot be compared (', relation) || pg_temp.why_incomparable(relation)
@@ -78,7 +82,7 @@ CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
         UNION SELECT 'pg_authid'::regclass, relowner FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't'
         UNION SELECT 'pg_tablespace'::regclass, reltablespace FROM pg_class WHERE relpersistence <> 't')
     SELECT jsonb_build_object(
-        'identity', pg_temp.identity(), 'edition', pg_temp.edition(),
+        'identity', pg_temp.identity(), 'stamps', pg_temp.column_stamps(), 'edition', pg_temp.edition(),
         'local_shard', pg_temp.local_shard(), 'locale', pg_temp.locale(), 'owner', datdba::regrole,
         'comment', shobj_description(oid, 'pg_database'), 'privileges', (TABLE privileges)::text,
         'settings', ARRAY(SELECT s FROM pg_temp.settings() s),
@@ -99,7 +103,8 @@ CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
             SELECT 'the old server needs wal_level = logical, and then a restart'
             WHERE current_setting('wal_level') <> 'logical'
             UNION ALL
-            SELECT 'the old database has another conversion; run abort to end that one'
+            SELECT CASE WHEN pg_temp.closure() ? 'replaced_by' THEN 'the old database has been cut over already'
+                        ELSE 'the old database has another conversion; run abort to end that one' END
             WHERE pg_temp.closure() IS NOT NULL OR pg_temp.published_for() IS NOT NULL
             UNION ALL
             SELECT pg_temp.data_problems()),
@@ -109,6 +114,9 @@ CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
             UNION ALL
             SELECT format('slot %I is not carried; its reader must start again from the new database, with bigint keys',
                           slot_name) FROM pg_replication_slots WHERE datoid = d.oid
+            UNION ALL
+            SELECT format('materialized view %s is refreshed, so its rows may change', oid::regclass)
+            FROM pg_class WHERE relkind = 'm' AND relispopulated
             UNION ALL
             SELECT 'the database''s security label is not carried' FROM pg_shseclabel WHERE objoid = d.oid))
     FROM this_database d
@@ -147,7 +155,7 @@ BEGIN
     PERFORM pg_temp.subscribe(conninfo, connect => true);
     RAISE SQLSTATE 'SF000';
 EXCEPTION
-    WHEN SQLSTATE 'SF000' OR insufficient_privilege THEN
+    WHEN SQLSTATE 'SF000' OR insufficient_privilege OR duplicate_object THEN
         RETURN;
     WHEN OTHERS THEN
         RETURN NEXT format('the new server cannot reach the old one by the address in --old: %s', SQLERRM);
@@ -187,6 +195,9 @@ CREATE FUNCTION pg_temp.check_both(old jsonb, conninfo text, plain_script text, 
               WHERE refclassid = n.tableoid AND objid >= 16384 AND nspname !~ '^pg_' AND NOT EXISTS (
                   SELECT FROM pg_depend e WHERE (e.classid, e.objid, e.deptype) = (d.classid, d.objid, 'e'))
                 AND classid <> 'pg_extension'::regclass
+              UNION ALL SELECT format('schema %I', nspname) FROM pg_namespace
+              WHERE old -> 'schemas' ? nspname AND nspname !~ '^(pg_|(public|information_schema|snowflake_catalog)$)'
+              UNION ALL SELECT 'default privileges' FROM pg_default_acl
               UNION ALL SELECT format('publication %I', pubname) FROM pg_publication
               UNION ALL SELECT 'large objects' FROM pg_largeobject_metadata) o (object)
         HAVING count(*) > 0

@@ -61,14 +61,36 @@ BEGIN
 END
 $$;
 
-CREATE PROCEDURE pg_temp.reopen(even_if_replaced boolean DEFAULT false) LANGUAGE plpgsql AS $$
+CREATE FUNCTION pg_temp.warn_of_superusers() RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    sessions CONSTANT text := (
+        SELECT string_agg(DISTINCT format('%I (%s)', usename, application_name), ', ')
+        FROM pg_stat_activity JOIN pg_user USING (usename)
+        WHERE datname = current_database() AND backend_type = 'client backend' AND usesuper
+          AND application_name <> 'snowflake_convert_online');
+BEGIN
+    IF sessions IS NOT NULL THEN
+        RAISE WARNING 'these superusers can connect to the old database again, and must not write there: %', sessions;
+    END IF;
+END
+$$;
+
+CREATE FUNCTION pg_temp.check_abortable() RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF pg_temp.is_copy() THEN
+        RAISE invalid_parameter_value USING MESSAGE = '--old names the copy; are --old and --new swapped?';
+    ELSIF pg_temp.closure() ? 'replaced_by' THEN
+        RAISE WARNING 'the old database lacks whatever was written to the new one, which stays open too';
+    END IF;
+END
+$$;
+
+CREATE PROCEDURE pg_temp.reopen(even_if_replaced boolean) LANGUAGE plpgsql AS $$
 DECLARE
     closure CONSTANT jsonb := pg_temp.closure();
 BEGIN
     IF closure IS NULL OR closure ? 'replaced_by' AND NOT even_if_replaced THEN
         RETURN;
-    ELSIF closure ? 'replaced_by' THEN
-        RAISE WARNING 'the old database lacks whatever was written to the new one since the cut-over';
     END IF;
     PERFORM pg_temp.set_own('default_transaction_read_only', closure ->> 'read_only'),
             pg_temp.set_own('snowflake_convert_online.closure', NULL);
@@ -81,7 +103,8 @@ END
 $$;
 
 -- Waits for the program's main session to end, or ends it after so many seconds.
-CREATE PROCEDURE pg_temp.reopen_after(program integer, seconds integer) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE pg_temp.reopen_after(program integer, seconds integer, even_if_replaced boolean)
+    LANGUAGE plpgsql AS $$
 BEGIN
     BEGIN
         PERFORM set_config('lock_timeout', (1 + 1000 * seconds)::text, true);
@@ -92,6 +115,6 @@ BEGIN
         PERFORM pg_advisory_xact_lock(pg_temp.run_lock('old'));
     END;
     SET LOCAL lock_timeout = 0;
-    CALL pg_temp.reopen();
+    CALL pg_temp.reopen(even_if_replaced);
 END
 $$;

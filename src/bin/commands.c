@@ -51,7 +51,8 @@ reopen(void)
 		Database rescue = {old->name, old->conninfo};
 		char	 query[64];
 
-		snprintf(query, sizeof(query), "CALL pg_temp.reopen_after(%d, 0)",
+		snprintf(query, sizeof(query),
+				 "CALL pg_temp.reopen_after(%d, 0, true)",
 				 PQbackendPID(old->connection));
 		if (try_connect(&rescue) &&
 			PQresultStatus(PQexec(rescue.connection, query)) ==
@@ -109,7 +110,8 @@ check_schema(void)
 {
 	char *dump = dump_schema(old);
 
-	ask(new, "SELECT pg_temp.check_schema($1)", dump);
+	ask(new, "SELECT pg_temp.check_schema($1, $2)", dump,
+		ask(old, "SELECT pg_temp.column_stamps()"));
 	free(dump);
 }
 
@@ -120,19 +122,18 @@ show_progress(void)
 		ask(old, "SELECT pg_temp.progress()"));
 }
 
-/* A commit of our own flushes all earlier ones, so when the copy has it, it
- * has those. */
-static const char *
-send_marker(void)
+/*
+ * Waits until the copy has all that the old database has committed, with a
+ * query that fails if the workers do.  A commit of our own flushes the earlier
+ * ones, and serves as a marker behind them.
+ */
+static void
+catch_up(const char *watch)
 {
-	return ask(
+	const char *marker = ask(
 		old,
 		"SELECT pg_logical_emit_message(true, 'snowflake_convert_online', '')");
-}
 
-static void
-await_marker(const char *marker, const char *watch)
-{
 	while (!is_true(new, "SELECT pg_temp.has_received($1)", marker))
 	{
 		ask(new, watch);
@@ -182,7 +183,8 @@ command_prepare(void)
 		ask(old, "SELECT pg_temp.publish($1)",
 			ask(new, "SELECT pg_temp.subscriber()"));
 		puts("Waiting for the old server's open transactions to end.");
-		ask(old, "SELECT pg_temp.make_slot()");
+		ask(old,
+			"SELECT pg_create_logical_replication_slot(slot, 'pgoutput') FROM missing_slot");
 		ask(new, "ALTER SUBSCRIPTION snowflake_convert_online ENABLE");
 		ask(new,
 			"ALTER SUBSCRIPTION snowflake_convert_online REFRESH PUBLICATION");
@@ -210,7 +212,8 @@ command_prepare(void)
 static bool
 is_cut_over(void)
 {
-	return is_true(old, "SELECT pg_temp.is_replaced_by($1)",
+	return !is_true(new, "SELECT pg_temp.is_copy()") &&
+		   is_true(old, "SELECT pg_temp.is_replaced_by($1)",
 				   ask(new, "SELECT pg_temp.identity()"));
 }
 
@@ -246,10 +249,10 @@ get_ready(void)
 	char   seconds[16];
 	double began;
 
-	ask(old, "CALL pg_temp.reopen()");
 	ask(new, "SELECT pg_temp.require_copy($1, 'ready')",
 		ask(old, "SELECT pg_temp.identity()"));
-	ask(old, "SELECT pg_temp.check_closable()");
+	ask(old, "CALL pg_temp.reopen(even_if_replaced => true)");
+	ask(old, "SELECT pg_temp.check_closable(), pg_temp.warn_of_superusers()");
 	await_steady_workers();
 	set_deadline(options.timeout,
 				 "reading the schema; the old database was not closed");
@@ -271,7 +274,7 @@ get_ready(void)
 	do
 	{
 		began = seconds_now();
-		await_marker(send_marker(), "SELECT pg_temp.watch_workers()");
+		catch_up("SELECT pg_temp.watch_workers()");
 	} while (seconds_now() - began > NEARLY_CAUGHT_UP_SECONDS);
 }
 
@@ -282,16 +285,15 @@ get_ready(void)
 static void
 switch_databases(void)
 {
-	Database	guard = {old->name, old->conninfo};
-	char		query[64];
-	const char *marker;
-	double		began;
+	Database guard = {old->name, old->conninfo};
+	char	 query[64];
+	double	 began;
 
 	connect_to(&guard);
-	snprintf(query, sizeof(query), "CALL pg_temp.reopen_after(%d, %d)",
+	snprintf(query, sizeof(query), "CALL pg_temp.reopen_after(%d, %d, false)",
 			 PQbackendPID(old->connection), options.timeout + 1);
 	PQsendQuery(guard.connection, query);
-	set_deadline(options.timeout, "the old database was closed");
+	set_deadline(options.timeout, "finishing the copy");
 	puts("Closing the old database.");
 	began = seconds_now();
 	must_reopen = true;
@@ -300,9 +302,8 @@ switch_databases(void)
 	while (is_true(old, "SELECT pg_temp.expel(since => '-infinity')"))
 		nap(2);
 	ask(old, "SELECT pg_temp.check_closable()");
-	marker = send_marker();
 	check_schema();
-	await_marker(marker, "SELECT pg_temp.watch_workers(patience => '0')");
+	catch_up("SELECT pg_temp.watch_workers(patience => '0')");
 	carry_mark();
 
 	/* The commit goes apart, so that a step that outlasts us cannot commit
@@ -312,9 +313,12 @@ switch_databases(void)
 		ask(old, "SELECT pg_temp.last_facts()"));
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
-	ask(new, "COMMIT");
+
+	/* If we are killed between these two, neither database is open.  That is
+	 * better than both. */
 	ask(old, "SELECT pg_temp.stay_closed($1)",
 		ask(new, "SELECT pg_temp.identity()"));
+	ask(new, "COMMIT");
 	must_reopen = false;
 	set_deadline(0, NULL);
 	printf("The new database opened after %.2f s.\n", seconds_now() - began);
@@ -347,6 +351,7 @@ void
 command_abort(void)
 {
 	connect_and_claim(old);
+	ask(old, "SELECT pg_temp.check_abortable()");
 	ask(old, "CALL pg_temp.reopen(even_if_replaced => true)");
 	unpublish();
 	puts("The old database is open, and is not being replicated.");

@@ -13,19 +13,27 @@ CREATE FUNCTION pg_temp.statements_of(dump text) RETURNS text LANGUAGE sql AS $$
     SELECT substring(dump FROM '(\nSET .*\n)--\n-- PostgreSQL database dump complete')
 $$;
 
--- A hash of each object in a dump, followed by its name.  A dump may hold passwords, so we keep no more of it.
-CREATE FUNCTION pg_temp.objects_of(dump text) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT encode(sha256(convert_to(regexp_replace(entry, '\s*(\nSET default_\w+ = [^\n]*\s*)*(\n--)?$', ''), 'UTF8')),
-                  'hex') || split_part(split_part(entry, E'\n', 1), '; Owner: ', 1)
-    FROM string_to_table(pg_temp.statements_of(dump), E'\n-- Name: ') WITH ORDINALITY e (entry, number) WHERE number > 1
+-- In the old database.  A column that was rewritten, or dropped and added again, has other values but the same dump.
+CREATE FUNCTION pg_temp.column_stamps() RETURNS jsonb LANGUAGE sql AS $$
+    SELECT to_jsonb(ARRAY(
+        SELECT format(E'the columns of table %s\n%s', relation, array_agg((attnum, a.xmin) ORDER BY attnum))
+        FROM carried_tables JOIN pg_attribute a ON attrelid = relation WHERE attnum > 0 GROUP BY relation))
 $$;
 
-CREATE FUNCTION pg_temp.check_schema(dump text) RETURNS void LANGUAGE sql AS $$
+-- A hash of each object in a dump, followed by its name.  A dump may hold passwords, so we keep no more of it.
+CREATE FUNCTION pg_temp.objects_of(dump text, stamps jsonb) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT encode(sha256(convert_to(regexp_replace(entry, '\s*(\nSET default_\w+ = [^\n]*\s*)*(\n--)?$', ''), 'UTF8')),
+                  'hex') || split_part(split_part(entry, E'\n', 1), '; Owner: ', 1)
+    FROM ((SELECT string_to_table(pg_temp.statements_of(dump), E'\n-- Name: ') OFFSET 1)
+          UNION ALL SELECT jsonb_array_elements_text(stamps)) e (entry)
+$$;
+
+CREATE FUNCTION pg_temp.check_schema(dump text, stamps jsonb) RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.refuse('the old database''s schema has changed since prepare:', ARRAY(
-        SELECT DISTINCT substr(object, 65) FROM pg_temp.objects_of(dump) present (object)
+        SELECT DISTINCT substr(object, 65) FROM pg_temp.objects_of(dump, stamps) present (object)
         FULL JOIN (SELECT unnest(objects) FROM snowflake_convert_online.state) former (object) USING (object)
         WHERE present.object IS NULL OR former.object IS NULL ORDER BY 1 LIMIT 10),
-        'Take the change back. Or run abort, and prepare again with an empty database.')
+        'Run abort, and prepare again with an empty database.')
 $$;
 
 -- It belongs to whoever installed it in the old database, or else to the database's owner if that role may install it.
@@ -70,6 +78,12 @@ BEGIN
             SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', oid::regclass),
                    format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', oid::regclass)
             FROM pg_class WHERE relforcerowsecurity AND relkind = 'r'
+            UNION ALL
+            SELECT format('GRANT %s ON %s TO %s', privilege, relation, relowner::regrole),
+                   format('REVOKE %s ON %s FROM %s', privilege, relation, relowner::regrole)
+            FROM carried_tables JOIN pg_class c ON c.oid = relation,
+                 unnest('{SELECT, INSERT, UPDATE, DELETE, TRUNCATE}'::text[]) privilege
+            WHERE NOT has_table_privilege(relowner, relation, privilege)
         LOOP
             EXECUTE removal;
             restorations := restoration || restorations;
@@ -112,6 +126,7 @@ BEGIN
     CREATE TABLE snowflake_convert_online.state (
         old_identity text, request text, has_layout boolean, objects text[], restorations text[], warnings text[],
         is_ready boolean);
+    ALTER TABLE snowflake_convert_online.state REPLICA IDENTITY FULL;
 
     EXECUTE pg_temp.statements_of(dump);
     RESET ALL;
@@ -129,16 +144,26 @@ BEGIN
     all_warnings := all_warnings || ARRAY(SELECT pg_temp.convert(old ->> 'local_shard'));
     INSERT INTO snowflake_convert_online.keys SELECT relid, column_name FROM snowflake_catalog.minting_columns()
     WHERE (relid, column_name)::text <> ALL (minted_before);
+    IF NOT FOUND AND minted_before = '{}' THEN
+        RAISE undefined_object USING
+            MESSAGE = 'there is nothing to convert: no sequence feeds an integer key in the chosen schemas',
+            HINT = 'Name the schemas with --schema.';
+    END IF;
 
     -- An extension has put its own rows there, which the old database has too.
     PERFORM pg_temp.run(format('DELETE FROM ONLY %s', relation)) FROM carried_tables WHERE extname IS NOT NULL;
     INSERT INTO snowflake_convert_online.state
-    SELECT old ->> 'identity', pg_temp.request_text(), layout IS NOT NULL, ARRAY(SELECT pg_temp.objects_of(dump)),
-           pg_temp.set_aside(), all_warnings, false FROM request;
+    SELECT old ->> 'identity', pg_temp.request_text(), layout IS NOT NULL,
+           ARRAY(SELECT pg_temp.objects_of(dump, old -> 'stamps')), pg_temp.set_aside(), all_warnings, false
+    FROM request;
 
     PERFORM set_config('client_min_messages', 'error', true);
     PERFORM pg_temp.carry_publications(old -> 'publications'), pg_temp.subscribe(conninfo, connect => false);
     EXECUTE format('ALTER DATABASE %I CONNECTION LIMIT 0', current_database());
+EXCEPTION WHEN out_of_memory THEN
+    RAISE out_of_memory USING
+        MESSAGE = 'nothing was changed, because the new server is ' || SQLERRM,
+        HINT = 'Making the copy takes about 20 locks for each table. Raise max_locks_per_transaction there.';
 END
 $$;
 
@@ -158,10 +183,12 @@ $$;
 -- The stage is the one that the copy must have reached: "made", "begun" or "ready".
 CREATE FUNCTION pg_temp.require_copy(old text, stage text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    problem text := 'the new database is no copy under way; run prepare';
+    problem text := CASE WHEN EXISTS (TABLE subscription)
+        THEN 'a cut-over failed in its last moment, and both databases are open; run abort, and begin again'
+        ELSE 'no conversion to the new database is under way; run prepare' END;
 BEGIN
     IF pg_temp.is_copy() THEN
-        SELECT CASE WHEN old_identity <> old THEN 'the new database is a copy of another one than --old names'
+        SELECT CASE WHEN old_identity <> old THEN 'the new database is a copy, but not of the one that --old names'
                     WHEN stage = 'begun' AND NOT pg_temp.has_begun() OR stage = 'ready' AND NOT is_ready
                         THEN 'prepare has not finished; run it again' END
         INTO problem FROM snowflake_convert_online.state;
@@ -202,14 +229,34 @@ BEGIN
 END
 $$;
 
--- Each view was made after those that it reads, and so has a higher OID.
+-- Each view was made after those that it reads, and so has a higher OID.  But one that reads another through a
+-- function may have to go to the back of the queue.  The policies that were set aside must hide their rows from it.
 CREATE FUNCTION pg_temp.refresh_views(old jsonb) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    queue text[] := ARRAY(SELECT name FROM pg_temp.items(old, 'filled_views') name
+                          WHERE to_regclass(name) IS NOT NULL ORDER BY to_regclass(name)::oid);
+    forcing CONSTANT text[] := ARRAY(SELECT r FROM snowflake_convert_online.state, unnest(restorations) r
+                                     WHERE r LIKE '% FORCE ROW LEVEL SECURITY' AND queue <> '{}');
+    failures integer := 0;
 BEGIN
-    PERFORM pg_temp.run(VARIADIC format('SELECT set_config(''search_path'', %L, true)', pg_temp.usual_path()) || ARRAY(
-        SELECT format('REFRESH MATERIALIZED VIEW %1$s; ANALYZE %1$s', name)
-        FROM pg_temp.items(old, 'filled_views') name WHERE to_regclass(name) IS NOT NULL
-        ORDER BY to_regclass(name)::oid));
+    PERFORM pg_temp.run(VARIADIC forcing);
+    WHILE queue <> '{}' LOOP
+        BEGIN
+            PERFORM pg_temp.run(format('SELECT set_config(''search_path'', %L, true)', pg_temp.usual_path()),
+                                format('REFRESH MATERIALIZED VIEW %1$s; ANALYZE %1$s', queue[1]),
+                                'SET LOCAL search_path TO DEFAULT');
+            queue := queue[2:];
+            failures := 0;
+        EXCEPTION WHEN object_not_in_prerequisite_state THEN
+            queue := queue[2:] || queue[1];
+            failures := failures + 1;
+            IF failures = cardinality(queue) THEN
+                RAISE;
+            END IF;
+        END;
+    END LOOP;
+    PERFORM pg_temp.run(regexp_replace(r, '(FORCE ROW LEVEL SECURITY)$', 'NO \1')) FROM unnest(forcing) r;
 END
 $$;
 

@@ -28,9 +28,9 @@ static const char session_options[] =
 	" -c default_transaction_read_only=off -c default_transaction_isolation=read\\ committed"
 	" -c DateStyle=ISO -c quote_all_identifiers=off -c client_connection_check_interval=0";
 
-static const char *const security_options[] = {
-	"sslmode", "sslrootcert", "sslcrl",			 "sslcert",
-	"sslkey",  "gssencmode",  "channel_binding", NULL};
+static const char *const kept_options[] = {
+	"hostaddr", "sslmode",	  "sslrootcert",	 "sslcrl", "sslcert",
+	"sslkey",	"gssencmode", "channel_binding", NULL};
 
 static volatile sig_atomic_t caught_signal;
 static const char			*timed_task;
@@ -172,8 +172,8 @@ write_option(FILE *out, const char *keyword, const char *value)
 /*
  * Spells out the connection that we have, for a process that lacks our
  * environment and our files of services and passwords.  Of the other options
- * it keeps those that secure a connection, since an older libpq would not know
- * them all.
+ * it keeps those that route or secure a connection, since an older libpq would
+ * not know them all.
  */
 char *
 reusable_conninfo(const Database *database, bool with_password)
@@ -187,7 +187,7 @@ reusable_conninfo(const Database *database, bool with_password)
 	if (options == NULL || out == NULL)
 		fail("out of memory");
 	for (PQconninfoOption *option = options; option->keyword != NULL; option++)
-		for (const char *const *kept = security_options; *kept != NULL; kept++)
+		for (const char *const *kept = kept_options; *kept != NULL; kept++)
 			if (option->val != NULL && strcmp(option->keyword, *kept) == 0)
 				write_option(out, option->keyword, option->val);
 	write_option(out, "host", PQhost(connection));

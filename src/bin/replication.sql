@@ -21,12 +21,11 @@ BEGIN
 END
 $$;
 
--- A subscription that made its own slot would wait for itself, if both databases are on one server.
-CREATE FUNCTION pg_temp.make_slot() RETURNS void LANGUAGE sql AS $$
-    SELECT pg_create_logical_replication_slot(slot, 'pgoutput')
-    FROM (SELECT pg_temp.published_for() ->> 'slot') s (slot)
-    WHERE slot NOT IN (SELECT slot_name FROM pg_replication_slots)
-$$;
+-- A subscription that made its own slot would wait for itself, if both databases are on one server.  PostgreSQL can
+-- fail to make one from within a function, so the program does that.
+CREATE TEMPORARY VIEW missing_slot AS
+SELECT slot FROM (SELECT pg_temp.published_for() ->> 'slot') s (slot)
+WHERE slot NOT IN (SELECT slot_name FROM pg_replication_slots);
 
 CREATE FUNCTION pg_temp.progress() RETURNS jsonb LANGUAGE sql AS $$
     SELECT jsonb_build_object('tables', count(*), 'bytes', coalesce(sum(pg_table_size(prrelid)), 0), 'lag', (
@@ -90,7 +89,7 @@ $$;
 CREATE FUNCTION pg_temp.show_progress(old jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     RAISE INFO '%', (
-        SELECT format('%s of %s tables filled, %s of %s copied, lag %s', count(*) FILTER (WHERE srsubstate = 'r'),
+        SELECT format('%s of %s tables filled, %s copied of about %s, lag %s', count(*) FILTER (WHERE srsubstate = 'r'),
                       count(*), pg_size_pretty(coalesce(sum(pg_table_size(relation)), 0)),
                       pg_size_pretty((old ->> 'bytes')::numeric),
                       coalesce(pg_size_pretty((old ->> 'lag')::numeric), 'unknown, as the slot is gone'))

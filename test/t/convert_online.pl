@@ -37,7 +37,7 @@ subtest "the manual's steps" => sub {
 
 	like(
 		$follow->('prepare'),
-		qr/invoice keeps its sequence.*^3 of 3 tables filled, \d+ kB of \d+ kB copied, lag \d/ms,
+		qr/invoice keeps its sequence.*^3 of 3 tables filled, \d+ kB copied of about \d+ kB, lag \d/ms,
 		'prepare shows the warnings and its progress');
 	like(
 		eval { $move->session('new', 'user=app') } // $@,
@@ -121,6 +121,8 @@ SQL
 	$move->run('cut-over');
 	is_deeply($move->rows('new'), $move->rows('old'),
 		'rows that break a check arrive, and no trigger fires twice');
+	is($move->sql(new => 'TABLE counted'),
+		1, 'a materialized view holds no row that a policy hides');
 	$move->run('abort');
 	$move->sql(old => q{SELECT pg_drop_replication_slot('feed')});
 

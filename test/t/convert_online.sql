@@ -25,12 +25,23 @@ INSERT INTO sizes VALUES (1);
 ALTER TABLE documents REPLICA IDENTITY FULL;
 CREATE MATERIALIZED VIEW unfilled AS SELECT 1 / 0 AS n WITH NO DATA;
 
+CREATE TABLE secrets (id bigint PRIMARY KEY);
+INSERT INTO secrets VALUES (1), (2);
+CREATE POLICY first ON secrets USING (id = 1);
+ALTER TABLE secrets OWNER TO owner, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+REVOKE INSERT, UPDATE, DELETE ON secrets FROM owner;
+CREATE MATERIALIZED VIEW visible AS TABLE secrets WITH NO DATA;
+ALTER MATERIALIZED VIEW visible OWNER TO owner;
+REFRESH MATERIALIZED VIEW visible;
+CREATE FUNCTION count_visible() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM public.visible';
+CREATE MATERIALIZED VIEW counted AS SELECT count_visible();
+
 CREATE SEQUENCE invoices;
 CREATE SEQUENCE tickets;
 SELECT setval('invoices', 101, false), setval('tickets', 7, true);
 
-CREATE PUBLICATION everything FOR ALL TABLES WITH (publish = 'insert, truncate');
-CREATE PUBLICATION documents FOR TABLE documents;
+CREATE PUBLICATION everything FOR ALL TABLES;
+CREATE PUBLICATION documents FOR TABLE documents WITH (publish = 'insert, truncate');
 COMMENT ON PUBLICATION documents IS 'for the search index';
 ALTER PUBLICATION documents OWNER TO owner;
 

@@ -61,6 +61,7 @@ CREATE TABLE deferred (id integer PRIMARY KEY DEFERRABLE);
 CREATE UNLOGGED TABLE cache (id integer PRIMARY KEY);
 CREATE TABLE documents (body json);
 ALTER TABLE documents REPLICA IDENTITY FULL;
+CREATE TABLE computed (n integer, id integer GENERATED ALWAYS AS (n) STORED PRIMARY KEY);
 SELECT lo_create(0);
 SQL
 	$move->sql(new => 'CREATE TABLE theirs ()');
@@ -72,6 +73,7 @@ SQL
 		'cache is unlogged',
 		'documents cannot be compared.*json',
 		'large objects',
+		'computed has a generated column',
 		'not empty: it has table public.theirs',
 		'old server .* max_replication_slots',
 		'max_wal_senders',
@@ -100,6 +102,10 @@ SQL
 		'lacks role rare',
 		'compare text differently',
 		'must name snowflake_id_plain.sql');
+	$move = Online->create('furnished', $old, $new);
+	like($move->attempt(@prepare), qr/^failed: .*nothing to convert/s, 'there must be a key');
+	$move->sql(new => 'ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO app');
+	lists($move->attempt(@prepare), 'it has default privileges');
 	$move->{new} = $move->{old};
 	lists($move->attempt(@prepare), 'the same database');
 };
@@ -155,7 +161,7 @@ subtest 'prepare, interrupted at each step' => sub {
 		[ 'KILL', new => 'LOCK pg_subscription IN SHARE MODE', $new, 'check_both' ],
 		[ 'INT', new => 'LOCK pg_extension IN SHARE MODE', $new, 'make_copy' ],
 		[ 'TERM', old => 'LOCK orders IN SHARE MODE', $old, 'publish' ],
-		[ 'INT', old => 'SELECT txid_current()', $old, 'make_slot' ])
+		[ 'INT', old => 'SELECT txid_current()', $old, 'missing_slot' ])
 	{
 		my ($signal, $side, $statement, $server, $query) = @{$step};
 		my $blocker = $move->session($side);
@@ -189,8 +195,8 @@ subtest 'a cut-over that must not begin' => sub {
 
 	$move->sql(old => 'GRANT SELECT ON orders TO PUBLIC');
 	$refuses->(
-		'schema has changed since prepare:\n- TABLE orders; Type: ACL; Schema: public\nTake', $_
-	) for qw(cut-over status);
+		'schema has changed since prepare:\n- TABLE orders; Type: ACL; Schema: public\nRun abort',
+		$_) for qw(cut-over status);
 	$move->sql(old => 'REVOKE SELECT ON orders FROM PUBLIC; SELECT lo_create(1)');
 	$refuses->('large objects');
 	$move->sql(old =>
@@ -244,11 +250,24 @@ subtest 'a cut-over that fails with the old database closed' => sub {
 	is_deeply($move->rows('new'), $move->rows('old'), 'in the end, every row has arrived');
 };
 
-subtest 'abort, with the new server gone' => sub {
+subtest 'abort, after a change of schema and with the new server gone' => sub {
 	$move = Online->create('gone', $old, $new)->load(10);
 	my $found = $move->traces('old');
 
 	$move->run(@prepare);
+	$move->sql(old => q{ALTER TABLE orders ALTER note TYPE text USING 'rewritten'});
+	like(
+		$move->attempt('cut-over'),
+		qr/^failed: .*^- the columns of table public.orders/ms,
+		'a rewrite is noticed, though it leaves the dump as it was');
+	like(
+		(   run_command(
+				[
+					qw(snowflake_convert_online abort --old), $move->conninfo('new'),
+					'--new', $move->conninfo('old')
+				]))[1],
+		qr/swapped/,
+		'abort needs the databases the right way round');
 	$new->stop;
 	like($move->attempt('abort'), qr/^failed: .*cannot use the new database/s, 'says so');
 	is($move->traces('old'), $found, 'but frees the old one');

@@ -3,7 +3,8 @@
 --
 
 CREATE FUNCTION snowflake_catalog.column_users(relation regclass, column_names name[])
-    RETURNS TABLE (classid oid, objid oid, objsubid integer) STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    RETURNS TABLE (classid oid, objid oid, objsubid integer)
+    STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT d.classid, d.objid, d.objsubid
     FROM pg_attribute JOIN pg_depend d ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, attrelid, attnum)
@@ -30,7 +31,7 @@ BEGIN ATOMIC
         SELECT * FROM snowflake_catalog.column_users(relation, column_name || ARRAY(SELECT attname FROM generated)))
     SELECT format('constraint "%s"', conname), pg_get_expr(conbin, conrelid),
            cardinality(conkey) = 1 AND (k.tableoid, k.oid) IN (SELECT classid, objid FROM direct)
-    FROM pg_constraint k WHERE (k.tableoid, k.oid) IN (SELECT classid, objid FROM users)
+    FROM pg_constraint k WHERE conrelid = relation AND (k.tableoid, k.oid) IN (SELECT classid, objid FROM users)
       AND contype = 'c' AND conislocal AND (to_jsonb(k) ->> 'conenforced')::boolean IS NOT FALSE
     UNION ALL
     SELECT format('constraint "%s"', conname),
