@@ -73,13 +73,16 @@ take_digits(const char **p, int count, int *value)
 static const char *
 take_date(const char **p, int64_t *ms)
 {
-	int year;
-	int month;
-	int day;
+	int			year;
+	int			month;
+	int			day;
+	const char *separator;
 
-	if (!take_digits(p, 4, &year) || !take_word(p, "-") ||
-		!take_digits(p, 2, &month) || !take_word(p, "-") ||
-		!take_digits(p, 2, &day) || is_digit(**p))
+	if (!take_digits(p, 4, &year))
+		return bad_form;
+	separator = **p == '/' ? "/" : "-";
+	if (!take_word(p, separator) || !take_digits(p, 2, &month) ||
+		!take_word(p, separator) || !take_digits(p, 2, &day) || is_digit(**p))
 		return bad_form;
 	if (month < 1 || month > 12 || day < 1 ||
 		day > days_before(year, month + 1) - days_before(year, month))

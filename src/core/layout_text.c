@@ -52,6 +52,40 @@ is_number(const char *text)
 	return *text != '\0' && text[strspn(text, DIGITS)] == '\0';
 }
 
+/* Source code may write a number as 1_000, 1000L or 1000n.  Leaves its digits.
+ */
+static char *
+as_digits(char *text)
+{
+	size_t length = strspn(text, DIGITS "_");
+	char  *digits = text;
+
+	if (length == 0 || text[0] == '_' || text[length - 1] == '_' ||
+		strstr(text, "__") != NULL ||
+		(text[length] != '\0' && strcmp(text + length, "l") != 0 &&
+		 strcmp(text + length, "n") != 0))
+		return text;
+	for (size_t i = 0; i < length; i++)
+		if (text[i] != '_')
+			*digits++ = text[i];
+	*digits = '\0';
+	return text;
+}
+
+/*
+ * No date begins with nine digits.  And one that begins with a digit has a
+ * dash, a slash, a colon, two dots, or a letter that no number or unit has.
+ */
+static bool
+was_meant_as_number(const char *text)
+{
+	if (*text == '\0' || strchr("+-_" DIGITS, *text) == NULL)
+		return false;
+	return strspn(text + 1, DIGITS "_") >= 8 || strncmp(text, "0x", 2) == 0 ||
+		   (text[1 + strspn(text + 1, DIGITS "_ .'+elmnsu")] == '\0' &&
+			strchr(text, '.') == strrchr(text, '.'));
+}
+
 /* 2020 and 20200131 are ISO 8601 too, and nobody means a moment of 1970. */
 static bool
 looks_like_date(int64_t number)
@@ -112,6 +146,11 @@ parse_epoch(const char *value, int64_t *ms, char *problem)
 			doubt_epoch(*ms, problem);
 		return true;
 	}
+	if (was_meant_as_number(value))
+		return COMPLAIN(
+			problem,
+			"The epoch must be a whole number of Unix milliseconds, such as 1288834974657, not \"%s\".",
+			value);
 	cause = isotime_parse(value, ms);
 	return cause == NULL || COMPLAIN(problem, "%s", cause);
 }
@@ -201,14 +240,16 @@ split_settings(char *text, const char *values[NUM_KEYS], char *problem)
 				name);
 		if (values[key] != NULL)
 			return COMPLAIN(problem, "Key \"%s\" is repeated.", name);
-		values[key] = trim(equals + 1);
+		values[key] = as_digits(trim(equals + 1));
 	}
 	return true;
 }
 
 /*
- * Whoever copies a number from another generator's manual probably means its
- * widths too.  The default ones would read its IDs as wrong times.
+ * Whoever copies an epoch from another generator's manual probably means its
+ * widths too.  The default ones would read its IDs as wrong times.  But
+ * several presets begin on a New Year's Day, which anyone may choose, so a
+ * date with no time of day raises no doubt.
  */
 static void
 doubt_widths(const char *const values[NUM_KEYS], const Layout *layout,
@@ -216,7 +257,9 @@ doubt_widths(const char *const values[NUM_KEYS], const Layout *layout,
 {
 	const char *likely = NULL;
 
-	if (values[KEY_EPOCH] == NULL || !is_number(values[KEY_EPOCH]) ||
+	if (values[KEY_EPOCH] == NULL ||
+		(!is_number(values[KEY_EPOCH]) &&
+		 strchr(values[KEY_EPOCH], ':') == NULL) ||
 		values[KEY_TIME_BITS] != NULL || values[KEY_SHARD_BITS] != NULL ||
 		values[KEY_SEQUENCE_BITS] != NULL)
 		return;
@@ -262,6 +305,13 @@ apply_settings(char *text, bool has_preset, Layout *layout, char *problem)
 
 	if (!has_preset)
 		doubt_widths(values, layout, problem);
+	if (values[KEY_TIME_BITS] != NULL && layout->time_bits > 1 &&
+		layout->time_bits + layout->shard_bits + layout->sequence_bits ==
+			LAYOUT_ID_BITS + 1)
+		return COMPLAIN(
+			problem,
+			"The widths add up to 64, so time_bits counts the sign bit; write time_bits=%d.",
+			layout->time_bits - 1);
 	cause = layout_check(layout);
 	return cause == NULL || COMPLAIN(problem, "%s", cause);
 }

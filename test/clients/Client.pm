@@ -36,29 +36,6 @@ sub new
 	return $self;
 }
 
-# Checks a tool's column in the manual's table of defaults.  $diff is given a default.
-# It migrates to that, and returns the next diff, which matches $no_changes if it is empty.
-sub drifts_as_documented
-{
-	my ($self, $tool, $no_changes, $diff) = @_;
-	my ($tools, @rows) = map { [ split /\s*[|]\s*/ ] }
-	  slurp_file('docs/clients.md') =~ /^[|][ ]((?:Default[ ]|`next_snowflake_id).*)$/gmx;
-	my ($column) = grep { $tools->[$_] eq $tool } 0 .. $#{$tools};
-	my %expected =
-	  (stable => $no_changes, drifts => qr/SET DEFAULT next_snowflake_id|modify_default/);
-
-	croak "the manual's table lacks $tool" if !$column || !@rows;
-
-	# A column that holds IDs refuses a default of another layout.
-	$self->sql('TRUNCATE users, photos');
-	for my $row (@rows)
-	{
-		my $default = $row->[0] =~ tr/`//dr;
-		like($diff->($default), $expected{ $row->[$column] }, "$default: $row->[$column]");
-	}
-	return;
-}
-
 sub sql
 {
 	my ($self, $query) = @_;
@@ -172,6 +149,17 @@ sub create_tables
 	return $self->sql(<<"SQL");
 CREATE TABLE users (id $key PRIMARY KEY, name text NOT NULL);
 CREATE TABLE photos (id $key PRIMARY KEY, user_id bigint NOT NULL REFERENCES users, caption text NOT NULL);
+SQL
+}
+
+# Counts the statements that insert photos, in the sequence "inserts".
+sub count_inserts
+{
+	my ($self) = @_;
+	return $self->sql(<<'SQL');
+CREATE SEQUENCE inserts;
+CREATE FUNCTION count_insert() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM nextval('inserts'); RETURN NULL; END$$;
+CREATE TRIGGER counted AFTER INSERT ON photos EXECUTE FUNCTION count_insert();
 SQL
 }
 

@@ -24,15 +24,21 @@ $app->run(qw(alembic init migrations));
 $app->save('migrations/env.py', $app->contents('env.py'));
 migrate();
 like($diff->(), $NO_CHANGES, 'a diff after the migration finds nothing');
-$app->reads_exactly('SQLAlchemy', qw(python app.py));
+
+sub inserts
+{
+	$app->sql("SELECT setval('inserts', 1)");
+	$app->reads_exactly('SQLAlchemy', qw(python app.py));
+	return $app->sql('SELECT last_value - 1 FROM inserts');
+}
+$app->count_inserts;
+is(inserts(), 2, 'an insert carries a thousand rows');
+is($app->edited('models.py', 'monotonic=True', '', \&inserts), 2000, 'and one without "monotonic"');
+$app->sql('DROP FUNCTION count_insert CASCADE; DROP SEQUENCE inserts');
 
 like(
 	$app->edited('migrations/env.py', ', include_name=include_name', '', $diff),
 	qr/remove_table.*snowflake_catalog/,
 	'without the filter, it would drop the tables of the extension');
-
-my $second_diff = sub { migrate(); $diff->() };
-$app->drifts_as_documented('Alembic', $NO_CHANGES,
-	sub { $app->edited('models.py', 'next_id()', $_[0], $second_diff) });
 
 done_testing();

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# The manual's decoders, against the extension's own.
+# The manual's decoder, against the extension's own.
 use strict;
 use warnings;
 
@@ -20,8 +20,7 @@ SELECT to_char(generated_at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'), shard, sequence
 FROM unnest('{@{[ join ',', @ids ]}}'::bigint[]) WITH ORDINALITY ids (id, n), snowflake_decode(id) ORDER BY n
 SQL
 
-is($app->run(qw(python decode.py), @ids), $expected, 'Python decodes as the extension does');
-is($app->run(qw(node decode.mjs), @ids), $expected, 'and JavaScript');
+is($app->run(qw(node decode.mjs), @ids), $expected, 'JavaScript decodes as the extension does');
 isnt(
 	$app->edited(
 		'decode.mjs', 'BigInt(text)',

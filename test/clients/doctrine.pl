@@ -36,8 +36,11 @@ like(
 	'without its own default, a foreign key would mint');
 
 my $second_diff = sub { $app->sql(diff()); diff() };
-$app->drifts_as_documented('Doctrine', qr/\A\z/,
-	sub { $app->edited('Row.php', "'next_id()'", qq{"$_[0]"}, $second_diff) });
+$app->sql('TRUNCATE users, photos');
+like(
+	$app->edited('Row.php', "'next_id()'", q{"next_snowflake_id(5, 'js')"}, $second_diff),
+	qr/SET DEFAULT next_snowflake_id/,
+	'without the function, every migration sets the default again');
 
 # Makes the tables as a model with that strategy would, and converts them.
 sub convert_from

@@ -46,8 +46,4 @@ my $photo_id = "'photos', {\n  id: bigint({ mode:";
 cmp_ok($app->edited('schema.mjs', "$photo_id 'bigint'", "$photo_id 'number'", $misreadings),
 	'>', 3000, 'and those round even the IDs that are not nested');
 
-my $second_diff = sub { $app->run(@push); $app->run(@push) };
-$app->drifts_as_documented('Drizzle', $NO_CHANGES,
-	sub { $app->edited('schema.mjs', 'next_id()', $_[0], $second_diff) });
-
 done_testing();

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# JDBC and EclipseLink, with and without the manual's recipes.
+# JDBC, EclipseLink and Hibernate, with and without the manual's recipes.
 use strict;
 use warnings;
 
@@ -45,5 +45,26 @@ like($app->failure(qw(java Jpa), $url), qr/lastval is not yet defined/,
 	'EclipseLink reads lastval');
 $app->feed_lastval;
 $app->reads_exactly('EclipseLink, with the default that feeds it', qw(java Jpa), $url);
+
+# With this option the driver sends a batch as a few statements, which a trigger can count.
+subtest 'Hibernate' => sub {
+	local $ENV{CLASSPATH} = ".:$ENV{HIBERNATE_CLASSPATH}";
+	my $inserts = sub {
+		$app->sql("SELECT setval('inserts', 1)");
+		$app->reads_exactly(
+			'Hibernate',
+			qw(java --add-opens java.base/java.lang=ALL-UNNAMED Hibernate),
+			"$url&reWriteBatchedInserts=true");
+		return $app->sql('SELECT last_value - 1 FROM inserts');
+	};
+
+	$app->sql('DROP TABLE users, photos');
+	$app->create_tables;
+	$app->count_inserts;
+	$app->run(qw(javac -proc:none Hibernate.java));
+	cmp_ok($inserts->(), '<', 100, 'the inserts are batched');
+	is($app->edited('META-INF/persistence.xml', 'value="500"', 'value="0"', $inserts),
+		2000, 'but not without the setting');
+};
 
 done_testing();

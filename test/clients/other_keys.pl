@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# The manual's recipes for keys of other types, for sentinels, and for PostgREST's JSON.
+# The manual's recipes for keys of other types, and for PostgREST's JSON.
 use strict;
 use warnings;
 
@@ -31,19 +31,23 @@ for my $type (qw(numeric text))
 		'11|5', 'and it converts');
 }
 
-$session->sql(
-	'CREATE TABLE likes AS SELECT unnest(ARRAY[-99, 0, next_snowflake_id(1)]) AS post_id');
-is($session->attempt('SELECT snowflake_timestamp(post_id) FROM likes'),
-	'22003', 'a sentinel is no ID');
-like(
-	$server->script(example('recipes', 'sentinels')),
-	qr/\A-99[|]\n0[|]\n\d+[|]2[^\n]+\z/,
-	'but can be passed over');
-
-$session->sql('CREATE TABLE photos AS SELECT next_snowflake_id(1) AS id, text \'a\' AS caption');
+$session->sql(<<'SQL');
+CREATE TABLE photos (id bigint PRIMARY KEY, caption text);
+INSERT INTO photos VALUES (999, 'old'), (999999999999999999, 'new'), (1000000000000000000, 'newest'), (5, 'hidden');
+CREATE ROLE anon;
+ALTER TABLE photos ENABLE ROW LEVEL SECURITY;
+CREATE POLICY shown ON photos USING (caption <> 'hidden');
+SQL
 $server->script(example('javascript', 'postgrest'));
 is($session->sql("SELECT json_typeof(json_agg(p) -> 0 -> 'id') FROM $_->[0] p"),
 	$_->[1], "$_->[0] gives a $_->[1]")
   for [qw(photos number)], [qw(api_photos string)];
+
+my $page = q{SELECT caption FROM api_photos WHERE id < '1000000000000000000' ORDER BY id DESC};
+like($session->sql("EXPLAIN $page"), qr/Index Cond/, 'the index serves a page');
+$session->sql('GRANT SELECT ON photos, api_photos TO anon; SET ROLE anon');
+is($session->sql('SELECT caption FROM api_photos ORDER BY id DESC'),
+	"newest\nnew\nold", 'the view sorts as numbers do, and heeds the policy');
+is($session->sql($page), "new\nold", 'and so does a page');
 
 done_testing();

@@ -12,7 +12,13 @@ my $session = $server->session;
 my $days_ahead = "SELECT max(end_at)::date - current_date FROM snowflake_partitions('clicks')";
 
 $session->sql('CREATE SCHEMA partman; CREATE EXTENSION pg_partman SCHEMA partman');
-$server->script(example('partitions', 'partman'));
+
+# The manual is written for version 5.  Version 4 takes one more argument.
+my $recipe = example('partitions', 'partman');
+$recipe =~ s/'id', /'id', 'native', /
+  if $session->sql(q{SELECT extversion < '5' FROM pg_extension WHERE extname = 'pg_partman'}) eq
+  't';
+$server->script($recipe);
 is( $session->sql(
 		"SELECT count(*), bool_and(start_at = start_at::date AND end_at = start_at + '1 day') FROM snowflake_partitions('clicks') WHERE ids IS NOT NULL"
 	),

@@ -16,25 +16,7 @@ CREATE TABLE users (id bigint PRIMARY KEY);
 CREATE TABLE photos (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1), user_id bigint REFERENCES users);
 SQL
 
-subtest 'routing' => sub {
-	$server->script(
-		join "\n",
-		map {
-				"\\set account_number $_\n"
-			  . example('recipes', 'colocate')
-			  . 'SELECT pg_sleep(0.002);'
-		} 1 .. 50);
-	is( $session->sql(
-			'SELECT bool_and(snowflake_shard(id) = snowflake_shard(user_id)), count(DISTINCT snowflake_shard(id)) > 10 FROM photos'
-		),
-		't|t',
-		'rows follow their user');
-	is( $session->sql(
-			'SELECT count(DISTINCT id % 16), count(DISTINCT snowflake_shard_for(id, 16)) > 10 FROM users'
-		),
-		'1|t',
-		'id % n is skewed, and the hash is not');
-};
+$session->sql('INSERT INTO photos SELECT FROM generate_series(1, 50)');
 
 subtest 'paging' => sub {
 	my @seen = ('9223372036854775807');
@@ -49,15 +31,6 @@ subtest 'paging' => sub {
 	my $cursor = $server->sql('INSERT INTO photos DEFAULT VALUES RETURNING id');
 	$session->sql('COMMIT');
 	cmp_ok($slow, '<', $cursor, 'a later commit can land below a feed\'s cursor');
-};
-
-subtest 'a shard from a remainder' => sub {
-	my $query = example('recipes', 'remainder');
-	$session->sql('CREATE TABLE uploads (user_id bigint); INSERT INTO uploads VALUES (5000031341)');
-	is($session->sql('SELECT snowflake_shard(' . $session->sql($query) . ')'), 1341, 'is minted');
-	is($session->attempt($query =~ s/::integer//r), '42883', 'but not without the cast');
-	$session->sql('UPDATE uploads SET user_id = -1');
-	is($session->attempt($query), '22003', 'nor for a negative key');
 };
 
 subtest 'a shard from a uuid or text' => sub {

@@ -24,10 +24,6 @@ typeorm('migration:run');
 like(typeorm('schema:log'), $NO_CHANGES, 'a diff after the migration finds nothing');
 $app->reads_exactly('TypeORM', qw(node app.mjs));
 
-my $second_diff = sub { typeorm('schema:sync'); typeorm('schema:log') };
-$app->drifts_as_documented('TypeORM', $NO_CHANGES,
-	sub { $app->edited('source.mjs', "'next_id()'", qq{"$_[0]"}, $second_diff) });
-
 $app = Client->new($server, 'typeorm', database => 'converted');
 my $old_models_diff = $app->edited(
 	'source.mjs',

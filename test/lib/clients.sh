@@ -2,9 +2,12 @@
 # The drivers, ORMs and other extensions that test/clients needs, and its linters.
 
 # Debian's Django has no db_default, and its Node.js is too old for the ORMs.
-readonly CONDA_CLIENTS=(alembic=1.18 django=6.0 nodejs=24 psycopg=3 sqlalchemy=2.0)
-readonly JAVA_CLIENTS=(javac:default-jdk-headless :libeclipselink-java :libpostgresql-jdbc-java)
+readonly CONDA_CLIENTS=(alembic=1.18 django=6.0 nodejs=24 psycopg=3 sqlalchemy=2.1)
+readonly JAVA_CLIENTS=(javac:default-jdk-headless :libeclipselink-java :libhibernate3-java :libjavassist-java
+	:libpostgresql-jdbc-java)
 readonly CLIENT_JARS=/usr/share/java/postgresql.jar:/usr/share/java/eclipselink.jar:/usr/share/java/eclipselink-jpa-2.1-spec.jar
+readonly HIBERNATE_JARS=(postgresql hibernate-{core,entitymanager,commons-annotations} antlr commons-collections3 dom4j
+	geronimo-jpa_2.0_spec geronimo-jta-1.2-spec javassist slf4j-{api,nop})
 
 # Leaves in CLIENT_BINDIR the directory of conda-forge's node and python.
 need_conda_clients() {
@@ -30,12 +33,12 @@ target_test_clients() {
 	version=$(major_version "$PG_CONFIG")
 	need pgbouncer:pgbouncer ruby:ruby :ruby-activerecord :ruby-pg "${JAVA_CLIENTS[@]}" \
 		php:php-cli :php-pgsql :php-doctrine-orm :php-illuminate-database :php-symfony-cache \
-		:prometheus-postgres-exporter ":postgresql-$version-cron" ":postgresql-$version-partman" \
+		":postgresql-$version-cron" ":postgresql-$version-partman" \
 		":postgresql-$version-plpgsql-check"
 	need_conda_clients
 	stage "$PG_CONFIG"
 	PATH=$CLIENT_BINDIR:$PATH npm --prefix "${scratch:?}/tree/test/clients" ci --silent --omit=dev
-	CLASSPATH=$CLIENT_JARS suite test/clients
+	HIBERNATE_CLASSPATH=$(printf '/usr/share/java/%s.jar:' "${HIBERNATE_JARS[@]}") CLASSPATH=$CLIENT_JARS suite test/clients
 }
 
 lint_clients() {

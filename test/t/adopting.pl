@@ -41,6 +41,15 @@ SQL
 	is($one->sql('INSERT INTO orders DEFAULT VALUES RETURNING snowflake_shard(id)'), 5, 'a column');
 };
 
+subtest "the manual's table of arithmetic" => sub {
+	my @expressions = map { /`(.*?id.*?)`/g } grep { /^[|] `/ } split /\n/,
+	  PostgreSQL::Test::Utils::slurp_file('docs/adopting.md');
+	$one->sql('CREATE TABLE jobs AS SELECT snowflake_encode(t, 5, 0) AS id '
+		  . q{FROM generate_series(timestamptz '2026-06-01', '2026-06-01 00:00:00.099', '1 ms') t});
+	is(join(' ', map { $one->sql("SELECT count(DISTINCT $_) FROM jobs") } @expressions),
+		'1 4 1 100', 'each fault shows, and its cure works');
+};
+
 for my $level ('read committed', 'repeatable read', 'serializable')
 {
 	subtest "a high ID that is committed during the wait for the lock, at $level" => sub {

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# The reference lists exactly the SQLSTATEs that the source raises.
+# The reference lists exactly the SQLSTATEs of our own that the source raises.
 use strict;
 use warnings;
 
@@ -20,6 +20,7 @@ for (split /\n/, slurp_file("$share/errcodes.txt"))
 	my ($code, @names) = /^(\w{5}) \s+ [EW] \s+ (\w+) \s* (\w*)/x or next;
 	$code{$_} //= $code for @names;
 }
+my %is_standard = map { $_ => 1 } values %code;
 while ($source =~ /define \s (ERRCODE_\w+) \s+ MAKE_SQLSTATE\((.*)\)/gx)
 {
 	my ($name, $characters) = ($1, $2);
@@ -36,7 +37,8 @@ my @raised = (
 my ($table) = slurp_file('docs/reference.md') =~ /^## Errors\n(.*)/ms;
 
 cmp_ok(scalar @raised, '>', 50, 'the source was understood');
-is(join(' ', $table =~ /^\| (\w{5}) \|/mg), join(' ', sort(uniq(@raised))),
+is( join(' ', $table =~ /^\| (\w{5}) \|/mg),
+	join(' ', sort grep { !$is_standard{$_} } uniq(@raised)),
 	'and the table matches');
 
 done_testing();

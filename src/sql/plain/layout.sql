@@ -59,7 +59,7 @@ COMMENT ON FUNCTION snowflake_catalog.refuse_layout IS 'raises the error for a l
 CREATE FUNCTION snowflake_catalog.parse_epoch(layout text, value text) RETURNS numeric
     IMMUTABLE PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    ymd text[] := string_to_array(left(value, 10), '-');
+    ymd text[] := string_to_array(translate(left(value, 10), '/', '-'), '-');
     first_of_month date;
     time_part text[];
 BEGIN
@@ -70,9 +70,12 @@ BEGIN
                        value));
         END IF;
         RETURN value::numeric;
+    ELSIF value ~ '^([-+_0-9][_0-9]{8}|0x)' OR value ~ '^[-+_0-9][_0-9 .''+elmnsu]*$' AND value !~ '[.].*[.]' THEN
+        PERFORM snowflake_catalog.refuse_layout(layout,
+            format('The epoch must be a whole number of Unix milliseconds, such as 1288834974657, not "%s".', value));
     END IF;
 
-    IF value !~ (E'^[0-9]{4}-[0-9]{2}-[0-9]{2}'
+    IF value !~ (E'^[0-9]{4}(-[0-9]{2}-|/[0-9]{2}/)[0-9]{2}'
                  '(([ \t]*t|[ \t]+)([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]{0,3}0*)?)?)?'
                  '[ \t]*(z|utc|[-+](0[0-9]|1[0-5])(:?[0-5][0-9])?)?$') THEN
         PERFORM snowflake_catalog.refuse_layout(layout,
@@ -133,6 +136,9 @@ BEGIN
     FOREACH item IN ARRAY items LOOP
         key := btrim(split_part(item, '=', 1), spaces);
         value := btrim(split_part(item, '=', 2), spaces);
+        IF value ~ '^[0-9]+(_[0-9]+)*[ln]?$' THEN
+            value := translate(value, '_ln', '');
+        END IF;
         problem := coalesce(problem, CASE
             WHEN item !~ '^[^=]*=[^=]*$'
                 THEN format('Expected one key=value between commas, not "%s".', btrim(item, spaces))
@@ -161,6 +167,9 @@ BEGIN
     END IF;
 
     problem := coalesce(problem, CASE
+        WHEN 'time_bits' = ANY (keys) AND f.time_bits > 1 AND f.time_bits + f.shard_bits + f.sequence_bits = 64
+            THEN format('The widths add up to 64, so time_bits counts the sign bit; write time_bits=%s.',
+                        f.time_bits - 1)
         WHEN epoch_ms NOT BETWEEN 0 AND 253402300799999 THEN 'The epoch must lie in the years 1970 to 9999.'
         WHEN f.shard_bits > 31 THEN 'shard_bits must be at most 31, for a shard to fit in type integer.'
         WHEN f.sequence_bits > 31 THEN 'sequence_bits must be at most 31, for a sequence to fit in type integer.'
@@ -189,18 +198,21 @@ COMMENT ON FUNCTION snowflake_catalog.fields_of IS 'a layout, parsed';
 CREATE FUNCTION snowflake_catalog.doubted(layout @extschema@.snowflake_layout) RETURNS @extschema@.snowflake_layout
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+    is_number CONSTANT boolean :=
+        left(layout, 256) COLLATE "C" ~* 'epoch[[:space:]]*=[[:space:]]*[0-9_]+[ln]?[[:space:]]*(,|$)';
     epoch bigint;
     doubt text;
 BEGIN
-    IF left(layout, 256) COLLATE "C" !~* 'epoch[[:space:]]*=[[:space:]]*[0-9]+[[:space:]]*(,|$)' THEN
+    -- Several presets begin on a New Year's Day, which anyone may choose, so a date with no time raises no doubt.
+    IF NOT is_number AND strpos(layout, ':') = 0 THEN
         RETURN layout;
     END IF;
     epoch := (snowflake_catalog.parse_layout(layout)).epoch_ms;
-    IF epoch BETWEEN 1 AND 31535999999
-       OR epoch::text ~ '^(19[7-9][0-9]|2[0-9]{3})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[0-9]{4}([0-9]{2})?$' THEN
+    IF is_number AND (epoch BETWEEN 1 AND 31535999999
+       OR epoch::text ~ '^(19[7-9][0-9]|2[0-9]{3})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])[0-9]{4}([0-9]{2})?$') THEN
         doubt := 'Epochs are Unix milliseconds. Add three zeros to seconds, and write a date as YYYY-MM-DD.';
     ELSIF layout ~ '^[^,]*=' AND layout COLLATE "C" !~* '_bits' THEN
-        -- Whoever copies a number from another generator's manual probably means its widths too.
+        -- Whoever copies an epoch from another generator's manual probably means its widths too.
         SELECT format('That is the epoch of the preset "%s", but the widths stay the default ones. '
                       'Name the preset, or give the widths.', (array_agg(name ORDER BY place))[1]) INTO doubt
         FROM unnest(snowflake_catalog.preset_names()) WITH ORDINALITY p (name, place), snowflake_catalog.preset(name) f

@@ -76,7 +76,8 @@ BEGIN ATOMIC
         UNION ALL
         SELECT NULL, typname, typnamespace, typowner, pg_get_viewdef(typrelid) FROM pg_type WHERE oid >= 16384
         UNION ALL
-        SELECT NULL, oprname, oprnamespace, oprowner, NULL FROM pg_operator WHERE oid >= 16384
+        SELECT NULL, oprname, oprnamespace, oprowner, NULL FROM pg_operator
+        WHERE oid >= 16384 AND oprleft <> '@extschema@.snowflake_layout'::regtype
     ), named AS MATERIALIZED (
         SELECT routine, owner, (snowflake_catalog.words_in(name))[1] AS word,
                (snowflake_catalog.words_in(nspname))[1] AS schema_word,
