@@ -92,6 +92,10 @@ subtest 'a fresh install' => sub {
 	plans_are_helped(sub { $server->session('fresh') });
 };
 
+like(
+	(run_command([qw(snowflake_convert_online --version)]))[0],
+	qr/ \Q$version\E$/,
+	'the program is shipped');
 is($server->sql("SELECT snowflake_to_text(62, 'base62')", 'fresh'),
 	'00000000010', 'base62 is shipped');
 is_deeply(
