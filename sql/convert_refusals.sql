@@ -37,6 +37,13 @@ SELECT outcome($$'old', 'id', 1, 'js'$$);
 UPDATE old SET id = snowflake_encode(now() - interval '1 year', 1, 0, 'discord');
 SELECT outcome($$'old', 'id', 1, 'js'$$);
 
+-- A layout's IDs must have outgrown a sequence's numbers, unless they never will.
+CREATE TABLE early (a bigserial, b bigserial, c bigserial);
+SELECT left(outcome(format($$'early', %L, 1, %L$$, name, layout)), 8)
+FROM unnest('{a, b, c}'::text[], ARRAY['js, epoch=' || to_char(now() - interval '1 day', 'YYYY-MM-DD'),
+                  'js, epoch=' || to_char(now() - interval '5 days', 'YYYY-MM-DD'),
+                  'time_bits=38, shard_bits=1, sequence_bits=0, epoch=' || to_char(now() - interval '1 day', 'YYYY-MM-DD')]) c (name, layout);
+
 -- A column keeps its layout, though it may change its shard.
 CREATE TABLE small (id bigint PRIMARY KEY DEFAULT next_snowflake_id(1, layout => 'js'));
 SELECT outcome($$'small', 'id', 1$$);

@@ -24,6 +24,7 @@ SELECT statement, left(failure(statement), 5), failure(replace(statement, '/**/'
     'CREATE INDEX ON likes (snowflake_timestamp(small_id/**/))',
     'ALTER TABLE small ADD made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id/**/)) STORED',
     'CREATE TABLE born (id bigint DEFAULT next_snowflake_id(5, ''js''), made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id/**/)) STORED)',
+    'CREATE TABLE split (id bigint DEFAULT next_snowflake_id(5, ''js'')) PARTITION BY LIST (snowflake_shard(id/**/))',
     'CREATE SCHEMA nested CREATE TABLE t (id bigint DEFAULT next_snowflake_id(5, ''js'')) CREATE INDEX ON t (snowflake_timestamp(id/**/))',
     'ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(6/**/)']) statement;
 

@@ -2,9 +2,9 @@
  * commands.c
  *		The program's four commands.
  *
- * The steps themselves are SQL routines, in the files beside this one.  This
- * file puts them in order, and passes what one database says to the other.
- *Each step is one transaction, and does nothing if it was done before.
+ * The steps themselves are SQL routines, in the files beside this one.  Each
+ * is one transaction, and does nothing if it was done before.  This file puts
+ * them in order, and passes what one database says to the other.
  */
 #include "commands.h"
 
@@ -20,8 +20,7 @@
 static Database *const old = &options.old;
 static Database *const new = &options.new;
 
-/* Whether the old database may be closed, with the new one not yet in its
- * place. */
+/* Whether the old database may be closed, and not yet replaced. */
 static bool must_reopen = false;
 
 static double
@@ -241,8 +240,7 @@ command_status(void)
 			 "Replication is running, but prepare has not finished.");
 }
 
-/* Everything that can be done or found out while the application still runs.
- */
+/* All that can be done or found out while the application still runs. */
 static void
 get_ready(void)
 {
@@ -306,16 +304,14 @@ switch_databases(void)
 	catch_up("SELECT pg_temp.watch_workers(patience => '0')");
 	carry_mark();
 
-	/* The commit goes apart, so that a step that outlasts us cannot commit
-	 * late. */
+	/* The commit is sent apart, or a step that outlasts us could commit. */
 	ask(new, "BEGIN");
 	ask(new, "SELECT pg_temp.finish_copy($1)",
 		ask(old, "SELECT pg_temp.last_facts()"));
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
 
-	/* If we are killed between these two, neither database is open.  That is
-	 * better than both. */
+	/* A kill between these two leaves neither database open, never both. */
 	ask(old, "SELECT pg_temp.stay_closed($1)",
 		ask(new, "SELECT pg_temp.identity()"));
 	ask(new, "COMMIT");

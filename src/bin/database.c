@@ -19,8 +19,7 @@
 /* The SQL files of this folder, which the makefile turns into a string. */
 extern const char routines[];
 
-/* These override what a database or a role sets, for pg_dump and replication
- * too. */
+/* These override a database's and a role's, in pg_dump and replication too. */
 static const char session_options[] =
 	"-c role=none -c search_path=pg_catalog,pg_temp -c standard_conforming_strings=on"
 	" -c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0"
@@ -35,8 +34,7 @@ static const char *const kept_options[] = {
 static volatile sig_atomic_t caught_signal;
 static const char			*timed_task;
 
-/* With atexit, it would run after OpenSSL has shut down, and could not
- * connect. */
+/* With atexit it could not connect, as OpenSSL would have shut down. */
 static void (*failure_hook)(void);
 
 void
@@ -87,6 +85,8 @@ set_deadline(int seconds, const char *task)
 {
 	timed_task = task;
 	alarm(seconds);
+	if (caught_signal == SIGALRM)
+		caught_signal = 0;
 }
 
 void
@@ -202,8 +202,7 @@ reusable_conninfo(const Database *database, bool with_password)
 	return text;
 }
 
-/* The shell gets our texts as variables, so it never reads them as commands.
- */
+/* The shell gets our texts as variables, and so runs none of them. */
 char *
 dump_schema(const Database *database)
 {

@@ -129,8 +129,7 @@ take_option(int letter)
 	}
 }
 
-/* A stray argument may be part of a connection string, so no message repeats
- * one. */
+/* A stray argument may hold a password, so no message repeats one. */
 int
 main(int argc, char **argv)
 {

@@ -52,8 +52,7 @@ is_number(const char *text)
 	return *text != '\0' && text[strspn(text, DIGITS)] == '\0';
 }
 
-/* Source code may write a number as 1_000, 1000L or 1000n.  Leaves its digits.
- */
+/* Leaves only the digits of a number written as 1_000, 1000L or 1000n. */
 static char *
 as_digits(char *text)
 {

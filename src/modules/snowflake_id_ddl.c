@@ -46,6 +46,10 @@ needs_check(Node *part)
 	if (IsA(part, TableLikeClause))
 		return ((TableLikeClause *) part)->options &
 			   CREATE_TABLE_LIKE_GENERATED;
+	if (IsA(part, PartitionSpec))
+		return needs_check((Node *) ((PartitionSpec *) part)->partParams);
+	if (IsA(part, PartitionElem))
+		return ((PartitionElem *) part)->expr != NULL;
 	if (IsA(part, Constraint))
 		return ((Constraint *) part)->contype == CONSTR_GENERATED;
 	if (IsA(part, ColumnDef))
@@ -92,7 +96,8 @@ table_to_check(Node *statement)
 	if (IsA(statement, IndexStmt) && has_expression((IndexStmt *) statement))
 		return ((IndexStmt *) statement)->relation;
 	if (IsA(statement, CreateStmt) &&
-		needs_check((Node *) ((CreateStmt *) statement)->tableElts))
+		(needs_check((Node *) ((CreateStmt *) statement)->tableElts) ||
+		 needs_check((Node *) ((CreateStmt *) statement)->partspec)))
 		return ((CreateStmt *) statement)->relation;
 	if (IsA(statement, AlterTableStmt) &&
 		needs_check((Node *) ((AlterTableStmt *) statement)->cmds))

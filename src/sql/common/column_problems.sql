@@ -127,6 +127,8 @@ BEGIN
               FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
               WHERE adrelid = relation AND attgenerated <> ''
               UNION ALL
+              SELECT 'the partition key', pg_get_partkeydef(relation)
+              UNION ALL
               SELECT format('index %s', indexrelid::regclass), pg_get_indexdef(indexrelid) FROM pg_index
               WHERE indrelid = relation AND (indexprs IS NOT NULL OR indpred IS NOT NULL)) r (reader, definition),
              regexp_matches(definition, call, 'g') parts,

@@ -57,6 +57,10 @@ BEGIN
     FROM pg_event_trigger_ddl_commands() JOIN pg_index ON indexrelid = objid
     WHERE command_tag = 'CREATE INDEX' AND indrelid = relation;
 
+    PERFORM snowflake_catalog.check_reader(relation, pg_get_expr(partexprs, partrelid))
+    FROM pg_event_trigger_ddl_commands() JOIN pg_partitioned_table ON partrelid = objid
+    WHERE command_tag = 'CREATE TABLE' AND partrelid = relation AND partexprs IS NOT NULL;
+
     PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_reader(relation, pg_get_expr(d.adbin, relation))
                  ELSE snowflake_catalog.check_default(relation, attname, f.adbin) END
     FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (d.adrelid, d.adnum)
@@ -64,7 +68,7 @@ BEGIN
     WHERE d.adrelid = relation AND d.oid IS DISTINCT FROM f.oid AND (attgenerated = '' OR attinhcount = 0);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_new_objects IS 'checks the indexes and defaults that a command has made';
+COMMENT ON FUNCTION snowflake_catalog.check_new_objects IS 'checks the indexes, keys and defaults that a command made';
 
 -- Citus has each replica of a reference table compute a new column's default for itself.
 CREATE FUNCTION snowflake_catalog.check_replicas(relation regclass, former_columns smallint[]) RETURNS void

@@ -36,6 +36,23 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.check_default_layout_fits
     IS 'refuses a column whose IDs are neither a sequence''s nor recent in the default layout';
 
+-- While a layout's own IDs are as small as a sequence's numbers, no guard can tell the two apart.
+CREATE FUNCTION snowflake_catalog.check_layout_age(highest_id bigint, layout @extschema@.snowflake_layout) RETURNS void
+    STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    grown_at CONSTANT timestamptz := snowflake_catalog.time_in(upper(snowflake_catalog.serial_numbers()), layout);
+BEGIN
+    IF grown_at > now() AND grown_at <= (@extschema@.snowflake_layout_info(layout)).horizon THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('layout "%s" is too young to tell its IDs from a sequence''s numbers', layout),
+            DETAIL = 'Old rows could be deleted by a time that they do not have.',
+            HINT = format('Choose an epoch that is earlier by %s or more.',
+                          date_trunc('second', grown_at - now()) + '1 second');
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_layout_age IS 'refuses a young layout for a column that has numbers';
+
 CREATE FUNCTION snowflake_catalog.first_id_above(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)
     RETURNS bigint

@@ -103,6 +103,7 @@ BEGIN
     END IF;
 
     IF NOT (snowflake_catalog.column_minting(relation, column_name)).mints THEN
+        PERFORM snowflake_catalog.check_layout_age(highest_id, layout);
         warnings := warnings
             || ARRAY(SELECT snowflake_catalog.old_id_warnings(relation, column_name, highest_id, shard, layout));
     END IF;
