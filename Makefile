@@ -53,8 +53,8 @@ FOLDER_TARGETS = $(foreach step,all install uninstall clean,$(FOLDERS:=/$(step))
 PG_CONFIG ?= pg_config
 
 # These find or install PostgreSQL themselves, so they must work without it.
-SCRIPTED = demo test test-all test-package test-compat test-clients test-ha test-citus test-tle test-deb \
-	model soak bench fuzz lint deb
+SCRIPTED = demo test test-all test-package test-online test-compat test-clients test-ha test-citus \
+	test-tle test-deb model soak bench fuzz lint deb
 
 ifneq ($(filter-out $(SCRIPTED) dist plain,$(or $(MAKECMDGOALS),all)),)
 include $(SOURCE)/src/library.mk

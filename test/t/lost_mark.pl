@@ -174,7 +174,8 @@ subtest 'the plain edition after a script has reset every sequence' => sub {
 		'42501', 'lets no other role reset it');
 	is($session->sql("SELECT snowflake_reset_mark() @> snowflake_timestamp($ids[-1])"),
 		't', 'tells which IDs a reset puts at risk');
-	is($session->sql($IS_TIMELY) . $session->sql($problem), 't', 'and then follows the clock');
+	is($session->sql($IS_TIMELY), 't', 'and then follows the clock');
+	like($session->sql($problem), qr/^it holds IDs above/, 'with only the rows at risk to report');
 };
 
 subtest 'a shard that another database has taken far ahead' => sub {
