@@ -139,8 +139,7 @@ snowflake_lower_bound(PG_FUNCTION_ARGS)
 	Layout layout = PG_GETARG_LAYOUT(1);
 	int64  ticks = timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0));
 
-	/* Past the layout's life, it is one past the last ID if bigint has that.
-	 */
+	/* Past the layout's life, it is one past the last ID, if that fits. */
 	int64 id = ticks > layout_max_ticks(&layout) ?
 				   Min(layout_max_id(&layout), PG_INT64_MAX - 1) + 1 :
 				   layout_encode(&layout, ticks, 0, 0);

@@ -9,8 +9,7 @@
 
 typedef void (*NoteFoldedBound)(FunctionCallInfo fcinfo, int64 id);
 
-/* In the planner's library.  NULL if the connection loaded one that lacks it.
- */
+/* This is NULL if the connection has loaded a planner library without it. */
 extern NoteFoldedBound note_folded_bound;
 
 #endif /* SNOWFLAKE_READ_H */

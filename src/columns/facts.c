@@ -204,8 +204,7 @@ column_note_dated(Oid relid, AttrNumber number)
 	facts_of(relid, number)->is_dated = true;
 }
 
-/* A MintingColumn for each column of a lasting table whose own default mints.
- */
+/* A MintingColumn for each column that mints, but for temporary ones. */
 List *
 minting_columns(void)
 {

@@ -33,8 +33,7 @@
 #define TRUST_IN_DATABASE_OWNER_MS (30 * MS_PER_DAY)
 #define TRUST_IN_OTHERS_MS (INT64CONST(10) * 60 * 1000)
 
-/* Numbers that lie this far past the limit are taken for no sign of anything.
- */
+/* A number that lies this far past the limit tells us nothing. */
 #define OUTLIER_MS (INT64CONST(5) * 365 * MS_PER_DAY)
 
 /*

@@ -132,8 +132,7 @@ local_shard(void)
 		if ((chosen = choose(shard, now_ms)) >= 0)
 			break;
 
-		/* The clock may have gone back into a grant that the permit left out.
-		 */
+		/* The clock may have gone back into a grant that the permit omits. */
 		if (just_loaded)
 			refuse_no_shard();
 		permit_end();

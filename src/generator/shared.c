@@ -13,8 +13,7 @@
 #include "generator/segment.h"
 #include "generator/shared.h"
 
-/* The struct's own size includes padding at its end, which the segment lacks.
- */
+/* The struct's size includes padding at its end, which the segment lacks. */
 #define SEGMENT_SIZE (offsetof(SharedState, mark_cache) + sizeof(MarkCache))
 
 /*

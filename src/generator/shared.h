@@ -2,10 +2,10 @@
  * shared.h
  *	  The generator's shared memory.
  *
- * Its offsets and its locking must not change, because after "make install" on
- *a running server, backends that hold the old library use it beside new ones.
- * If they ever must, register the handle in segment.c with another size.
- * PostgreSQL then refuses whichever library comes second.
+ * Its offsets and its locking must not change, because after "make install"
+ * on a running server, backends that hold the old library use it beside new
+ * ones.  If they ever must, register the handle in segment.c with another
+ * size.  PostgreSQL then refuses whichever library comes second.
  */
 #ifndef SNOWFLAKE_SHARED_H
 #define SNOWFLAKE_SHARED_H

@@ -3,7 +3,7 @@
  *	  Locking the mark and the grants without holding up minting.
  *
  * Which locks exclude which is fixed, since backends that hold an older
- *library take them too.  What we can choose is how to wait for them.
+ * library take them too.  What we can choose is how to wait for them.
  */
 #include "postgres.h"
 

@@ -46,8 +46,7 @@ static build_simple_rel_hook_type	earlier_build_hook;
 static set_rel_pathlist_hook_type	earlier_pathlist_hook;
 static create_upper_paths_hook_type earlier_upper_hook;
 
-/* CREATE INDEX and CLUSTER make up a query, with no join tree, for estimates.
- */
+/* For estimates, CREATE INDEX and CLUSTER make up a query with no FROM. */
 static bool
 reads_ids(const PlannerInfo *root)
 {
@@ -193,8 +192,7 @@ snowflake_decode_support(PG_FUNCTION_ARGS)
 									   decode_flatten(request->root, request->fcall) :
 									   NULL;
 
-	/* If no field is used, nothing of this call will be left to check later.
-	 */
+	/* If no field is used, nothing will be left of it to check later. */
 	if (flat != NULL)
 		misread_check_call(NULL,
 						   (Source){.query = request->root->parse,

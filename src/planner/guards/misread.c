@@ -19,10 +19,9 @@
 #include "planner/guards/guards.h"
 
 /*
- * The default of each layout parameter is
- * snowflake_catalog.omitted('default'). For such a call, returns the layout
- * with a mark that stays on it, wherever the planner may copy it.  For any
- * other, returns NULL.
+ * Each layout parameter has a call of snowflake_catalog.omitted as its
+ * default.  For such a call, this returns the layout with a mark that stays on
+ * it, wherever the planner may copy it.  For any other, it returns NULL.
  */
 Const *
 misread_mark_omitted(const FuncExpr *call)

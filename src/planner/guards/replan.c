@@ -3,8 +3,8 @@
  *	  Keeping a prepared statement from running on a plan that was not judged.
  *
  * The guards run as a statement is planned.  Their verdict may rest on the
- *rows that a table has just then, or on the values of the statement's
- *parameters.
+ * rows that a table has just then, or on the values of the statement's
+ * parameters.
  */
 #include "postgres.h"
 

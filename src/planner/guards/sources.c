@@ -26,8 +26,7 @@ typedef struct Trace
 
 static void follow(Trace *trace, Source value);
 
-/* A UNION's output is a Var of its first arm, which follow_column allows for.
- */
+/* A UNION's output is a Var of its first arm, as follow_column knows. */
 static Source
 output_of_query(Query *query, PlannerInfo *root, int place)
 {

@@ -5,8 +5,8 @@
  * Such a number reads as the layout's first moments, though its row may be
  * seconds old.  All that we know is that the row is older than the column's
  * first minted ID.  So we try each condition on a time long ago, on the one
- *that the number reads as, and on one just before that ID.  If the answers
- *differ, the statement's would be a guess.
+ * that the number reads as, and on one just before that ID.  If the answers
+ * differ, the statement's would be a guess.
  */
 #include "postgres.h"
 
@@ -165,7 +165,7 @@ equality_as_order(Node *test)
 
 /*
  * Whether a comparison picks old rows or new ones does not depend on its
- * limit. So this returns it with the present in place of a limit that is not
+ * limit.  So this returns it with the present in place of a limit that is not
  * known.
  */
 static Node *
@@ -184,7 +184,7 @@ with_any_limit(Node *test, Param *placeholder)
 	side = list_nth(copy->args, own);
 	type = exprType(list_nth(copy->args, 1 - own));
 
-	/* Either type's zero is in the year 2000, which serves as well. */
+	/* For another type we use its zero, the year 2000, which serves too. */
 	if (type == exprType(side))
 		lfirst(list_nth_cell(copy->args, 1 - own)) = with_time(
 			side, &(Substitution){placeholder,

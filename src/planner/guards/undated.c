@@ -168,8 +168,7 @@ check_column(PlannerInfo *root, RelOptInfo *result, const Column *column,
 		replan_with_parameters(result);
 }
 
-/* To compare the bare ID with a constant is to say what becomes of the rows.
- */
+/* A comparison of the bare ID with a constant says what becomes of rows. */
 void
 undated_check(PlannerInfo *root, RelOptInfo *result,
 			  const Conditions *conditions)

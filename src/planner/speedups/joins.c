@@ -55,8 +55,7 @@ clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
 			root, rel, is_time_member, NULL, rel->lateral_referencers);
 	foreach (cell, rel->joininfo)
 	{
-		/* An outer join's test of its other side may be what guards a limit.
-		 */
+		/* An outer join's test of its other side may guard a limit. */
 		if (!bms_overlap(lfirst_node(RestrictInfo, cell)->clause_relids,
 						 rel->relids))
 			return NIL;
