@@ -14,8 +14,8 @@ RELEASES = 1.0 1.1 1.2
 MODULE_big = $(EXTENSION)
 OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/columns/*.c src/generator/*.c src/api/*.c))
 
-MODULES = $(EXTENSION)_base62 $(EXTENSION)_ddl
-vpath $(EXTENSION)_%.c $(SOURCE)/src/modules
+MODULES = $(EXTENSION)_base62
+vpath $(EXTENSION)_%.c $(SOURCE)/src/base62
 
 # The scripts are assembled from these files of src/sql, each of which may use
 # those before it.
@@ -47,7 +47,7 @@ EXTRA_CLEAN = $(PLAIN_FILES)
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
 # PGXS builds one library or program to a makefile, so these folders of src have their own.
-FOLDERS = planner bin
+FOLDERS = planner ddl bin
 FOLDER_TARGETS = $(foreach step,all install uninstall clean,$(FOLDERS:=/$(step)))
 
 PG_CONFIG ?= pg_config

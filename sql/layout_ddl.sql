@@ -64,6 +64,28 @@ INSERT INTO old DEFAULT VALUES;
 ANALYZE old;
 REINDEX TABLE old;
 
+-- Nor may a layout change through a function or a domain that the default uses.  The shard may.
+CREATE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE LANGUAGE sql RETURN 'epoch=2024-02-02'::snowflake_layout;
+CREATE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5, app_layout());
+CREATE FUNCTION outer_id() RETURNS bigint LANGUAGE sql AS 'SELECT ddl.next_id()';
+CREATE DOMAIN key AS bigint DEFAULT next_snowflake_id(5, 'epoch=2024-02-02');
+CREATE TABLE wrapped (id bigint DEFAULT outer_id(), other key);
+INSERT INTO wrapped SELECT id, id FROM snowflake_encode('2025-01-01', 5, 0, 'epoch=2024-02-02') id;
+CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5);
+SELECT statement, left(failure(replace(statement, '/**/', '2023')), 5), failure(replace(statement, '/**/', '2024')) FROM unnest(ARRAY[
+    $$CREATE OR REPLACE FUNCTION app_layout() RETURNS snowflake_layout IMMUTABLE RETURN 'epoch=/**/-02-02'::snowflake_layout$$,
+    $$CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE SQL AS 'SELECT public.next_snowflake_id(6, ''epoch=/**/-02-02'')'$$,
+    $$ALTER DOMAIN key SET DEFAULT next_snowflake_id(6, 'epoch=/**/-02-02')$$]) statement;
+SELECT column_name, shard, layout FROM snowflake_columns() WHERE relation = 'wrapped'::regclass;
+TRUNCATE wrapped;
+CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5, 'js');
+
+-- Where the function was another generator, its IDs show their layout.
+CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE plpgsql AS $$BEGIN RETURN public.next_snowflake_id(5, 'instagram'); END$$;
+INSERT INTO wrapped DEFAULT VALUES;
+CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5);
+CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5, 'instagram');
+
 -- The check runs as the table's owner, and fails no DDL of a role that is kept from the extension.
 CREATE ROLE regress_snowflake_user;
 GRANT ALL ON SCHEMA ddl TO regress_snowflake_user;
@@ -82,8 +104,14 @@ RESET ROLE;
 \c -
 SET search_path = ddl, public;
 ALTER TABLE theirs ALTER id SET DEFAULT next_snowflake_id(5);
+TRUNCATE wrapped;
+ALTER TABLE theirs ALTER id SET DEFAULT next_id();
+\c -
+SET search_path = ddl, public;
+CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5, 'js');
 BEGIN;
 REVOKE USAGE ON SCHEMA snowflake_catalog FROM PUBLIC;
+CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5);
 SET ROLE regress_snowflake_user;
 CREATE INDEX ON theirs ((n + 1));
 RESET ROLE;

@@ -1,7 +1,7 @@
 --
 -- Refusing DDL that would read a column with the wrong layout, or change its layout.
 --
--- snowflake_id_ddl.c calls check_ddl as the table's owner.  Only what the command has just made is
+-- src/ddl/module.c calls check_ddl as the table's owner.  Only what the command has just made is
 -- checked, so that an older fault fails no other DDL.
 --
 
@@ -19,12 +19,11 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_reader IS 'refuses expressions that leave out a layout which they need';
 
--- The former default tells the layout of the newest IDs.  Without one, their size may.
-CREATE FUNCTION snowflake_catalog.check_default(relation regclass, column_name name, former pg_node_tree) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+-- "held" is the former default's layout, and so that of the newest IDs.  Where it is null, their size may tell.
+CREATE FUNCTION snowflake_catalog.check_default(relation regclass, column_name name, held @extschema@.snowflake_layout)
+    RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     layout CONSTANT @extschema@.snowflake_layout := (snowflake_catalog.column_minting(relation, column_name)).layout;
-    held @extschema@.snowflake_layout := (snowflake_catalog.minting_of(former)).layout;
     highest bigint;
 BEGIN
     IF layout IS NULL OR layout OPERATOR(@extschema@.=) held THEN
@@ -62,7 +61,8 @@ BEGIN
     WHERE command_tag = 'CREATE TABLE' AND partrelid = relation AND partexprs IS NOT NULL;
 
     PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_reader(relation, pg_get_expr(d.adbin, relation))
-                 ELSE snowflake_catalog.check_default(relation, attname, f.adbin) END
+                 ELSE snowflake_catalog.check_default(relation, attname, (snowflake_catalog.minting_of(f.adbin)).layout)
+            END
     FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (d.adrelid, d.adnum)
     LEFT JOIN unnest(former) f ON f.adnum = d.adnum
     WHERE d.adrelid = relation AND d.oid IS DISTINCT FROM f.oid AND (attgenerated = '' OR attinhcount = 0);
@@ -103,12 +103,15 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_replicas IS 'refuses a new minting column in a filled reference table';
 
--- Being STABLE, it has the command's own snapshot, and so sees the defaults as they were before.
-CREATE FUNCTION snowflake_catalog.check_ddl(relation regclass) RETURNS void
+-- Being STABLE, it has the command's own snapshot, and so sees the defaults as they were before.  It cannot see
+-- a function as it was.  So if one has changed a column's layout, it is given that column's number and former layout.
+CREATE FUNCTION snowflake_catalog.check_ddl(relation regclass, changed smallint, former text) RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     hint text;
 BEGIN
+    PERFORM snowflake_catalog.check_default(relation, attname, nullif(former, '')::@extschema@.snowflake_layout)
+    FROM pg_attribute WHERE (attrelid, attnum) = (relation, changed);
     PERFORM snowflake_catalog.check_new_objects(relation, ARRAY(SELECT d FROM pg_attrdef d WHERE adrelid = relation));
     PERFORM snowflake_catalog.check_replicas(relation,
                                              ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = relation));
@@ -130,6 +133,11 @@ COMMENT ON FUNCTION snowflake_catalog.guard_ddl IS 'calls check_ddl if a command
 
 -- @since 1.3
 CREATE EVENT TRIGGER snowflake_id_layouts ON ddl_command_end
-    WHEN TAG IN ('ALTER TABLE', 'CREATE INDEX', 'CREATE SCHEMA', 'CREATE TABLE')
+    WHEN TAG IN ('ALTER DOMAIN', 'ALTER TABLE', 'CREATE FUNCTION', 'CREATE INDEX', 'CREATE SCHEMA', 'CREATE TABLE')
     EXECUTE FUNCTION snowflake_catalog.guard_ddl();
 COMMENT ON EVENT TRIGGER snowflake_id_layouts IS 'refuses DDL that would read or mint a column in the wrong layout';
+
+-- @since 1.3
+CREATE EVENT TRIGGER snowflake_id_wrappers ON ddl_command_start WHEN TAG IN ('ALTER DOMAIN', 'CREATE FUNCTION')
+    EXECUTE FUNCTION snowflake_catalog.guard_ddl();
+COMMENT ON EVENT TRIGGER snowflake_id_wrappers IS 'notes the layouts that a command may change';

@@ -1,5 +1,5 @@
 /*
- * snowflake_id_ddl.c
+ * module.c
  *	  The event trigger that has new defaults, indexes and generated columns
  *	  checked for their layout.
  *
@@ -23,6 +23,8 @@
 #include "utils/syscache.h"
 
 #include "compat.h"
+#include "core/layout_text.h"
+#include "ddl/wrappers.h"
 
 PG_MODULE_MAGIC;
 
@@ -107,18 +109,30 @@ table_to_check(Node *statement)
 
 /*
  * The checks plan queries on the table, which can run its owner's functions.
- * So they run as that owner, just as the building of an index does.
+ * So they run as that owner, just as the building of an index does.  The last
+ * two arguments are those of check_ddl.
  */
 static void
-check_as_owner(Oid check, Oid relid, Oid owner)
+check_as_owner(Oid trigger, Oid relid, AttrNumber changed, const char *former)
 {
-	int nesting = NewGUCNestLevel();
-	Oid caller;
-	int context;
+	Oid types[] = {REGCLASSOID, INT2OID, TEXTOID};
+	Oid check = GetSysCacheOid3(
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("check_ddl"),
+		PointerGetDatum(buildoidvector(types, lengthof(types))),
+		ObjectIdGetDatum(get_func_namespace(trigger)));
+	HeapTuple table = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+	int		  nesting;
+	Oid		  caller;
+	int		  context;
 
+	if (table == NULL)
+		return;
+	nesting = NewGUCNestLevel();
 	GetUserIdAndSecContext(&caller, &context);
-	SetUserIdAndSecContext(owner, context | SECURITY_RESTRICTED_OPERATION);
-	OidFunctionCall1(check, ObjectIdGetDatum(relid));
+	SetUserIdAndSecContext(((Form_pg_class) GETSTRUCT(table))->relowner,
+						   context | SECURITY_RESTRICTED_OPERATION);
+	OidFunctionCall3(check, ObjectIdGetDatum(relid), Int16GetDatum(changed),
+					 CStringGetTextDatum(former));
 	AtEOXact_GUC(false, nesting);
 	SetUserIdAndSecContext(caller, context);
 }
@@ -127,9 +141,7 @@ check_as_owner(Oid check, Oid relid, Oid owner)
 static void
 check_statement(Oid trigger, Node *statement, Oid schema)
 {
-	Oid		  argument = REGCLASSOID;
 	RangeVar *table = table_to_check(statement);
-	HeapTuple tuple;
 
 	if (table == NULL)
 		return;
@@ -137,26 +149,42 @@ check_statement(Oid trigger, Node *statement, Oid schema)
 	/* A role may make a table in a schema where it may look nothing up. */
 	if (!OidIsValid(schema) && IsA(statement, CreateStmt))
 		schema = RangeVarGetCreationNamespace(table);
-	tuple = SearchSysCacheCopy1(
-		RELOID,
-		ObjectIdGetDatum(OidIsValid(schema) ?
-							 get_relname_relid(table->relname, schema) :
-							 RangeVarGetRelid(table, NoLock, true)));
-	if (tuple != NULL)
-		check_as_owner(
-			GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
-							CStringGetDatum("check_ddl"),
-							PointerGetDatum(buildoidvector(&argument, 1)),
-							ObjectIdGetDatum(get_func_namespace(trigger))),
-			((Form_pg_class) GETSTRUCT(tuple))->oid,
-			((Form_pg_class) GETSTRUCT(tuple))->relowner);
+	check_as_owner(trigger,
+				   OidIsValid(schema) ?
+					   get_relname_relid(table->relname, schema) :
+					   RangeVarGetRelid(table, NoLock, true),
+				   InvalidAttrNumber, "");
+}
+
+static void
+check_command(Oid trigger, Node *statement)
+{
+	CreateSchemaStmt *schema = (CreateSchemaStmt *) statement;
+	ListCell		 *cell;
+
+	check_statement(trigger, statement, InvalidOid);
+	foreach (cell, IsA(schema, CreateSchemaStmt) ? schema->schemaElts : NIL)
+		check_statement(
+			trigger, lfirst(cell),
+			get_namespace_oid(schema->schemaname != NULL ?
+								  schema->schemaname :
+								  get_rolespec_name(schema->authrole),
+							  false));
+	foreach (cell, wrappers_after(statement))
+	{
+		MintingColumn *column = lfirst(cell);
+
+		check_as_owner(trigger, column->relid, column->number,
+					   column->minting.knows_layout ?
+						   LAYOUT_TEXT(&column->minting.layout) :
+						   "");
+	}
 }
 
 Datum
 snowflake_guard_ddl(PG_FUNCTION_ARGS)
 {
-	CreateSchemaStmt *statement;
-	ListCell		 *cell;
+	EventTriggerData *event = (EventTriggerData *) fcinfo->context;
 
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
 		elog(ERROR, "not called by the event trigger manager");
@@ -164,16 +192,9 @@ snowflake_guard_ddl(PG_FUNCTION_ARGS)
 	/* A dump must restore, and pg_dump turns that setting off. */
 	if (!check_function_bodies)
 		PG_RETURN_NULL();
-	statement =
-		(CreateSchemaStmt *) ((EventTriggerData *) fcinfo->context)->parsetree;
-	check_statement(fcinfo->flinfo->fn_oid, (Node *) statement, InvalidOid);
-	foreach (cell,
-			 IsA(statement, CreateSchemaStmt) ? statement->schemaElts : NIL)
-		check_statement(
-			fcinfo->flinfo->fn_oid, lfirst(cell),
-			get_namespace_oid(statement->schemaname != NULL ?
-								  statement->schemaname :
-								  get_rolespec_name(statement->authrole),
-							  false));
+	if (strcmp(event->event, "ddl_command_start") == 0)
+		wrappers_before(event->parsetree);
+	else
+		check_command(fcinfo->flinfo->fn_oid, event->parsetree);
 	PG_RETURN_NULL();
 }
