@@ -54,7 +54,7 @@ typedef struct Call
  * snowflake_local_shard or as_minted?  This is asked of stored expressions,
  * whose calls have passed through no support function, so we look ours up.
  */
-bool
+static bool
 function_has_mint_support(Oid function)
 {
 	Oid internal = INTERNALOID;

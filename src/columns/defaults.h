@@ -24,7 +24,6 @@ typedef struct Minting
 	Layout layout;
 } Minting;
 
-extern bool	   function_has_mint_support(Oid function);
 extern Minting default_minting(Node *expression);
 
 #endif /* SNOWFLAKE_DEFAULTS_H */
