@@ -73,7 +73,7 @@ CREATE TABLE fit_copied (id bigserial, copy integer GENERATED ALWAYS AS (id % 10
 CREATE TABLE labelled (id bigserial, label varchar(10) GENERATED ALWAYS AS (id::text) STORED);
 CREATE TABLE fit_labelled (id bigserial, label varchar(19) GENERATED ALWAYS AS (id::text) STORED);
 CREATE TABLE narrowed (id bigserial);
-CREATE INDEX ON narrowed ((id::integer));
+CREATE INDEX narrowed_id_idx ON narrowed ((id::integer));
 CREATE TABLE fit_narrowed (id bigserial);
 CREATE INDEX ON fit_narrowed ((id::integer)) WHERE id < 1000;
 CREATE TABLE paired (id bigserial, size integer, CHECK (id < 1000 AND size > 0));
