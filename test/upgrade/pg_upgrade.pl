@@ -5,7 +5,7 @@ use warnings;
 
 use Checks qw(are_increasing);
 use File::Basename;
-use PostgreSQL::Test::Utils qw(command_ok);
+use PostgreSQL::Test::Utils qw(command_ok slurp_file);
 use Server;
 use Test::More;
 
@@ -21,6 +21,11 @@ $old->sql(
 	 CREATE INDEX ON posts (snowflake_timestamp(id));
 	 SELECT snowflake_grant_shards('me', 0, 3, now());
 	 ALTER DATABASE postgres SET snowflake_id.owner = me");
+
+my $plain = slurp_file('snowflake_id_plain.sql');
+$old->sql('CREATE DATABASE plain');
+$old->sql($plain, 'plain');
+
 my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 1000) RETURNING id';
 my @ids = ($old->sql($insert), $old->mint(1, 1000));
 $_->stop for $old, $new;
@@ -41,5 +46,23 @@ $new->rewind_clock_to($ids[0]);
 are_increasing([ @ids, $new->sql($insert) ], 'no ID repeats, stored or not');
 is($new->sql('SELECT DISTINCT layout::text FROM posts'), 'js', 'layouts are kept');
 is($new->attempt('SELECT next_snowflake_id(4)'), '55S03', 'and so are grants');
+
+# A stored body that names a catalog's columns by their places may load, and read the wrong ones.
+# Parentheses and the names of outputs are left out, since a reload changes some harmlessly.
+my $routines = <<'SQL';
+SELECT regexp_replace(pg_get_functiondef(oid), '[()]| AS [\w"]+', '', 'g') FROM pg_proc
+WHERE pronamespace::regnamespace::text IN ('public', 'snowflake_catalog') AND prosqlbody IS NOT NULL
+ORDER BY oid::regprocedure::text
+SQL
+for ([ postgres => 'CREATE EXTENSION snowflake_id' ], [ plain => $plain ])
+{
+	my ($database, $install) = @$_;
+	$new->sql("CREATE DATABASE fresh_$database");
+	$new->sql($install, "fresh_$database");
+	is_deeply(
+		[ $new->sql($routines, $database) ],
+		[ $new->sql($routines, "fresh_$database") ],
+		"the routines of database $database equal a fresh one's");
+}
 
 done_testing();

@@ -54,11 +54,13 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.index_properties
     IS 'the statements that restore what an index''s definition omits';
 
-CREATE FUNCTION snowflake_catalog.root_constraint(share oid) RETURNS pg_constraint
+-- A dump names the columns of a function in FROM by their places, and a catalog's places change between versions of
+-- PostgreSQL.  So this returns no row of the catalog.
+CREATE FUNCTION snowflake_catalog.root_constraint(share oid) RETURNS oid
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN (SELECT CASE conparentid WHEN 0 THEN k ELSE snowflake_catalog.root_constraint(conparentid) END
-            FROM pg_constraint k WHERE oid = share);
+    RETURN (SELECT CASE conparentid WHEN 0 THEN oid ELSE snowflake_catalog.root_constraint(conparentid) END
+            FROM pg_constraint WHERE oid = share);
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.root_constraint
@@ -69,7 +71,7 @@ CREATE FUNCTION snowflake_catalog.key_triggers(relation regclass)
     RETURNS TABLE (name name, state "char", purpose text) STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
     SELECT tgname, tgenabled, format('%s for %I on %s', tgfoid::regproc, conname, conrelid::regclass)
-    FROM pg_trigger, snowflake_catalog.root_constraint(tgconstraint)
+    FROM pg_trigger JOIN pg_constraint k ON k.oid = snowflake_catalog.root_constraint(tgconstraint)
     WHERE tgrelid = relation AND tgisinternal AND contype IN ('f', 'p', 'u', 'x');
 END;
 COMMENT ON FUNCTION snowflake_catalog.key_triggers IS 'the triggers with which PostgreSQL enforces a table''s keys';
@@ -115,8 +117,8 @@ BEGIN ATOMIC
     ), constraints AS MATERIALIZED (
         SELECT k.oid, k.conrelid::regclass, k.confrelid, k.conname, k.contype, k.conindid, root.conname AS root_name,
                k.conrelid <> root.conrelid AS is_share, k.conparentid
-        FROM rebuilt JOIN pg_constraint k ON (k.tableoid, k.oid) = (catalog, object),
-             snowflake_catalog.root_constraint(k.oid) root)
+        FROM rebuilt JOIN pg_constraint k ON (k.tableoid, k.oid) = (catalog, object)
+        JOIN pg_constraint root ON root.oid = snowflake_catalog.root_constraint(k.oid))
     SELECT ARRAY(SELECT snowflake_catalog.index_properties(index) FROM (
                      SELECT oid::regclass FROM pg_class WHERE relkind IN ('i', 'I') AND oid IN (
                          SELECT object FROM rebuilt WHERE catalog = 'pg_class'::regclass
