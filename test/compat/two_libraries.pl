@@ -40,7 +40,12 @@ sub update_under_load
 {
 	my ($server, $old, @loads) = @_;
 
-	$old->sql('ALTER EXTENSION snowflake_id UPDATE');
+	# A writer to this table may be in a function whose language the update changes.
+	my $writer = $server->session;
+	$writer->sql('BEGIN; DELETE FROM posts WHERE false');
+	$server->await_wait($old->start('ALTER EXTENSION snowflake_id UPDATE'), 'relation');
+	$writer->sql('COMMIT');
+	is($old->finish, 'ok', 'the update waits for writers that use a text format');
 	is($old->sql($version), current_version(), "a connection that holds $release runs the update");
 	my $rows = $old->sql('SELECT count(*) FROM posts');
 	$old->await("SELECT count(*) > $rows + 50000 FROM posts");

@@ -14,3 +14,26 @@ SELECT set_config('snowflake_id_script.older_objects', coalesce(array_agg(format
                   true)
 FROM pg_depend JOIN pg_extension e ON (refclassid, refobjid) = (e.tableoid, e.oid)
 WHERE deptype = 'e' AND extname = 'snowflake_id';
+
+-- @since 1.3
+-- The text formats change from PL/pgSQL to C, and a statement that is calling one just then would fail.  So writers
+-- to a table that uses them wait for the update.  This comes first, because those writers may need our own tables.
+DO $$
+DECLARE
+    relation regclass;
+BEGIN
+    FOR relation IN
+        SELECT DISTINCT c.oid FROM pg_proc p
+        JOIN pg_language l ON l.oid = prolang
+        JOIN pg_depend used ON (used.refclassid, used.refobjid) = (p.tableoid, p.oid)
+        LEFT JOIN pg_depend part ON (part.classid, part.objid) = (used.classid, used.objid)
+                                AND part.deptype IN ('a', 'i')
+        JOIN pg_class c ON (c.tableoid, c.oid) IN ((used.classid, used.objid), (part.refclassid, part.refobjid))
+        WHERE proname IN ('snowflake_to_text', 'snowflake_from_text') AND lanname = 'plpgsql'
+          AND relkind IN ('r', 'p') AND relpersistence <> 't'
+        ORDER BY 1
+    LOOP
+        EXECUTE format('LOCK TABLE %s IN SHARE MODE', relation);
+    END LOOP;
+END
+$$;
