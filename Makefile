@@ -9,23 +9,23 @@ sources = $(sort $(patsubst $(SOURCE)/%,%,$(wildcard $(addprefix $(SOURCE)/,$(1)
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(SOURCE)/$(EXTENSION).control)
 
 # Each of these gets a direct update to this version.
-RELEASES = 1.0 1.1 1.2
+RELEASES = 1.0 1.1 1.2 1.3
 
 MODULE_big = $(EXTENSION)
-OBJS = $(patsubst %.c,%.o,$(call sources,src/core/*.c src/columns/*.c src/generator/*.c src/api/*.c))
+OBJS = $(patsubst %.c,%.o,$(filter-out src/bin/%,$(call sources,src/*.c src/*/*.c src/*/*/*.c)))
 
-MODULES = $(EXTENSION)_base62
-vpath $(EXTENSION)_%.c $(SOURCE)/src/base62
+# A database names these libraries until it is updated from an earlier release, so they are installed as links.
+LINKS = $(addprefix $(EXTENSION)_,planner ddl base62)
 
 # The scripts are assembled from these files of src/sql, each of which may use
 # those before it.
-NATIVE = script/native_prologue native/schema common/arguments \
+NATIVE = script/native_prologue native/schema script/library common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
 	common/mint_locally common/minting_columns common/roles $(TOOLS) native/planner native/ddl script/native_epilogue
 PLAIN_START = script/plain_prologue plain/state common/arguments \
 	$(addprefix plain/,layout read between text_formats plans mint local_shard) \
-	common/mint_locally plain/defaults common/minting_columns common/roles plain/position
+	common/mint_locally plain/defaults common/minting_columns common/roles plain/first_use plain/position
 PLAIN_END = plain/privileges script/plain_epilogue
 TOOLS = $(addprefix common/,layouts columns fences \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
@@ -46,9 +46,8 @@ PLAIN_FILES = $(addprefix $(EXTENSION)_plain,.sql _core.sql _uninstall.sql)
 EXTRA_CLEAN = $(PLAIN_FILES)
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 
-# PGXS builds one library or program to a makefile, so these folders of src have their own.
-FOLDERS = planner ddl bin
-FOLDER_TARGETS = $(foreach step,all install uninstall clean,$(FOLDERS:=/$(step)))
+# PGXS builds one library or program to a makefile, so the program has its own.
+PROGRAM_TARGETS = $(addprefix bin/,all install uninstall clean)
 
 PG_CONFIG ?= pg_config
 
@@ -57,27 +56,34 @@ SCRIPTED = demo test test-all test-package test-online test-compat test-clients 
 	test-tle test-deb model soak bench fuzz lint deb
 
 ifneq ($(filter-out $(SCRIPTED) dist plain,$(or $(MAKECMDGOALS),all)),)
-include $(SOURCE)/src/library.mk
+include $(SOURCE)/src/pgxs.mk
 
 $(OBJS): | object-directories
 
 object-directories:
-	@$(MKDIR_P) $(sort $(dir $(OBJS))) $(FOLDERS:%=src/%)
+	@$(MKDIR_P) $(sort $(dir $(OBJS))) src/bin
 
-all: $(FOLDERS:=/all)
-install: $(FOLDERS:=/install)
-uninstall: $(FOLDERS:=/uninstall)
-clean: $(FOLDERS:=/clean)
+all: bin/all
+install: bin/install install-links
+uninstall: bin/uninstall uninstall-links
+clean: bin/clean
 
-# Otherwise a parallel install would build each twice at once.
-$(FOLDERS:=/install): %/install: %/all
+# The library comes first, so that no link ever leads to an earlier release's.
+install-links: install-lib
+	for link in $(LINKS); do ln -sf $(shlib) "$(DESTDIR)$(pkglibdir)/$$link$(DLSUFFIX)" || exit; done
+
+uninstall-links:
+	rm -f $(LINKS:%='$(DESTDIR)$(pkglibdir)/%$(DLSUFFIX)')
+
+# Otherwise a parallel install would build the program twice at once.
+bin/install: bin/all
 
 # A relative path would not hold in the other directory.
 PG_CONFIG_PATH = $(if $(findstring /,$(PG_CONFIG)),$(abspath $(PG_CONFIG)),$(PG_CONFIG))
 
-$(FOLDER_TARGETS): object-directories
-	$(MAKE) -C src/$(@D) -f $(abspath $(SOURCE))/src/$(@D)/Makefile $(@F) EXTVERSION=$(EXTVERSION) \
-		SOURCE=$(abspath $(SOURCE)) VPATH=$(abspath $(SOURCE))/src/$(@D) PG_CONFIG='$(PG_CONFIG_PATH)'
+$(PROGRAM_TARGETS): object-directories
+	$(MAKE) -C src/bin -f $(abspath $(SOURCE))/src/bin/Makefile $(@F) EXTVERSION=$(EXTVERSION) \
+		SOURCE=$(abspath $(SOURCE)) VPATH=$(abspath $(SOURCE))/src/bin PG_CONFIG='$(PG_CONFIG_PATH)'
 
 $(EXTENSION)--$(EXTVERSION).sql: $(call assembled_from,$(NATIVE))
 	awk -v version=$(EXTVERSION) -f $^ >$@
@@ -86,7 +92,7 @@ $(EXTENSION)--%--$(EXTVERSION).sql: $(call assembled_from,$(NATIVE))
 	awk -v version=$(EXTVERSION) -v from=$* -f $^ >$@
 endif
 
-.PHONY: $(SCRIPTED) $(FOLDER_TARGETS) dist plain object-directories
+.PHONY: $(SCRIPTED) $(PROGRAM_TARGETS) dist plain object-directories install-links uninstall-links
 
 # A script that the assembler refused must not look up to date.
 .DELETE_ON_ERROR:

@@ -145,6 +145,25 @@ extern PGDLLEXPORT void _PG_init(void);
 		 (node))
 #endif
 
+/* Scans with no instrumentation, no flags and no ordering operators. */
+#if PG_VERSION_NUM < 180000
+#define index_beginscan_compat(table, index, snapshot, nkeys) \
+	index_beginscan(table, index, snapshot, nkeys, 0)
+#elif PG_VERSION_NUM < 190000
+#define index_beginscan_compat(table, index, snapshot, nkeys) \
+	index_beginscan(table, index, snapshot, NULL, nkeys, 0)
+#else
+#define index_beginscan_compat(table, index, snapshot, nkeys) \
+	index_beginscan(table, index, snapshot, NULL, nkeys, 0, SO_NONE)
+#endif
+#if PG_VERSION_NUM < 190000
+#define table_beginscan_compat(table, snapshot) \
+	table_beginscan(table, snapshot, 0, NULL)
+#else
+#define table_beginscan_compat(table, snapshot) \
+	table_beginscan(table, snapshot, 0, NULL, SO_NONE)
+#endif
+
 /* How a callback is told which of the system's caches has changed. */
 #if PG_VERSION_NUM < 190000
 #define SysCacheId int

@@ -55,7 +55,7 @@ snowflake_advance(PG_FUNCTION_ARGS)
 
 	/* The row first: whoever sees the new generation must see it too. */
 	table = mark_open(MARK_RESERVE_LOCK);
-	lsn = mark_raise_floor(table, floor_ms, false);
+	lsn = mark_raise_floor(table, floor_ms);
 	shared_next_generation();
 	relation_close(table, MARK_RESERVE_LOCK);
 	durable_await(lsn);

@@ -5,15 +5,13 @@
 #include "postgres.h"
 
 #include "nodes/primnodes.h"
-#include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "api/arguments.h"
-#include "api/read.h"
 #include "compat.h"
-#include "core/id_text.h"
 #include "core/layout_text.h"
 #include "datums.h"
+#include "planner/hooks.h"
 #include "rows.h"
 
 SQL_FUNCTION(snowflake_decode);
@@ -23,10 +21,6 @@ SQL_FUNCTION(snowflake_sequence);
 SQL_FUNCTION(snowflake_encode);
 SQL_FUNCTION(snowflake_lower_bound);
 SQL_FUNCTION(snowflake_shard_for);
-SQL_FUNCTION(snowflake_to_text);
-SQL_FUNCTION(snowflake_from_text);
-
-NoteFoldedBound note_folded_bound;
 
 /* Apart, so that the caller's layout can stay in registers. */
 static pg_noinline RAISES_ERROR
@@ -105,8 +99,8 @@ is_being_folded(FunctionCallInfo fcinfo)
 static Datum
 return_bound(FunctionCallInfo fcinfo, int64 id)
 {
-	if (note_folded_bound != NULL && is_being_folded(fcinfo))
-		note_folded_bound(fcinfo, id);
+	if (is_being_folded(fcinfo))
+		hooks_note_folded_bound(fcinfo, id);
 	PG_RETURN_INT64(id);
 }
 
@@ -164,33 +158,4 @@ snowflake_shard_for(PG_FUNCTION_ARGS)
 	hash = (hash ^ hash >> 27) * UINT64CONST(0x94D049BB133111EB);
 	hash ^= hash >> 31;
 	PG_RETURN_INT32((int32) (hash % (uint64) shard_count));
-}
-
-Datum
-snowflake_to_text(PG_FUNCTION_ARGS)
-{
-	char symbols[ID_TEXT_LENGTH];
-
-	require_range("ID", PG_GETARG_INT64(0), PG_INT64_MAX, NULL);
-	id_text_format(PG_GETARG_INT64(0), symbols);
-	PG_RETURN_TEXT_P(cstring_to_text_with_len(symbols, sizeof(symbols)));
-}
-
-Datum
-snowflake_from_text(PG_FUNCTION_ARGS)
-{
-	text	   *input = PG_GETARG_TEXT_PP(0);
-	int64_t		id;
-	const char *problem =
-		id_text_parse(VARDATA_ANY(input), VARSIZE_ANY_EXHDR(input), &id);
-
-	if (problem != NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-			errmsg("invalid text for an ID: \"%s\"",
-				   clip_for_message(text_to_cstring(input))),
-			errdetail_internal("%s", problem),
-			errhint(
-				"Pass what snowflake_to_text returns; cast a decimal ID to bigint instead."));
-	PG_RETURN_INT64(id);
 }

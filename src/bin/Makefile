@@ -7,9 +7,9 @@ EXTRA_CLEAN = routines.inc
 # Each of these may use those before it.
 ROUTINES = common.sql properties.sql checks.sql copy.sql replication.sql closing.sql
 
-include $(SOURCE)/src/library.mk
+include $(SOURCE)/src/pgxs.mk
 
-override CPPFLAGS += -I$(includedir) -DBINDIR='"$(bindir)"' -DEXTVERSION='"$(EXTVERSION)"'
+override CPPFLAGS += -I$(includedir) -DBINDIR='"$(bindir)"'
 
 # PGXS would link with all that the server needs, whose packages may be absent.
 override LIBS = $(libpq)

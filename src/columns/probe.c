@@ -1,25 +1,20 @@
 /*
  * probe.c
- *	  Finding the number in a column that is nearest to some value.
+ *	  Finding the number in a table's column that is nearest to some value.
  *
  * We read the table and its index directly, and not by a query.  So no policy
  * hides a row, no privilege is needed, and none of the owner's code runs.  The
- * snapshot sees all that is committed, and takes no predicate locks.
+ * snapshot sees all that is committed, and takes no predicate locks.  Only the
+ * table's own rows are read, and not those of its children.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
 #include "access/htup_details.h"
-#include "access/relation.h"
-#include "access/xlog.h"
+#include "access/tableam.h"
 #include "catalog/pg_index.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_opfamily.h"
-#include "catalog/pg_partitioned_table.h"
-#include "catalog/pg_statistic.h"
 #include "miscadmin.h"
-#include "partitioning/partbounds.h"
-#include "partitioning/partdesc.h"
 #include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -28,24 +23,24 @@
 #include "utils/syscache.h"
 
 #include "columns/probe.h"
+#include "compat.h"
 
-typedef struct Probe
+/*
+ * Locks a table or index if that needs no wait.  Returns the mode that was
+ * taken, or NoLock.
+ *
+ * While another transaction queues for an exclusive lock, we are granted only
+ * a mode that we hold already.  A statement that writes to the table holds the
+ * second of these.
+ */
+LOCKMODE
+probe_try_lock(Oid relid)
 {
-	int64  start;
-	bool   is_downward;
-	Effort effort;
-	int64  nearest;		 /* so far */
-	bool   skips_locked; /* the tables that we have locked exclusively */
-} Probe;
-
-static void probe_table(Probe *probe, Oid relid, AttrNumber number);
-
-static void
-consider(Probe *probe, int64 id)
-{
-	if (probe->is_downward ? id <= probe->start && id > probe->nearest :
-							 id >= probe->start && id < probe->nearest)
-		probe->nearest = id;
+	if (ConditionalLockRelationOid(relid, AccessShareLock))
+		return AccessShareLock;
+	return ConditionalLockRelationOid(relid, RowExclusiveLock) ?
+			   RowExclusiveLock :
+			   NoLock;
 }
 
 /* Returns an index that sorts the whole table by the column, or InvalidOid. */
@@ -71,184 +66,101 @@ index_on(Relation table, AttrNumber number)
 	return InvalidOid;
 }
 
-static void
-consider_row(Probe *probe, HeapTuple tuple, Relation table, AttrNumber number)
+/*
+ * The caller has locked the table, and the column's type is based on bigint.
+ * Returns false if another transaction has locked the column's index, as
+ * REINDEX does.  The probe then still works, but scans the table.
+ */
+bool
+probe_begin(Probe *probe, Relation table, AttrNumber number)
 {
-	bool isnull;
+	Oid index = index_on(table, number);
 
-	consider(probe, DatumGetInt64(heap_getattr(
-						tuple, number, RelationGetDescr(table), &isnull)));
+	*probe = (Probe){table, number};
+	if (!OidIsValid(index))
+		return true;
+	probe->index_lock = probe_try_lock(index);
+	if (probe->index_lock != NoLock)
+		probe->index = index_open(index, NoLock);
+	return probe->index != NULL;
 }
 
-static void
-probe_index(Probe *probe, Relation table, Oid index_id, ScanKey key)
+void
+probe_end(const Probe *probe)
 {
-	AttrNumber	number = key->sk_attno;
-	Relation	index = index_open(index_id, AccessShareLock);
-	bool		is_descending = (index->rd_indoption[0] & INDOPTION_DESC) != 0;
-	SysScanDesc scan =
-		systable_beginscan_ordered(table, index, SnapshotSelf, 1, key);
-	HeapTuple tuple = systable_getnext_ordered(
-		scan, is_descending == probe->is_downward ? ForwardScanDirection :
-													BackwardScanDirection);
-
-	if (tuple != NULL)
-		consider_row(probe, tuple, table, number);
-	systable_endscan_ordered(scan);
-	index_close(index, AccessShareLock);
+	if (probe->index != NULL)
+		index_close(probe->index, probe->index_lock);
 }
 
-static void
-probe_rows(Probe *probe, Relation table, ScanKey key)
+/* Gets the row's number, and returns whether it lies between two values. */
+static bool
+get_number_between(const Probe *probe, TupleTableSlot *row, int64 from,
+				   int64 to, int64 *number)
 {
-	SysScanDesc scan =
-		systable_beginscan(table, InvalidOid, false, SnapshotSelf, 1, key);
-	HeapTuple tuple;
+	bool  isnull;
+	Datum value = slot_getattr(row, probe->number, &isnull);
 
-	while ((tuple = systable_getnext(scan)) != NULL)
-		consider_row(probe, tuple, table, key->sk_attno);
-	systable_endscan(scan);
+	if (isnull || DatumGetInt64(value) < Min(from, to) ||
+		DatumGetInt64(value) > Max(from, to))
+		return false;
+	*number = DatumGetInt64(value);
+	return true;
 }
 
-static void
-probe_statistics(Probe *probe, HeapTuple statistics, int kind)
+static bool
+search_index(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
+			 int64 *found)
 {
-	AttStatsSlot slot;
+	bool is_descending = (probe->index->rd_indoption[0] & INDOPTION_DESC) != 0;
+	ScanKeyData	  keys[2];
+	IndexScanDesc scan = index_beginscan_compat(probe->table, probe->index,
+												SnapshotSelf, lengthof(keys));
+	bool		  has_found;
 
-	get_attstatsslot(&slot, statistics, kind, InvalidOid, ATTSTATSSLOT_VALUES);
-	for (int i = 0; i < slot.nvalues; i++)
-		consider(probe, DatumGetInt64(slot.values[i]));
-	free_attstatsslot(&slot);
+	ScanKeyInit(&keys[0], 1, BTGreaterEqualStrategyNumber, F_INT8GE,
+				Int64GetDatum(Min(from, to)));
+	ScanKeyInit(&keys[1], 1, BTLessEqualStrategyNumber, F_INT8LE,
+				Int64GetDatum(Max(from, to)));
+	index_rescan(scan, keys, lengthof(keys), NULL, 0);
+	has_found = index_getnext_slot(scan,
+								   is_descending == (to < from) ?
+									   ForwardScanDirection :
+									   BackwardScanDirection,
+								   row) &&
+				get_number_between(probe, row, from, to, found);
+	index_endscan(scan);
+	return has_found;
 }
 
-/* For the table's own rows, and not those of its children. */
-static void
-probe_storage(Probe *probe, Relation table, AttrNumber number)
+/* Not every access method applies scan keys, so we test each row here. */
+static bool
+search_rows(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
+			int64 *found)
 {
-	Oid			index = index_on(table, number);
-	ScanKeyData key;
-	HeapTuple	statistics;
+	TableScanDesc scan = table_beginscan_compat(probe->table, SnapshotSelf);
+	bool		  has_found = false;
 
-	ScanKeyInit(&key, number,
-				probe->is_downward ? BTLessEqualStrategyNumber :
-									 BTGreaterEqualStrategyNumber,
-				probe->is_downward ? F_INT8LE : F_INT8GE,
-				Int64GetDatum(probe->start));
-	if (OidIsValid(index))
-		probe_index(probe, table, index, &key);
-	else if (probe->effort == EFFORT_SCAN ||
-			 (statistics = SearchSysCacheCopy3(
-				  STATRELATTINH, ObjectIdGetDatum(RelationGetRelid(table)),
-				  Int16GetDatum(number), BoolGetDatum(false))) == NULL)
-		probe_rows(probe, table, &key);
-	else
+	while (table_scan_getnextslot(scan, ForwardScanDirection, row))
 	{
-		probe_statistics(probe, statistics, STATISTIC_KIND_MCV);
-		probe_statistics(probe, statistics, STATISTIC_KIND_HISTOGRAM);
+		CHECK_FOR_INTERRUPTS();
+		has_found |= get_number_between(probe, row, from,
+										has_found ? *found : to, found);
 	}
-}
-
-static void
-probe_child(Probe *probe, Oid child, const char *name)
-{
-	/* A read must not wait for a partition that it may have pruned. */
-	if (probe->effort == EFFORT_SCAN)
-		LockRelationOid(child, AccessShareLock);
-	else if (!ConditionalLockRelationOid(child, AccessShareLock))
-		return;
-	if (get_attnum(child, name) != InvalidAttrNumber)
-		probe_table(probe, child, get_attnum(child, name));
-	UnlockRelationOid(child, AccessShareLock);
+	table_endscan(scan);
+	return has_found;
 }
 
 /*
- * Partitions by range of the column are in order, but for any default one.  We
- * ask the catalog, since loading a key with an expression runs its functions.
+ * Finds the first number on the way from one value to another, both included.
+ * The way may lead up or down.  Returns false if there is no such number.
  */
-static bool
-is_range_key(Relation table, AttrNumber number)
+bool
+probe_nearest(const Probe *probe, int64 from, int64 to, int64 *found)
 {
-	HeapTuple tuple =
-		SearchSysCache1(PARTRELID, ObjectIdGetDatum(RelationGetRelid(table)));
-	Form_pg_partitioned_table key;
-	bool					  is_key;
+	TupleTableSlot *row = table_slot_create(probe->table, NULL);
+	bool has_found = (probe->index != NULL ? search_index : search_rows)(
+		probe, row, from, to, found);
 
-	if (!HeapTupleIsValid(tuple))
-		return false;
-	key = (Form_pg_partitioned_table) GETSTRUCT(tuple);
-	is_key = key->partstrat == PARTITION_STRATEGY_RANGE &&
-			 key->partattrs.values[0] == number &&
-			 heap_attisnull(tuple, Anum_pg_partitioned_table_partexprs, NULL);
-	ReleaseSysCache(tuple);
-	return is_key;
-}
-
-static void
-probe_children(Probe *probe, Relation table, AttrNumber number)
-{
-	char	 *name = get_attname(RelationGetRelid(table), number, false);
-	List	 *children = NIL;
-	Oid		  catch_all = InvalidOid;
-	bool	  are_in_order = is_range_key(table, number);
-	bool	  has_found = false;
-	ListCell *cell;
-
-	if (are_in_order)
-	{
-		PartitionDesc partitions = RelationGetPartitionDesc(table, true);
-
-		for (int i = 0; i < partitions->nparts; i++)
-			children = lappend_oid(
-				children, partitions->oids[probe->is_downward ?
-											   partitions->nparts - 1 - i :
-											   i]);
-		catch_all = get_default_oid_from_partdesc(partitions);
-	}
-	else
-		children = find_inheritance_children(RelationGetRelid(table), NoLock);
-
-	foreach (cell, children)
-	{
-		int64 before = probe->nearest;
-
-		if (!are_in_order || !has_found || lfirst_oid(cell) == catch_all)
-			probe_child(probe, lfirst_oid(cell), name);
-		has_found |= probe->nearest != before && lfirst_oid(cell) != catch_all;
-	}
-}
-
-static void
-probe_table(Probe *probe, Oid relid, AttrNumber number)
-{
-	Relation table = relation_open(relid, NoLock);
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (table->rd_rel->relkind == RELKIND_RELATION &&
-		!(probe->skips_locked &&
-		  CheckRelationLockedByMe(table, AccessExclusiveLock, false)) &&
-		!RELATION_IS_OTHER_TEMP(table) &&
-		(RelationIsPermanent(table) || !RecoveryInProgress()))
-		probe_storage(probe, table, number);
-	if (table->rd_rel->relhassubclass)
-		probe_children(probe, table, number);
-	relation_close(table, NoLock);
-}
-
-int64
-probe_lowest(Oid relid, AttrNumber number, int64 from, Effort effort)
-{
-	Probe probe = {from, false, effort, NO_LOWEST};
-
-	probe_table(&probe, relid, number);
-	return probe.nearest;
-}
-
-int64
-probe_highest(Oid relid, AttrNumber number, int64 until, bool skips_locked)
-{
-	Probe probe = {until, true, EFFORT_SCAN, NO_HIGHEST, skips_locked};
-
-	probe_table(&probe, relid, number);
-	return probe.nearest;
+	ExecDropSingleTupleTableSlot(row);
+	return has_found;
 }

@@ -1,27 +1,26 @@
 /*
  * probe.h
- *	  Finding the number in a column that is nearest to some value.
+ *	  Finding the number in a table's column that is nearest to some value.
  */
 #ifndef SNOWFLAKE_PROBE_H
 #define SNOWFLAKE_PROBE_H
 
 #include "access/attnum.h"
+#include "storage/lockdefs.h"
+#include "utils/relcache.h"
 
-/* How far a probe may go where a table has no index on the column. */
-typedef enum Effort
+typedef struct Probe
 {
-	EFFORT_STATISTICS, /* scan only a table that has none */
-	EFFORT_SCAN
-} Effort;
+	Relation   table;
+	AttrNumber number;
+	Relation   index; /* NULL if the table must be scanned */
+	LOCKMODE   index_lock;
+} Probe;
 
-/* What the two functions return if there is no such number. */
-#define NO_LOWEST PG_INT64_MAX
-#define NO_HIGHEST PG_INT64_MIN
-
-/* The caller has locked the table.  The column's type is based on bigint. */
-extern int64 probe_lowest(Oid relid, AttrNumber number, int64 from,
-						  Effort effort);
-extern int64 probe_highest(Oid relid, AttrNumber number, int64 until,
-						   bool skips_locked);
+extern LOCKMODE probe_try_lock(Oid relid);
+extern bool		probe_begin(Probe *probe, Relation table, AttrNumber number);
+extern bool		probe_nearest(const Probe *probe, int64 from, int64 to,
+							  int64 *found);
+extern void		probe_end(const Probe *probe);
 
 #endif /* SNOWFLAKE_PROBE_H */

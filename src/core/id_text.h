@@ -1,6 +1,6 @@
 /*
  * id_text.h
- *	  An ID as 13 characters of Crockford's base32.
+ *	  An ID as text, in Crockford's base32 or in base62.
  */
 #ifndef SNOWFLAKE_ID_TEXT_H
 #define SNOWFLAKE_ID_TEXT_H
@@ -8,9 +8,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ID_TEXT_LENGTH 13
+#define BASE32_LENGTH 13
+#define BASE62_LENGTH 11
 
-extern void		   id_text_format(int64_t id, char text[ID_TEXT_LENGTH]);
-extern const char *id_text_parse(const char *text, size_t length, int64_t *id);
+/* The ID must not be negative.  These write no terminator. */
+extern void base32_format(int64_t id, char *text);
+extern void base62_format(int64_t id, char *text);
+
+/* These return what is wrong with the text, as a sentence, or NULL. */
+extern const char *base32_parse(const char *text, size_t length, int64_t *id);
+extern const char *base62_parse(const char *text, size_t length, int64_t *id);
 
 #endif /* SNOWFLAKE_ID_TEXT_H */

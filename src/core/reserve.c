@@ -21,8 +21,7 @@ void
 reserve_summarize(MarkSummary *summary, const MarkRow *row,
 				  int64_t incarnation)
 {
-	summary->was_used |=
-		row->incarnation != NO_INCARNATION || row->reserved_ms > 0;
+	summary->tables_were_read |= !row->has_unread_tables;
 	raise_to(&summary->highest_ms, row->mark_ms);
 	raise_to(&summary->floor_ms, row->floor_ms);
 	raise_to(&summary->reached_ms, row->floor_ms);
@@ -58,7 +57,7 @@ reserve_through(MarkRow *row, const MarkSummary *summary, int64_t incarnation,
 		ms < reserve_renewal_ms(row->mark_ms, distance_ms))
 		return false;
 	*row = (MarkRow){incarnation, summary->floor_ms, ms + distance_ms,
-					 distance_ms};
+					 distance_ms, !summary->tables_were_read};
 	return true;
 }
 

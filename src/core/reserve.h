@@ -9,19 +9,20 @@
 
 typedef struct MarkRow
 {
-	int64_t incarnation; /* the life of the server that set mark_ms */
-	int64_t floor_ms;	 /* no later ID may be earlier than this */
-	int64_t mark_ms;	 /* every ID so far is earlier than this */
-	int64_t reserved_ms; /* how far ahead the mark was set */
+	int64_t incarnation;	   /* the life of the server that set mark_ms */
+	int64_t floor_ms;		   /* no later ID may be earlier than this */
+	int64_t mark_ms;		   /* every ID so far is earlier than this */
+	int64_t reserved_ms;	   /* how far ahead the mark was set */
+	bool	has_unread_tables; /* see generator/first_use.c */
 } MarkRow;
 
 /* What all the rows add up to for one incarnation.  Starts as zeros. */
 typedef struct MarkSummary
 {
 	int64_t floor_ms;
-	int64_t reached_ms; /* a sound clock reads at least this */
-	int64_t highest_ms; /* the highest mark, whoever set it */
-	bool	was_used;	/* some server has reserved under it */
+	int64_t reached_ms;		  /* a sound clock reads at least this */
+	int64_t highest_ms;		  /* the highest mark, whoever set it */
+	bool	tables_were_read; /* some row has no unread tables */
 } MarkSummary;
 
 /* No server draws this incarnation, so every row is foreign to it. */

@@ -4,138 +4,215 @@
  *
  * Rows can outlive their mark: in a dump of some tables, on a logical
  * subscriber, or when the extension is dropped and made again.  Their IDs may
- * be ahead of our clock, and would then be minted once more.
+ * be ahead of our clock, and would then be minted once more.  So the first
+ * call under a mark reads every table that mints, and raises the floor past
+ * the IDs in it.
+ *
+ * Each table is read only once, by whichever backend comes to it first.  A row
+ * that is stored afterwards is no sign of a lost mark, and to believe one with
+ * a future time would stop all minting.  Backends share their progress, so a
+ * call that is cancelled leaves less to do for the next.
+ *
+ * We wait for no lock.  A table that another transaction has locked is
+ * skipped, and minting begins without it.  Every call then tries that table
+ * again, so it is read before a statement can mint a row for it.
  */
 #include "postgres.h"
 
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/relation.h"
-#include "catalog/pg_authid.h"
-#include "catalog/pg_type.h"
-#include "utils/acl.h"
-#include "utils/fmgroids.h"
+#include "catalog/pg_inherits.h"
+#include "miscadmin.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
-#include "utils/syscache.h"
+#include "utils/memutils.h"
+#include "utils/timeout.h"
 
 #include "columns/facts.h"
-#include "columns/probe.h"
-#include "generator/clock.h"
 #include "generator/first_use.h"
-#include "generator/mark.h"
-#include "generator/settings.h"
+#include "generator/progress.h"
+#include "generator/stored_ids.h"
 
-/*
- * A floor ahead of the clock stops all minting.  So beyond what the settings
- * can absorb, we believe an ID only this far ahead, by who may have stored it.
- */
-#define TRUST_IN_DATABASE_OWNER_MS (30 * MS_PER_DAY)
-#define TRUST_IN_OTHERS_MS (INT64CONST(10) * 60 * 1000)
-
-/* A number that lies this far past the limit tells us nothing. */
-#define OUTLIER_MS (INT64CONST(5) * 365 * MS_PER_DAY)
-
-/*
- * While ALTER TABLE rewrites a table, the rows may not match the columns.  No
- * other transaction sees the copy that it is making.
- */
-static bool
-is_rewriting(void)
+/* The tables that, as far as this backend knows, nobody has read yet. */
+typedef struct UnreadTables
 {
-	Relation	classes = relation_open(RelationRelationId, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	bool		found;
+	Oid			  mark;
+	ProgressClaim claim;
+	List
+		*tables; /* for each, a List of MintingColumns; in the order of OIDs */
+} UnreadTables;
 
-	ScanKeyInit(&key, Anum_pg_class_relrewrite, InvalidStrategy, F_OIDNE,
-				ObjectIdGetDatum(InvalidOid));
-	scan = systable_beginscan(classes, InvalidOid, false, NULL, 1, &key);
-	found = systable_getnext(scan) != NULL;
-	systable_endscan(scan);
-	relation_close(classes, AccessShareLock);
-	return found;
+static UnreadTables	 unread;
+static MemoryContext unread_context;
+
+static int
+compare_tables(const ListCell *a, const ListCell *b)
+{
+	Oid left = ((MintingColumn *) lfirst(a))->relid;
+	Oid right = ((MintingColumn *) lfirst(b))->relid;
+
+	return (left > right) - (left < right);
 }
 
-static int64
-trust_in(Relation table)
+/* A child holds its parent's IDs, though it may have no default of its own. */
+static List *
+with_descendants(List *columns, const MintingColumn *parent)
 {
-	HeapTuple tuple =
-		SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(RelationGetRelid(table)));
+	char	 *name = get_attname(parent->relid, parent->number, true);
+	ListCell *cell;
 
-	return heap_attisnull(tuple, Anum_pg_class_relacl, NULL) &&
-				   is_member_of_role(table->rd_rel->relowner,
-									 ROLE_PG_DATABASE_OWNER) ?
-			   TRUST_IN_DATABASE_OWNER_MS :
-			   TRUST_IN_OTHERS_MS;
+	foreach (cell, name != NULL ?
+					   find_all_inheritors(parent->relid, NoLock, NULL) :
+					   NIL)
+	{
+		MintingColumn *column = palloc(sizeof(MintingColumn));
+
+		*column = (MintingColumn){lfirst_oid(cell),
+								  get_attnum(lfirst_oid(cell), name),
+								  parent->minting};
+		columns = lappend(columns, column);
+	}
+	return columns;
 }
 
-/* The millisecond after that of the newest ID up to a time, or 0. */
-static int64
-end_of_ids_until(const MintingColumn *column, int64 until_ms, bool rewriting)
+/* Returns a List of MintingColumns for each table, in the order of OIDs. */
+static List *
+list_tables(void)
 {
-	const Layout *layout = &column->minting.layout;
-	int64		  last_ms = Min(until_ms, layout_horizon_ms(layout));
-	int64		  id;
-
-	if (last_ms < layout->epoch_ms)
-		return 0;
-	id = probe_highest(column->relid, column->number,
-					   layout_compose(layout, last_ms,
-									  (int32) layout_max_shard(layout),
-									  layout_max_sequence(layout)),
-					   rewriting);
-	return id < 0 ? 0 : layout->epoch_ms + layout_ticks_of(layout, id) + 1;
-}
-
-/* The same for the newest ID that we believe. */
-static int64
-end_of_ids(const MintingColumn *column, Relation table, bool rewriting)
-{
-	int64 harmless_ms = clock_wall_ms() + settings_harmless_advance_ms();
-	int64 limit_ms = harmless_ms + trust_in(table);
-	int64 end_ms = end_of_ids_until(column, limit_ms + OUTLIER_MS, rewriting);
-
-	/* A column whose numbers go on past the limit may hold random ones. */
-	return end_ms <= limit_ms ?
-			   end_ms :
-			   end_of_ids_until(column, harmless_ms - 1, rewriting);
-}
-
-/* Waits for each table's lock, so the caller must not have the mark locked. */
-void
-first_use_raise_floor(void)
-{
-	bool	  rewriting = is_rewriting();
-	int64	  floor_ms = 0;
-	Relation  table;
+	List	 *columns = NIL;
+	List	 *tables = NIL;
+	Oid		  last = InvalidOid;
 	ListCell *cell;
 
 	foreach (cell, minting_columns())
 	{
 		MintingColumn *column = lfirst(cell);
-		Oid			   type;
 
-		if (!column->minting.knows_layout ||
-			!layout_can_mint(&column->minting.layout) ||
-			(table = try_relation_open(column->relid, AccessShareLock)) ==
-				NULL)
-			continue;
-		type = get_atttype(column->relid, column->number);
-		if (OidIsValid(type) && getBaseType(type) == INT8OID)
-		{
-			int64 end_ms = end_of_ids(column, table, rewriting);
-
-			floor_ms = Max(floor_ms, end_ms);
-		}
-		relation_close(table, AccessShareLock);
+		if (column->minting.knows_layout &&
+			layout_can_mint(&column->minting.layout))
+			columns = with_descendants(columns, column);
 	}
-
-	/* The reservation that follows makes this durable. */
-	if (floor_ms > 0)
+	list_sort(columns, compare_tables);
+	foreach (cell, columns)
 	{
-		table = mark_open(MARK_RESERVE_LOCK);
-		mark_raise_floor(table, floor_ms, true);
-		relation_close(table, MARK_RESERVE_LOCK);
+		MintingColumn *column = lfirst(cell);
+
+		if (column->relid != last)
+			tables = lappend(tables, NIL);
+		llast(tables) = lappend(llast(tables), column);
+		last = column->relid;
 	}
+	return tables;
+}
+
+static void
+forget_tables(void)
+{
+	unread = (UnreadTables){0};
+	if (unread_context == NULL)
+		unread_context = AllocSetContextCreate(TopMemoryContext,
+											   "snowflake_id unread tables",
+											   ALLOCSET_DEFAULT_SIZES);
+	MemoryContextReset(unread_context);
+}
+
+/* Returns false if the mark turns out to have no unread tables. */
+static bool
+begin_reading(void)
+{
+	MarkSummary	  summary;
+	Scope		  mark = mark_identify(&summary);
+	MemoryContext caller;
+
+	forget_tables();
+	if (summary.tables_were_read)
+		return false;
+	caller = MemoryContextSwitchTo(unread_context);
+	unread = (UnreadTables){mark.table, progress_claim(&mark), list_tables()};
+	MemoryContextSwitchTo(caller);
+	return true;
+}
+
+/* Returns false if the table cannot be read just now. */
+static bool
+read_table(Oid table, List *columns)
+{
+	int64 end_ms;
+
+	if (progress_has_read(unread.claim, table))
+		return true;
+	if (!stored_ids_find_end(columns, &end_ms))
+		return false;
+
+	/* Another backend may have been quicker, and have stored a row since. */
+	if (end_ms > 0 && !progress_has_read(unread.claim, table))
+		mark_note_reading(end_ms, true);
+	return true;
+}
+
+/*
+ * Reads what can be read, and returns whether that was anything.
+ *
+ * The statement's timeout is held back while one table is read.  Otherwise a
+ * large table with no index would start over each time, and no call with that
+ * timeout could ever succeed.  A cancel is not held back.
+ */
+static bool
+read_unlocked_tables(void)
+{
+	int		  count = list_length(unread.tables);
+	Oid		  last_skipped = InvalidOid;
+	ListCell *cell;
+
+	foreach (cell, unread.tables)
+	{
+		Oid			table = ((MintingColumn *) linitial(lfirst(cell)))->relid;
+		bool		has_timeout = get_timeout_active(STATEMENT_TIMEOUT);
+		TimestampTz deadline = get_timeout_finish_time(STATEMENT_TIMEOUT);
+		volatile bool was_read = false;
+
+		if (has_timeout)
+			disable_timeout(STATEMENT_TIMEOUT, true);
+		PG_TRY();
+		{
+			was_read = read_table(table, lfirst(cell));
+			progress_note(unread.claim, table, was_read, last_skipped);
+		}
+		PG_FINALLY();
+		{
+			if (has_timeout)
+				enable_timeout_at(STATEMENT_TIMEOUT, deadline);
+		}
+		PG_END_TRY();
+
+		if (was_read)
+			unread.tables = foreach_delete_current(unread.tables, cell);
+		else
+			last_skipped = table;
+		CHECK_FOR_INTERRUPTS();
+	}
+
+	/* A table that is made from now on has a higher OID, and is not read. */
+	progress_note(unread.claim, PG_UINT32_MAX, true, last_skipped);
+	return list_length(unread.tables) < count;
+}
+
+/*
+ * Reads the tables that are unread under this mark, unless they are locked.
+ * Returns whether the mark may have changed.  The caller must not have the
+ * mark locked, and its next reservation makes the change durable.
+ */
+bool
+first_use_read_tables(Oid mark)
+{
+	bool has_read_any;
+
+	if ((unread.mark != mark || !progress_is_held(unread.claim)) &&
+		!begin_reading())
+		return true;
+	has_read_any = read_unlocked_tables();
+	if (unread.tables != NIL)
+		return has_read_any;
+
+	mark_note_reading(0, false);
+	progress_release(unread.claim);
+	forget_tables();
+	return true;
 }

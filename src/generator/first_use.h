@@ -5,6 +5,6 @@
 #ifndef SNOWFLAKE_FIRST_USE_H
 #define SNOWFLAKE_FIRST_USE_H
 
-extern void first_use_raise_floor(void);
+extern bool first_use_read_tables(Oid mark);
 
 #endif /* SNOWFLAKE_FIRST_USE_H */

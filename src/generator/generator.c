@@ -132,6 +132,7 @@ generate(const Request *request)
 {
 	Attempts attempts = {0};
 
+	permit_retry_unread_tables();
 	for (;;)
 	{
 		int64	 now_ms;

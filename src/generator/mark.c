@@ -9,10 +9,20 @@
  *
  * There is one row at first, and each restored dump adds its own.  All of
  * them count; reservations go to the first.
+ *
+ * A row also tells whether first_use.c has yet to read some of the database's
+ * tables.  There is no column for that, since dumps and the libraries of
+ * earlier releases know only these four.  Tables are unread in two cases:
+ *
+ * - The row is as CREATE EXTENSION left it, with no incarnation and a
+ *	 reserved_ms of zero.
+ * - The floor is not a whole millisecond.  Every library rounds the floor up,
+ *	 so we can store it a microsecond short without changing its meaning.
  */
 #include "postgres.h"
 
 #include "access/generic_xlog.h"
+#include "access/relation.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
@@ -79,6 +89,9 @@ read_row(Relation table, HeapTuple tuple, MarkRow *row)
 		return "A row holds an impossible value.";
 	*row = (MarkRow){stored.incarnation, timestamp_ceil_ms(stored.floor),
 					 timestamp_ceil_ms(stored.mark), stored.reserved_ms};
+	row->has_unread_tables =
+		(stored.incarnation == NO_INCARNATION && stored.reserved_ms == 0) ||
+		stored.floor % 1000 != 0;
 	return NULL;
 }
 
@@ -94,6 +107,10 @@ write_row(Relation table, Buffer buffer, HeapTuple tuple, const MarkRow *row)
 	Page			  copy =
 		GenericXLogRegisterBuffer(record, buffer, GENERIC_XLOG_FULL_IMAGE);
 
+	if (row->has_unread_tables)
+		stored.floor--;
+	else if (row->incarnation == NO_INCARNATION)
+		stored.reserved_ms = Max(stored.reserved_ms, 1);
 	memcpy((char *) copy + offset, &stored, sizeof(stored));
 	GenericXLogFinish(record);
 }
@@ -240,6 +257,30 @@ database_xmin(void)
 	return xmin;
 }
 
+static MarkOrigin
+origin_of(TransactionId database, Relation table, const PinnedRow *first)
+{
+	return (MarkOrigin){database, table->rd_rel->relfilenode,
+						first->tuple.t_self,
+						HeapTupleHeaderGetRawXmin(first->tuple.t_data)};
+}
+
+/* Identifies this database's mark, and adds up its rows. */
+Scope
+mark_identify(MarkSummary *summary)
+{
+	TransactionId database = database_xmin();
+	Relation	  table = mark_open(AccessShareLock);
+	Scope		  scope = {MyDatabaseId, RelationGetRelid(table)};
+	PinnedRow	  first;
+
+	require_sound(scan_rows(table, NO_INCARNATION, summary, &first));
+	scope.origin = origin_of(database, table, &first);
+	ReleaseBuffer(first.buffer);
+	relation_close(table, AccessShareLock);
+	return scope;
+}
+
 /*
  * Moves the mark to distance_ms beyond "ms", if it is time to, and returns the
  * mark.  If "ms" turns out to be below the floor, the reservation is empty.
@@ -252,9 +293,7 @@ mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,
 	MarkRow		  row;
 	PinnedRow	  first = lock_first_row(table, incarnation, summary, &row);
 
-	*origin =
-		(MarkOrigin){database, table->rd_rel->relfilenode, first.tuple.t_self,
-					 HeapTupleHeaderGetRawXmin(first.tuple.t_data)};
+	*origin = origin_of(database, table, &first);
 	if (ms < summary->floor_ms)
 	{
 		unlock_row(&first);
@@ -266,20 +305,38 @@ mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,
 }
 
 XLogRecPtr
-mark_raise_floor(Relation table, int64 floor_ms, bool counts_as_use)
+mark_raise_floor(Relation table, int64 floor_ms)
 {
 	MarkSummary summary;
 	MarkRow		row;
 	PinnedRow	first = lock_first_row(table, NO_INCARNATION, &summary, &row);
 
 	reserve_raise_floor(&row, floor_ms);
-
-	/* A row that no server has taken over shows its use by this alone. */
-	if (row.incarnation == NO_INCARNATION &&
-		(counts_as_use || summary.was_used))
-		row.reserved_ms = 1;
 	write_row(table, first.buffer, &first.tuple, &row);
 	return unlock_row(&first);
+}
+
+/*
+ * Records what first_use.c has found: a floor, and whether any table is still
+ * unread.  If another backend has read all the tables meanwhile, this does
+ * nothing, because our floor may come from a row that was stored since.
+ */
+void
+mark_note_reading(int64 floor_ms, bool has_unread_tables)
+{
+	Relation	table = mark_open(MARK_RESERVE_LOCK);
+	MarkSummary summary;
+	MarkRow		row;
+	PinnedRow	first = lock_first_row(table, NO_INCARNATION, &summary, &row);
+
+	if (!summary.tables_were_read)
+	{
+		reserve_raise_floor(&row, floor_ms);
+		row.has_unread_tables = has_unread_tables;
+		write_row(table, first.buffer, &first.tuple, &row);
+	}
+	unlock_row(&first);
+	relation_close(table, MARK_RESERVE_LOCK);
 }
 
 /* Brings every row down to "ms".  Needs MARK_FREEZE_LOCK and a sound table. */
@@ -297,7 +354,7 @@ mark_lower(Relation table, int64 ms)
 		require_sound(read_row(table, scan.tuple, &row));
 		if (row.mark_ms > ms)
 		{
-			row = (MarkRow){NO_INCARNATION, Min(row.floor_ms, ms), ms, 1};
+			row = (MarkRow){NO_INCARNATION, Min(row.floor_ms, ms), ms};
 			write_row(table, scan.buffer, scan.tuple, &row);
 			lsn = PageGetLSN(BufferGetPage(scan.buffer));
 		}

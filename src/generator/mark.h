@@ -73,8 +73,9 @@ extern MarkSummary mark_read(Relation table, int64 incarnation);
 extern Reservation mark_reserve(Relation table, int64 incarnation, int64 ms,
 								int64 distance_ms, MarkSummary *summary,
 								MarkOrigin *origin);
-extern XLogRecPtr  mark_raise_floor(Relation table, int64 floor_ms,
-									bool counts_as_use);
+extern Scope	   mark_identify(MarkSummary *summary);
+extern XLogRecPtr  mark_raise_floor(Relation table, int64 floor_ms);
+extern void		   mark_note_reading(int64 floor_ms, bool has_unread_tables);
 extern XLogRecPtr  mark_lower(Relation table, int64 ms);
 
 #endif /* SNOWFLAKE_MARK_H */

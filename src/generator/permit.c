@@ -117,9 +117,16 @@ permit_narrow(int32 shard)
 void
 permit_open_window(int32 shard, int64 ms)
 {
+	/* The fast path would not try to read them. */
+	if (backend_permit.has_unread_tables)
+		return;
+
 	backend_permit.window = *decide_grant(permit_for(shard), shard, ms);
 
-	/* Whether another shard is a constant is more than the fast path asks. */
+	/*
+	 * A Citus worker must refuse a constant shard.  The fast path cannot check
+	 * that, so it serves only this node's own shard.
+	 */
 	if (backend_permit.citus.is_worker &&
 		backend_permit.granted.no_grants_exist)
 		backend_permit.window.first_shard = backend_permit.window.last_shard =
@@ -170,7 +177,7 @@ read_tables(int64 ms, int64 distance_ms)
 		backend_permit.reservations = (Reservations){0};
 	backend_permit.scope = scope;
 	backend_permit.permit = reserve_empty_permit(&summary);
-	backend_permit.mark_was_used = summary.was_used;
+	backend_permit.has_unread_tables = !summary.tables_were_read;
 	keep_grants(&granted);
 	backend_permit.level = durable_level();
 	return newest;
@@ -235,6 +242,20 @@ permit_load(void)
 }
 
 /*
+ * A table that was locked at the last renewal may be the very one that this
+ * call mints for.  So each call tries to read it, and ends the permit if that
+ * may have raised the floor.
+ */
+void
+permit_retry_unread_tables(void)
+{
+	if (backend_permit.valid && backend_permit.has_unread_tables &&
+		backend_permit.permit.until_ms > backend_permit.permit.floor_ms &&
+		first_use_read_tables(backend_permit.scope.table))
+		permit_end();
+}
+
+/*
  * Tries for a permit that covers "ms".  The floor or the grants may have
  * changed, so the caller must decide afresh.
  *
@@ -252,8 +273,8 @@ permit_extend(int64 ms, int retries)
 		Max(backend_permit.delay_ms, Max(standby_delay_ms, retry_delay_ms)));
 	Reservation newest;
 
-	if (!backend_permit.mark_was_used)
-		first_use_raise_floor();
+	if (backend_permit.has_unread_tables)
+		first_use_read_tables(backend_permit.scope.table);
 	newest = read_tables(ms, distance_ms);
 	if (ms >= backend_permit.permit.floor_ms)
 	{

@@ -20,8 +20,8 @@ typedef struct BackendPermit
 	int64	  incarnation;
 	Scope	  scope;
 	Oid		  grants_relid;
-	bool	  guarded; /* if not, it ends with the transaction */
-	bool	  mark_was_used;
+	bool	  guarded;			 /* if not, it ends with the transaction */
+	bool	  has_unread_tables; /* see first_use.c */
 	GrantList granted;
 	CitusNode citus;
 
@@ -48,6 +48,7 @@ extern void permit_init(void);
 extern void permit_end(void);
 extern void permit_load(void);
 extern void permit_extend(int64 ms, int retries);
+extern void permit_retry_unread_tables(void);
 extern void permit_narrow(int32 shard);
 extern void permit_open_window(int32 shard, int64 ms);
 

@@ -8,7 +8,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "storage/dsm.h"
 #include "storage/ipc.h"
 #include "storage/lwlock.h"
 #include "storage/shmem.h"
@@ -28,8 +27,9 @@ suggest_restart(void *arg)
 		"Restart the server. To prevent this, add snowflake_id to shared_preload_libraries.");
 }
 
-static dsm_handle *
-find_handle(void)
+/* Where the server keeps the handle of the generator's segment. */
+dsm_handle *
+segment_main_handle(void)
 {
 	ErrorContextCallback advice = {error_context_stack, suggest_restart};
 	dsm_handle			*handle;
@@ -50,7 +50,7 @@ on_startup(void)
 {
 	if (previous_startup_hook != NULL)
 		previous_startup_hook();
-	(void) find_handle();
+	(void) segment_main_handle();
 }
 
 /* An overflowing lock table takes all spare room, so claim ours first. */
@@ -63,11 +63,14 @@ segment_init(void)
 	shmem_startup_hook = on_startup;
 }
 
-/* Maps the segment for the rest of the session.  A new one starts as zeros. */
+/*
+ * Maps a segment for the rest of the session.  If the handle is not set yet,
+ * this makes the segment, fills it with zeros and has it initialized.
+ */
 void *
-segment_attach(Size size, void (*initialize)(void *address))
+segment_attach(dsm_handle *handle, Size size,
+			   void (*initialize)(void *address))
 {
-	dsm_handle	*handle = find_handle();
 	dsm_segment *segment;
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);

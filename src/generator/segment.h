@@ -5,7 +5,11 @@
 #ifndef SNOWFLAKE_SEGMENT_H
 #define SNOWFLAKE_SEGMENT_H
 
-extern void	 segment_init(void);
-extern void *segment_attach(Size size, void (*initialize)(void *address));
+#include "storage/dsm.h"
+
+extern void		   segment_init(void);
+extern dsm_handle *segment_main_handle(void);
+extern void		  *segment_attach(dsm_handle *handle, Size size,
+								  void (*initialize)(void *address));
 
 #endif /* SNOWFLAKE_SEGMENT_H */

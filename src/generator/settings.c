@@ -22,7 +22,7 @@
 Limits setting_limits;
 int	   setting_max_jump_s;
 int	   setting_shard;
-char  *setting_owner;
+char  *setting_owner = "";
 
 static int max_wait_ms;
 static int reservation_ms;
@@ -60,8 +60,7 @@ assign_shard(int value, void *extra)
 	on_new_identity();
 }
 
-/* The callback runs whenever snowflake_id.owner or snowflake_id.shard is
- * assigned. */
+/* The callback runs whenever the owner or the local shard is assigned. */
 void
 settings_init(void (*callback)(void))
 {
@@ -106,6 +105,18 @@ settings_init(void (*callback)(void))
 		EVERY_SETTING, NULL, assign_shard, NULL);
 
 	MarkGUCPrefixReserved("snowflake_id");
+}
+
+/* A second copy of the library has no settings (module.c), and cannot mint. */
+void
+settings_require(void)
+{
+	if (on_new_identity == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("this connection holds two libraries of snowflake_id"),
+			errhint(
+				"Reconnect, or restart the server if it preloads snowflake_id."));
 }
 
 /* How far ahead of the clock a floor can be without stopping minting. */

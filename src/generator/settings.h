@@ -14,5 +14,6 @@ extern char	 *setting_owner;
 
 extern int64 settings_harmless_advance_ms(void);
 extern void	 settings_init(void (*callback)(void));
+extern void	 settings_require(void);
 
 #endif /* SNOWFLAKE_SETTINGS_H */

@@ -11,6 +11,7 @@
 #include "datums.h"
 #include "generator/clock.h"
 #include "generator/segment.h"
+#include "generator/settings.h"
 #include "generator/shared.h"
 
 /* The struct's size includes padding at its end, which the segment lacks. */
@@ -30,6 +31,7 @@ FROZEN_AT(incarnation, 8);
 FROZEN_AT(clock_offset_ms, 16);
 FROZEN_AT(generation, 24);
 FROZEN_AT(turn, 32);
+FROZEN_AT(progress_segment, 36);
 FROZEN_AT(slots[0].mutex, 64);
 FROZEN_AT(slots[0].state.incarnation, 72);
 FROZEN_AT(slots[0].state.position.last_ms, 80);
@@ -86,7 +88,11 @@ SharedState *
 shared_attach(void)
 {
 	if (shared_state == NULL)
-		shared_state = segment_attach(SEGMENT_SIZE, initialize);
+	{
+		settings_require();
+		shared_state =
+			segment_attach(segment_main_handle(), SEGMENT_SIZE, initialize);
+	}
 	return shared_state;
 }
 

@@ -11,6 +11,7 @@
 #define SNOWFLAKE_SHARED_H
 
 #include "port/atomics.h"
+#include "storage/dsm.h"
 #include "storage/spin.h"
 
 #include "core/decide.h"
@@ -81,6 +82,9 @@ typedef struct SharedState
 
 	/* Counts choices of a local shard, to spread them; see local_shard.c. */
 	pg_atomic_uint32 turn;
+
+	/* The segment of progress.c, or zero until that is first needed. */
+	dsm_handle progress_segment;
 
 	Slot	  slots[NUM_SLOTS];
 	MarkCache mark_cache;

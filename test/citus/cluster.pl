@@ -256,6 +256,26 @@ subtest 'a worker that is sent no metadata' => sub {
 	has_shards('posts', '512 513 514 515', 'after following the hint');
 };
 
+subtest 'the first call reads a columnar table' => sub {
+	my $node = node('columnar');
+	my $alone = $node->session;
+
+	$alone->sql(<<'SQL');
+CREATE EXTENSION snowflake_id;
+CREATE TABLE bare (id bigint DEFAULT next_snowflake_id(5), body text) USING columnar;
+CREATE TABLE keyed (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), body text) USING columnar;
+INSERT INTO bare SELECT g, repeat('x', 200) FROM generate_series(1, 2000000) g;
+INSERT INTO keyed SELECT * FROM bare LIMIT 1000;
+SQL
+	my $peak = "SELECT substring(pg_read_file('/proc/self/status', 0, 4096) FROM 'VmHWM:\\s*(\\d+)')";
+	$node->configure('snowflake_id.max_lead', '1h');
+	my $restored = $alone->sql("INSERT INTO bare VALUES (snowflake_encode(now() + '10 min', 5, 0)) RETURNING id");
+	$alone = $node->session;
+	my $before = $alone->sql($peak);
+	cmp_ok(scalar $alone->mint(5), '>', $restored, 'and starts past its rows');
+	cmp_ok($alone->sql($peak) - $before, '<', 100_000, 'in little memory');
+};
+
 subtest 'grants' => sub {
 	my $shard = 0;
 	for my $node ($coordinator, @workers)

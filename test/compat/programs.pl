@@ -11,10 +11,30 @@ use Test::More;
 my $makefile = slurp_file("$ENV{RELEASED_TREE}/Makefile");
 my @suite = map { /\b[a-z]\w+/g } $makefile =~ /^REGRESS(?:_SHARED)? = ((?:.*\\\n)*.*)/mg;
 
-# Each line of these files is part of a line of output that differs on purpose.
-my $changed = join '|', '(?!)',
-  map { quotemeta } grep { !/^(?:#|$)/ } map { split /\n/, slurp_file($_) }
-  grep { (/([\d.]+)[.]txt/)[0] >= $ENV{RELEASE} } glob 'test/compat/changed_since_*.txt';
+# The lines of output that differ on purpose, each in full after the name of its test.
+my %changed;
+$changed{$_}++ for grep { !/^(?:#|$)/ } split /\n/, slurp_file("test/compat/changed_since_$ENV{RELEASE}.txt");
+my %unused = %changed;
+
+# Lists of routines and settings may grow, so only the lines that are gone count.
+sub lost_lines
+{
+	my ($differences) = @_;
+	my ($test, @lost);
+
+	for (split /\n/, $differences)
+	{
+		if (m{^--- .*/(\w+)[.]out})
+		{
+			$test = $1;
+		}
+		elsif (/^-(?!\(\d+ rows?\))(.*?)\s*$/)
+		{
+			push @lost, "$test: $1" =~ s/\s+$//r;
+		}
+	}
+	return @lost;
+}
 
 install_released();
 install_current();
@@ -34,10 +54,11 @@ for my $version ($ENV{RELEASE}, current_version())
 		]);
 	is(scalar(() = glob "$output/results/*.out"), scalar @suite, 'the suite ran');
 
-	# Lists of routines and settings may grow, but every line must still be there.
-	my $differences = -e "$output/regression.diffs" ? slurp_file("$output/regression.diffs") : '';
-	my @lost = grep { /^-(?!--|\(\d+ rows?\))/ && "$_\$" !~ /$changed/ } split /\n/, $differences;
-	is(join("\n", @lost), '', "under the script of $version, it prints all that it did");
+	my @lost = lost_lines(-e "$output/regression.diffs" ? slurp_file("$output/regression.diffs") : '');
+	my %allowed = %changed;
+	is(join("\n", grep { !($allowed{$_} && $allowed{$_}--) } @lost), '', "under the script of $version, it prints all that it did");
+	delete @unused{@lost};
 }
+is(join("\n", sort keys %unused), '', 'and each line that is listed as changed has changed');
 
 done_testing();

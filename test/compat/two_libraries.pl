@@ -5,7 +5,7 @@ use warnings;
 
 use Build qw(current_version install_current install_released);
 use Checks qw(are_distinct are_increasing);
-use Fixture qw(contents use_extension);
+use Fixture qw(use_extension);
 use Load;
 use PostgreSQL::Test::Utils qw(slurp_file);
 use Server;
@@ -14,6 +14,7 @@ use Test::More;
 my $release = $ENV{RELEASE};
 my $needs_restart = $release < 1.2;
 my $version = "SELECT extversion FROM pg_extension WHERE extname = 'snowflake_id'";
+my $update = 'ALTER EXTENSION snowflake_id UPDATE';
 my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 200) RETURNING id';
 
 # Installing unlinks the file that older backends have mapped.
@@ -35,28 +36,40 @@ sub released_server
 	return $server;
 }
 
-# The update comes from a connection that holds the old library, as a pooled one would.
+# The manual's steps, after the files are installed and the pools have reconnected.
 sub update_under_load
 {
-	my ($server, $old, @loads) = @_;
+	my ($server, @loads) = @_;
+	my $session = $server->session;
 
 	# A writer to this table may be in a function whose language the update changes.
-	my $writer = $server->session;
-	$writer->sql('BEGIN; DELETE FROM posts WHERE false');
-	$server->await_wait($old->start('ALTER EXTENSION snowflake_id UPDATE'), 'relation');
-	$writer->sql('COMMIT');
-	is($old->finish, 'ok', 'the update waits for writers that use a text format');
-	is($old->sql($version), current_version(), "a connection that holds $release runs the update");
-	my $rows = $old->sql('SELECT count(*) FROM posts');
-	$old->await("SELECT count(*) > $rows + 50000 FROM posts");
+	if ($release < 1.3)
+	{
+		my $writer = $server->session;
+		$writer->sql('BEGIN; DELETE FROM posts WHERE false');
+		$server->await_wait($session->start($update), 'relation');
+		$writer->sql('COMMIT');
+		is($session->finish, 'ok', 'the update waits for writers that use a text format');
+	}
+	$session->sql($update);
+	is($session->sql($version), current_version(), 'a new connection runs the update');
+	await_inserts($session);
 	is($_->stop->errors, '', 'no insert fails') for @loads;
-	are_distinct([ map { $_->ids } @loads ], 'no repeat');
+	return map { $_->ids } @loads;
+}
 
-	is($old->attempt($_), 'ok', "it can still $_")
-	  for $insert, 'TABLE health', "CALL snowflake_release_shards(6, 7)",
-	  "SELECT snowflake_grant_shards('east', 20, 21, now())", 'SELECT next_snowflake_ids(20, 3)';
-	is_deeply(contents($old), contents($server->session), 'and reads what a new one reads');
-	return;
+sub await_inserts
+{
+	my ($session) = @_;
+	my $rows = $session->sql('SELECT count(*) FROM posts');
+	return $session->await("SELECT count(*) > $rows + 20000 FROM posts");
+}
+
+sub refuses_update
+{
+	my ($session) = @_;
+	is($session->attempt($update), '55000', "a connection that holds $release is refused the update");
+	return like($session->message, qr/HINT:.*reconnect/, 'with the remedy');
 }
 
 # Each must wait for the other's change of grants, and then obey it.
@@ -115,22 +128,44 @@ subtest 'the old library made the shared memory' => sub {
 			'and after a restart, so does the new');
 		return;
 	}
-	update_under_load($server, $old, $old_load, Load->start(2, sub { $server->session }, $insert));
-	share_safely($server, $old, $new);
+	my $new_load = Load->start(2, sub { $server->session }, $insert);
+	refuses_update($old);
+	await_inserts($new);
+	is($old_load->stop->errors, '', 'the old library goes on beside the new one');
+	my @ids = ($old_load->ids, update_under_load($server, $new_load));
+
+	# It should have reconnected, and the catalog now names symbols that its library lacks.
+	push @ids, $old->rows if $old->attempt($insert) eq 'ok';
+	are_distinct([ @ids, $new->sql($insert) ], 'no repeat');
 };
 
-subtest 'the new library made it' => sub {
-	my $server = released_server('quiet', '');
+for my $maker (qw(old new))
+{
+	subtest "both mint in the memory that the $maker library made" => sub {
+		plan skip_all => 'the new library refuses it' if $needs_restart && $maker eq 'old';
+		my $server = released_server("made_by_$maker", '');
+		$server->restart;
+		my $old = $server->session;
+		$old->sql($maker eq 'old' ? 'SELECT snowflake_status()' : 'SELECT snowflake_to_text(1)');
+
+		install_current();
+		my $new = $server->session;
+		$new->sql(
+			"SELECT snowflake_grant_shards('east', 0, 5, now()), snowflake_grant_shards('west', 8, 9, now())"
+		);
+		share_safely($server, $old, $new);
+	};
+}
+
+subtest "a connection that has loaded only the old planner's library" => sub {
+	plan skip_all => 'release 1.0 had none' if $release eq '1.0';
+	my $server = released_server('planner', '');
 	$server->restart;
-	my $old = $server->session;
-	$old->sql('SELECT snowflake_to_text(1)');
+	my $session = $server->session;
+	$session->sql('EXPLAIN SELECT next_snowflake_id(5)');
 
 	install_current();
-	my $new = $server->session;
-	$new->sql(
-		"SELECT snowflake_grant_shards('east', 0, 5, now()), snowflake_grant_shards('west', 8, 9, now())"
-	);
-	share_safely($server, $old, $new);
+	are_increasing([ $session->mint(5, 3) ], 'mints with the new one');
 };
 
 subtest 'preloaded' => sub {
@@ -141,8 +176,13 @@ subtest 'preloaded' => sub {
 	install_current();
 	my $session = $server->session;
 	is(release_in($session), $release, "even a new connection holds $release");
-	return update_under_load($server, $session, $load) if !$needs_restart;
-	is($load->stop->errors, '', 'and no insert fails before the restart');
+	is($session->attempt('CREATE INDEX ON posts ((id + 1)); ' . $insert),
+		'ok', 'and can load the new library by its other names');
+	refuses_update($session);
+	await_inserts($session);
+	is($load->stop->errors, '', 'no insert fails before the restart');
+	$server->restart;
+	are_distinct([ $load->ids, update_under_load($server, Load->start(2, sub { $server->session }, $insert)) ], 'no repeat');
 };
 
 done_testing();

@@ -87,7 +87,6 @@ subtest 'a fresh install' => sub {
 	example_runs('fresh', readme_example());
 	is(extension_version('fresh'), $version, 'on the current version');
 
-	# Only the planner's library can pass these.
 	create_plan_tables($server->session('fresh'));
 	plans_are_helped(sub { $server->session('fresh') });
 };

@@ -9,15 +9,22 @@
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	char	text[ID_TEXT_LENGTH];
+	char	text[BASE32_LENGTH];
 	int64_t id;
 	int64_t again;
 
-	if (id_text_parse((const char *) data, size, &id) == NULL)
+	if (base32_parse((const char *) data, size, &id) == NULL)
 	{
 		assert(id >= 0);
-		id_text_format(id, text);
-		assert(id_text_parse(text, sizeof(text), &again) == NULL);
+		base32_format(id, text);
+		assert(base32_parse(text, sizeof(text), &again) == NULL);
+		assert(again == id);
+	}
+	if (base62_parse((const char *) data, size, &id) == NULL)
+	{
+		assert(id >= 0);
+		base62_format(id, text);
+		assert(base62_parse(text, BASE62_LENGTH, &again) == NULL);
 		assert(again == id);
 	}
 	return 0;

@@ -1,4 +1,4 @@
-# The planner library's effects, each to be seen in a connection's first query.
+# Our effects on the planner, each to be seen in a connection's first query.
 package Plans;
 
 use strict;
@@ -21,7 +21,7 @@ CREATE TABLE loaded (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), n integ
 SQL
 }
 
-# $connect returns a connection that has not loaded the planner's library.
+# $connect returns a connection that has not loaded the library.
 sub plans_are_helped
 {
 	my ($connect) = @_;

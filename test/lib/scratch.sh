@@ -56,7 +56,7 @@ copy_postgresql() {
 
 	# Links that led out of those directories, as Debian's stop words do.
 	find "$root" -xtype l -delete
-	find "$root" -name 'snowflake_id*' -type f -delete
+	find "$root" -name 'snowflake_id*' ! -type d -delete
 
 	# Conda's programs ignore where they lie, but pad their paths for rewriting.
 	if [[ $("$root$bindir/pg_config" --sharedir) != "$root"/* ]]; then

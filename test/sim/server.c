@@ -258,9 +258,10 @@ leap_check_slot(int32 shard, int64 incarnation, int64 now_ms)
 {
 }
 
-void
-first_use_raise_floor(void)
+bool
+first_use_read_tables(Oid mark)
 {
+	abort();
 }
 
 void

@@ -159,7 +159,7 @@ subtest 'a dynamic_library_path of its own' => sub {
 			"SET dynamic_library_path = '$path'; CREATE EXTENSION snowflake_id; SELECT snowflake_to_text(62, 'base62')"
 		),
 		'00000000010',
-		'finds every library');
+		'finds the library');
 };
 
 done_testing();

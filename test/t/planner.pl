@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# Loading the planner's library.  The pg_regress suite covers what it does.
+# How the planner's hooks are loaded.  The pg_regress suite covers what they do.
 use strict;
 use warnings;
 

@@ -48,14 +48,14 @@ subtest 'the update from 1.1' => sub {
 	my $session = $server->session('released', 'user=owner');
 	my $run = sub { $server->safe_psql('released', @_, connstr => owner_url($server, 'released')) };
 
-	$run->(example('plain', 'tle') =~ s/`cat /`cat $ENV{RELEASED_TREE}\//r =~ s/'1.3'/'1.1'/r);
+	$run->(example('plain', 'tle') =~ s/`cat /`cat $ENV{RELEASED_TREE}\//r =~ s/'1.4'/'1.1'/r);
 	$session->sql(
 		"SELECT snowflake_set_local_shard(9), snowflake_advance(now() + interval '1 hour', force => true); CREATE TABLE posts (id bigint)"
 	);
 	my @before = $session->sql($insert);
 	$run->(example('plain', 'tle-update'));
 	is($session->sql('SELECT snowflake_catalog.plain_version(), snowflake_local_shard()'),
-		'1.3|9', 'keeps the shard');
+		'1.4|9', 'keeps the shard');
 
 	$server->sql('CREATE DATABASE copied OWNER owner');
 	shell(

@@ -7,7 +7,10 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "access/xact.h"
+#include "catalog/pg_inherits.h"
+#include "utils/rel.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
@@ -36,6 +39,43 @@ check_privileges(const Column *column)
 		rt_fetch(((Var *) column->source.expression)->varno, query->rtable));
 
 	check_entry_permissions(query, entry);
+}
+
+typedef enum Effort
+{
+	EFFORT_STATISTICS,
+	EFFORT_SCAN
+} Effort;
+
+#define NO_LOWEST PG_INT64_MAX
+
+static int64
+probe_lowest(Oid relid, AttrNumber number, int64 from, Effort effort)
+{
+	char	 *name = get_attname(relid, number, false);
+	int64	  lowest = NO_LOWEST;
+	ListCell *cell;
+
+	foreach (cell, find_all_inheritors(relid, NoLock, NULL))
+	{
+		LOCKMODE mode = probe_try_lock(lfirst_oid(cell));
+		Relation table = mode != NoLock ?
+							 try_relation_open(lfirst_oid(cell), NoLock) :
+							 NULL;
+		Probe	 probe;
+
+		if (table == NULL)
+			continue;
+		if (table->rd_rel->relkind == RELKIND_RELATION &&
+			!RELATION_IS_OTHER_TEMP(table))
+		{
+			probe_begin(&probe, table, get_attnum(lfirst_oid(cell), name));
+			probe_nearest(&probe, from, lowest, &lowest);
+			probe_end(&probe);
+		}
+		relation_close(table, mode);
+	}
+	return lowest;
 }
 
 /* Returns VERDICT_SOUND if the column holds no undated number. */

@@ -1,7 +1,7 @@
 --
 -- Refusing DDL that would read a column with the wrong layout, or change its layout.
 --
--- src/ddl/module.c calls check_ddl as the table's owner.  Only what the command has just made is
+-- src/ddl/event_trigger.c calls check_ddl as the table's owner.  Only what the command has just made is
 -- checked, so that an older fault fails no other DDL.
 --
 
@@ -128,7 +128,7 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.check_ddl IS 'checks what a command has done to a table';
 
 CREATE FUNCTION snowflake_catalog.guard_ddl() RETURNS event_trigger
-    LANGUAGE c AS 'MODULE_PATHNAME_ddl', 'snowflake_guard_ddl';
+    LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_guard_ddl';
 COMMENT ON FUNCTION snowflake_catalog.guard_ddl IS 'calls check_ddl if a command may need it';
 
 -- @since 1.3

@@ -1,23 +1,23 @@
 --
--- What the planner library needs: its support functions, and the functions
+-- What src/planner needs: its support functions, and the functions
 -- that it puts into plans.  Any role's plan may call those, whatever ALTER
 -- DEFAULT PRIVILEGES says.  src/planner finds them by name.
 --
 
 CREATE FUNCTION snowflake_catalog.mint_support(internal) RETURNS internal
-    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_mint_support';
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_mint_support';
 COMMENT ON FUNCTION snowflake_catalog.mint_support IS 'planner support for the minting functions';
 
 CREATE FUNCTION snowflake_catalog.decode_support(internal) RETURNS internal
-    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_decode_support';
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_decode_support';
 COMMENT ON FUNCTION snowflake_catalog.decode_support IS 'planner support for snowflake_decode';
 
 CREATE FUNCTION snowflake_catalog.timestamp_support(internal) RETURNS internal
-    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_timestamp_support';
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_timestamp_support';
 COMMENT ON FUNCTION snowflake_catalog.timestamp_support IS 'planner support for snowflake_timestamp';
 
 CREATE FUNCTION snowflake_catalog.read_support(internal) RETURNS internal
-    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_read_support';
+    IMMUTABLE STRICT LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_read_support';
 COMMENT ON FUNCTION snowflake_catalog.read_support IS 'planner support for the other functions that read an ID';
 
 ALTER FUNCTION @extschema@.next_snowflake_id(integer) SUPPORT snowflake_catalog.mint_support;
@@ -74,25 +74,25 @@ GRANT EXECUTE ON FUNCTION snowflake_catalog.decoded_fields TO PUBLIC;
 -- These four are really immutable.  But postgres_fdw would then send them to a
 -- remote server, whose edition or version of the extension may lack them.
 CREATE FUNCTION snowflake_catalog.first_id_from(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_from';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_first_id_from';
 COMMENT ON FUNCTION snowflake_catalog.first_id_from IS 'the least ID whose time is at or after this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.first_id_from TO PUBLIC;
 
 CREATE FUNCTION snowflake_catalog.first_id_after(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_first_id_after';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_first_id_after';
 COMMENT ON FUNCTION snowflake_catalog.first_id_after IS 'the least ID whose time is after this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.first_id_after TO PUBLIC;
 
 CREATE FUNCTION snowflake_catalog.last_id_until(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_until';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_last_id_until';
 COMMENT ON FUNCTION snowflake_catalog.last_id_until IS 'the greatest ID whose time is at or before this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.last_id_until TO PUBLIC;
 
 CREATE FUNCTION snowflake_catalog.last_id_before(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
-    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_planner', 'snowflake_last_id_before';
+    STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_last_id_before';
 COMMENT ON FUNCTION snowflake_catalog.last_id_before IS 'the greatest ID whose time is before this one, or null';
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.last_id_before TO PUBLIC;

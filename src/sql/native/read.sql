@@ -74,11 +74,11 @@ CREATE FUNCTION @extschema@.snowflake_from_text(text) RETURNS bigint
 COMMENT ON FUNCTION @extschema@.snowflake_from_text(text) IS 'the inverse of snowflake_to_text';
 
 CREATE FUNCTION @extschema@.snowflake_to_text(id bigint, format text) RETURNS text
-    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_base62', 'snowflake_to_format';
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_to_format';
 COMMENT ON FUNCTION @extschema@.snowflake_to_text(bigint, text) IS 'an ID in base32 or base62';
 
 CREATE FUNCTION @extschema@.snowflake_from_text(text, format text) RETURNS bigint
-    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME_base62', 'snowflake_from_format';
+    IMMUTABLE STRICT PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_from_format';
 COMMENT ON FUNCTION @extschema@.snowflake_from_text(text, text) IS 'the inverse of snowflake_to_text';
 
 -- @since 1.3

@@ -79,12 +79,15 @@ DECLARE
     last_counter CONSTANT integer := snowflake_catalog.field_max(snowflake_catalog.counter_bits(f));
     now_ms bigint := snowflake_catalog.clock_ms();
     tolerance_ms integer := 0;
-    least_ms bigint := 0;
     last bigint;
     next bigint;
 BEGIN
     IF (shard >> f.shard_bits = 0 AND (now_ms - f.epoch_ms) >> f.time_bits = 0) IS NOT TRUE THEN
         PERFORM snowflake_catalog.refuse_to_mint(shard, f, now_ms);
+    END IF;
+    IF snowflake_catalog.unread_bits() <> 0 THEN
+        PERFORM snowflake_catalog.read_unread_tables();
+        now_ms := snowflake_catalog.clock_ms();
     END IF;
 
     LOOP
@@ -95,9 +98,6 @@ BEGIN
             EXIT WHEN snowflake_catalog.counter_of(next) <= last_counter;
         END IF;
 
-        IF snowflake_catalog.is_unused(last) THEN
-            least_ms := snowflake_catalog.first_free_ms();
-        END IF;
         BEGIN
             next := NULL;
             IF (CASE WHEN tolerance_ms = 0 THEN pg_try_advisory_xact_lock(1936617335, 1718378859)
@@ -105,8 +105,7 @@ BEGIN
                 now_ms := snowflake_catalog.clock_ms();
                 last := coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0);
                 IF snowflake_catalog.ms_of(last) < now_ms THEN
-                    next := setval('snowflake_catalog.last_position',
-                                   snowflake_catalog.position_of(greatest(now_ms, least_ms)));
+                    next := setval('snowflake_catalog.last_position', snowflake_catalog.position_of(now_ms));
                 ELSIF snowflake_catalog.counter_of(last) >= last_counter THEN
                     -- A millisecond must cost one, or any role could use up years of IDs.
                     -- pg_sleep would sleep on for as long as the clock stepped back.

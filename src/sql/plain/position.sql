@@ -1,62 +1,6 @@
 --
--- Starting, raising, lowering and checking the position.  mint.sql explains it, its lock and SF000.
+-- Raising, lowering and checking the position.  mint.sql explains it, its lock and SF000.
 --
-
--- A query can run the code of whoever owns the table, or can put another under its name.  And the rows of a table that
--- we are altering may not match its columns.
-CREATE FUNCTION snowflake_catalog.own_tables() RETURNS SETOF oid
-    LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
-BEGIN ATOMIC
-    SELECT c.oid FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid >= 16384
-      AND (pg_get_userbyid(nspowner) = 'pg_database_owner' OR NOT snowflake_catalog.is_lesser(nspowner))
-      AND NOT EXISTS (
-          SELECT FROM snowflake_catalog.family(c.oid) member JOIN pg_class m ON m.oid = member
-          WHERE snowflake_catalog.is_lesser(m.relowner) OR m.relkind = 'f'
-             OR m.oid = ANY (ARRAY(SELECT relation FROM pg_locks
-                                   WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock'
-                                     AND EXISTS (SELECT FROM pg_class WHERE relrewrite <> 0))));
-END;
-COMMENT ON FUNCTION snowflake_catalog.own_tables IS 'the tables that the current role can read with no risk';
-
--- Minting calls this with the installer's rights.  Its body is resolved here, since the schema's owner could later
--- put another function under that name.
-CREATE FUNCTION snowflake_catalog.bound_after(delay interval, layout @extschema@.snowflake_layout) RETURNS bigint
-    LANGUAGE sql RETURN @extschema@.snowflake_lower_bound(clock_timestamp() + delay, layout);
-COMMENT ON FUNCTION snowflake_catalog.bound_after IS 'the lowest ID of a time to come';
-
--- The position is lost if a dump leaves it out, or a script resets it, while rows may survive.  An ID is believed up to
--- 30 days ahead, unless the numbers go on past that, as random ones would.  src/generator/first_use.c does the same.
-CREATE FUNCTION snowflake_catalog.first_free_ms() RETURNS bigint
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
-DECLARE
-    free_ms bigint := 0;
-    c record;
-    query text;
-    newest bigint;
-BEGIN
-    FOR c IN
-        SELECT m.*, f.epoch_ms, f.shard_bits + f.sequence_bits AS low_bits
-        FROM snowflake_catalog.minting_columns(ARRAY(SELECT snowflake_catalog.own_tables())) m
-        JOIN pg_attribute ON (attrelid, attname) = (relid, column_name), snowflake_catalog.fields_of(layout) f
-        WHERE layout IS NOT NULL AND snowflake_catalog.is_one_of(atttypid, 'int8')
-    LOOP
-        BEGIN
-            query := format('SELECT max(%1$I) FROM %2$s WHERE %1$I >= 0 AND %1$I < $1', c.column_name, c.relid);
-            EXECUTE query INTO newest USING snowflake_catalog.bound_after('5 years', c.layout);
-            IF newest >= snowflake_catalog.bound_after('30 days', c.layout) THEN
-                EXECUTE query INTO newest USING snowflake_catalog.bound_after('2 s', c.layout);
-            END IF;
-            free_ms := greatest(free_ms, c.epoch_ms + (newest >> c.low_bits) + 1);
-            RAISE SQLSTATE 'SF000';
-        EXCEPTION WHEN SQLSTATE 'SF000' OR insufficient_privilege OR undefined_table OR undefined_column THEN
-            NULL;
-        END;
-    END LOOP;
-    RETURN free_ms;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.first_free_ms IS 'the millisecond after the newest ID in the minting columns';
 
 -- A restore without privileges leaves the sequence closed.  Without SELECT, PostgreSQL 18 would show it as never used.
 CREATE FUNCTION snowflake_catalog.require_position() RETURNS void
@@ -88,9 +32,7 @@ BEGIN
             HINT = 'Check both clocks. Then wait, or pass force => true.';
     END IF;
 
-    IF snowflake_catalog.is_unused(pg_sequence_last_value('snowflake_catalog.last_position')) THEN
-        ms := greatest(ms, snowflake_catalog.first_free_ms());
-    END IF;
+    PERFORM snowflake_catalog.read_unread_tables();
     PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
     IF snowflake_catalog.ms_of(coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0)) < ms THEN
         PERFORM setval('snowflake_catalog.last_position', snowflake_catalog.position_of(ms::bigint));
@@ -117,6 +59,7 @@ BEGIN
     ELSE
         end_ms := lowered_ms;
     END IF;
+    PERFORM setval('snowflake_catalog.unread_tables', 0);
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
     RETURN tstzrange(snowflake_catalog.time_of_ms(lowered_ms), snowflake_catalog.time_of_ms(end_ms));

@@ -29,6 +29,9 @@ BEGIN
     IF to_regclass('snowflake_catalog.local_shard') IS NULL THEN
         CREATE SEQUENCE snowflake_catalog.local_shard AS integer MINVALUE 0;
     END IF;
+    IF to_regclass('snowflake_catalog.unread_tables') IS NULL THEN
+        CREATE SEQUENCE snowflake_catalog.unread_tables MINVALUE -1;
+    END IF;
     IF to_regclass('snowflake_catalog.last_position') IS NULL THEN
         CREATE SEQUENCE snowflake_catalog.last_position;
 
@@ -49,4 +52,5 @@ COMMENT ON TYPE snowflake_catalog.fields IS 'a layout, parsed';
 COMMENT ON DOMAIN @extschema@.snowflake_layout IS 'an epoch, and the widths of an ID''s time, shard and sequence';
 COMMENT ON SEQUENCE snowflake_catalog.last_position
     IS 'the last ID''s Unix milliseconds times 2^20, plus its sequence number';
+COMMENT ON SEQUENCE snowflake_catalog.unread_tables IS 'a filter of the tables that were locked at the first call';
 COMMENT ON SEQUENCE snowflake_catalog.local_shard IS 'not in use; it is here because dumps of version 1.1 set it';

@@ -1,5 +1,5 @@
 --
--- An ID as text in a named format, with the results and errors of snowflake_id_base62.c.
+-- An ID as text in a named format, with the results and errors of src/api/text_forms.c.
 --
 
 CREATE FUNCTION snowflake_catalog.is_base62(format text) RETURNS boolean

@@ -41,7 +41,8 @@ BEGIN
     EXECUTE coalesce('DROP FUNCTION ' || routines, 'SELECT');
     EXECUTE coalesce('DROP DOMAIN ' || layout::text, 'SELECT');
     DROP TABLE IF EXISTS snowflake_catalog.backdated;
-    DROP SEQUENCE IF EXISTS snowflake_catalog.last_position, snowflake_catalog.local_shard;
+    DROP SEQUENCE IF EXISTS snowflake_catalog.last_position, snowflake_catalog.unread_tables,
+        snowflake_catalog.local_shard;
     DROP TYPE IF EXISTS snowflake_catalog.fields, snowflake_catalog.writable_table;
     DROP SCHEMA IF EXISTS snowflake_catalog;
     PERFORM set_config('client_min_messages', callers_level, true);

@@ -1,6 +1,6 @@
-# How the libraries and the program are built.  SOURCE is the top of the source tree.
+# How the library and the program are built.  SOURCE is the top of the source tree.
 
-PG_CPPFLAGS = -I$(SOURCE)/src
+PG_CPPFLAGS = -I$(SOURCE)/src -DEXTVERSION='"$(EXTVERSION)"'
 
 # Calls between our files then skip the PLT and cannot clash with other modules.
 PG_CFLAGS = -fvisibility=hidden
@@ -14,4 +14,4 @@ $(error PostgreSQL's server headers are missing: install postgresql-server-dev-<
 endif
 include $(PGXS)
 
-$(OBJS) $(MODULES:=.o): $(wildcard $(SOURCE)/src/*.h $(SOURCE)/src/*/*.h $(SOURCE)/src/*/*/*.h)
+$(OBJS): $(wildcard $(SOURCE)/*.control $(SOURCE)/src/*.h $(SOURCE)/src/*/*.h $(SOURCE)/src/*/*/*.h)

@@ -1,8 +1,6 @@
 /*
- * module.c
- *	  The planner library's entry points: support functions and hooks.
- *
- * This is a library of its own because users' catalogs name its file.
+ * hooks.c
+ *	  Where the planner calls us: support functions and hooks.
  *
  * PostgreSQL calls a function's support function while it simplifies a query's
  * expressions.  That loads this library in time for the hooks, which run
@@ -18,27 +16,18 @@
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
 #include "parser/parsetree.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "columns/defaults.h"
 #include "compat.h"
-#include "datums.h"
 #include "planner/guards/guards.h"
+#include "planner/hooks.h"
 #include "planner/speedups/speedups.h"
 #include "planner/statement.h"
-#include "rows.h"
-
-PG_MODULE_MAGIC;
 
 SQL_FUNCTION(snowflake_mint_support);
 SQL_FUNCTION(snowflake_decode_support);
 SQL_FUNCTION(snowflake_timestamp_support);
 SQL_FUNCTION(snowflake_read_support);
-SQL_FUNCTION(snowflake_minting_of);
-
-extern PGDLLEXPORT void snowflake_note_folded_bound(FunctionCallInfo fcinfo,
-													int64			 id);
 
 static bool enable_rewrites;
 
@@ -224,7 +213,7 @@ snowflake_read_support(PG_FUNCTION_ARGS)
  * memory.
  */
 void
-snowflake_note_folded_bound(FunctionCallInfo fcinfo, int64 id)
+hooks_note_folded_bound(FunctionCallInfo fcinfo, int64 id)
 {
 	install_hooks();
 	conditions_note_folded_bound(
@@ -232,22 +221,8 @@ snowflake_note_folded_bound(FunctionCallInfo fcinfo, int64 id)
 		(FuncExpr *) fcinfo->flinfo->fn_expr, id);
 }
 
-/* Takes the tree and not the column, so that it needs no lock on the table. */
-Datum
-snowflake_minting_of(PG_FUNCTION_ARGS)
-{
-	Minting minting =
-		default_minting(stringToNode(text_to_cstring(PG_GETARG_TEXT_PP(0))));
-	Datum values[] = {BoolGetDatum(minting.mints),
-					  Int32GetDatum(minting.shard),
-					  LayoutGetDatum(&minting.layout)};
-	bool  nulls[] = {false, !minting.knows_shard, !minting.knows_layout};
-
-	return result_row(fcinfo, values, nulls);
-}
-
 void
-_PG_init(void)
+hooks_define_setting(void)
 {
 	DefineCustomBoolVariable(
 		"snowflake_id.enable_rewrites",

@@ -1,10 +1,10 @@
 /*
- * module.c
+ * event_trigger.c
  *	  The event trigger that has new defaults, indexes and generated columns
  *	  checked for their layout.
  *
- * It runs after much unrelated DDL, so it is a small library that loads no
- * other, and decides from the parse tree alone whether there is anything to
+ * It runs after much unrelated DDL, so it
+ * decides from the parse tree alone whether there is anything to
  * check.  The checks themselves are in src/sql/native/ddl.sql.
  */
 #include "postgres.h"
@@ -25,8 +25,6 @@
 #include "compat.h"
 #include "core/layout_text.h"
 #include "ddl/wrappers.h"
-
-PG_MODULE_MAGIC;
 
 SQL_FUNCTION(snowflake_guard_ddl);
 

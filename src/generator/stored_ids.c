@@ -1,0 +1,184 @@
+/*
+ * stored_ids.c
+ *	  Finding how far in time the IDs that one table holds have come.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "catalog/partition.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_type.h"
+#include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "columns/facts.h"
+#include "columns/probe.h"
+#include "generator/clock.h"
+#include "generator/settings.h"
+#include "generator/stored_ids.h"
+
+/*
+ * A floor that is ahead of the clock stops all minting.  So we believe an ID
+ * only if it is at most this much further ahead than the settings can absorb.
+ * The limit depends on who may have stored the ID.
+ */
+#define TRUST_IN_DATABASE_OWNER_MS (30 * MS_PER_DAY)
+#define TRUST_IN_OTHERS_MS (INT64CONST(10) * 60 * 1000)
+
+/* A number that lies this far past the limit tells us nothing. */
+#define OUTLIER_MS (INT64CONST(5) * 365 * MS_PER_DAY)
+
+/*
+ * While ALTER TABLE rewrites a table, the rows of that table and of its
+ * children may not match their columns.  We know of a rewrite by the copy that
+ * it makes, which no other transaction can see.
+ */
+static bool
+is_rewriting(void)
+{
+	/* A rewrite may mint for each of its rows, so the scan is not repeated. */
+	static Oid	copy = InvalidOid;
+	Relation	classes;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(copy));
+
+	if (tuple != NULL &&
+		OidIsValid(((Form_pg_class) GETSTRUCT(tuple))->relrewrite))
+		return true;
+	classes = relation_open(RelationRelationId, AccessShareLock);
+	ScanKeyInit(&key, Anum_pg_class_relrewrite, InvalidStrategy, F_OIDNE,
+				ObjectIdGetDatum(InvalidOid));
+	scan = systable_beginscan(classes, InvalidOid, false, NULL, 1, &key);
+	tuple = systable_getnext(scan);
+	copy =
+		tuple != NULL ? ((Form_pg_class) GETSTRUCT(tuple))->oid : InvalidOid;
+	systable_endscan(scan);
+	relation_close(classes, AccessShareLock);
+	return OidIsValid(copy);
+}
+
+static bool
+is_for_database_owner_only(Oid relid)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+
+	return tuple != NULL &&
+		   heap_attisnull(tuple, Anum_pg_class_relacl, NULL) &&
+		   is_member_of_role(((Form_pg_class) GETSTRUCT(tuple))->relowner,
+							 ROLE_PG_DATABASE_OWNER);
+}
+
+/* Whoever may write to a partitioned table may write to its partitions. */
+static int64
+trust_in(Relation table)
+{
+	Oid		  relid = RelationGetRelid(table);
+	ListCell *cell;
+
+	foreach (cell, lcons_oid(relid, table->rd_rel->relispartition ?
+										get_partition_ancestors(relid) :
+										NIL))
+	{
+		if (!is_for_database_owner_only(lfirst_oid(cell)))
+			return TRUST_IN_OTHERS_MS;
+	}
+	return TRUST_IN_DATABASE_OWNER_MS;
+}
+
+/* The millisecond after that of the newest ID up to a time, or 0. */
+static int64
+end_of_ids_until(const Probe *probe, const Layout *layout, int64 until_ms)
+{
+	int64 last_ms = Min(until_ms, layout_horizon_ms(layout));
+	int64 id;
+
+	if (last_ms < layout->epoch_ms ||
+		!probe_nearest(probe,
+					   layout_compose(layout, last_ms,
+									  (int32) layout_max_shard(layout),
+									  layout_max_sequence(layout)),
+					   0, &id))
+		return 0;
+	return layout->epoch_ms + layout_ticks_of(layout, id) + 1;
+}
+
+/* The same for the newest ID that we believe. */
+static int64
+end_of_believed_ids(const Probe *probe, const Layout *layout)
+{
+	int64 harmless_ms = clock_wall_ms() + settings_harmless_advance_ms();
+	int64 limit_ms = harmless_ms + trust_in(probe->table);
+	int64 end_ms = end_of_ids_until(probe, layout, limit_ms + OUTLIER_MS);
+
+	/* A column whose numbers go on past the limit may hold random ones. */
+	return end_ms <= limit_ms ?
+			   end_ms :
+			   end_of_ids_until(probe, layout, harmless_ms - 1);
+}
+
+static bool
+read_columns(Relation table, List *columns, int64 *end_ms)
+{
+	ListCell *cell;
+
+	/* To open an index would take longer than all the rest. */
+	if (table->rd_rel->relkind != RELKIND_RELATION ||
+		RelationUsesLocalBuffers(table) ||
+		RelationGetNumberOfBlocks(table) == 0)
+		return true;
+	if (CheckRelationLockedByMe(table, AccessExclusiveLock, false) &&
+		is_rewriting())
+		return false;
+
+	foreach (cell, columns)
+	{
+		const MintingColumn *column = lfirst(cell);
+		Oid					 type = get_atttype(column->relid, column->number);
+		Probe				 probe;
+		int64				 column_end_ms;
+
+		if (!OidIsValid(type) || getBaseType(type) != INT8OID)
+			continue;
+		if (!probe_begin(&probe, table, column->number))
+		{
+			probe_end(&probe);
+			return false;
+		}
+		column_end_ms = end_of_believed_ids(&probe, &column->minting.layout);
+		*end_ms = Max(*end_ms, column_end_ms);
+		probe_end(&probe);
+	}
+	return true;
+}
+
+/*
+ * Given the MintingColumns of one table, this finds the millisecond after that
+ * of their newest ID, or 0.  It returns false if the table cannot be read just
+ * now, and waits for no lock.
+ */
+bool
+stored_ids_find_end(List *columns, int64 *end_ms)
+{
+	Oid		 relid = ((MintingColumn *) linitial(columns))->relid;
+	LOCKMODE mode = probe_try_lock(relid);
+	Relation table;
+	bool	 was_read;
+
+	*end_ms = 0;
+	if (mode == NoLock)
+		return false;
+	table = try_relation_open(relid, NoLock);
+	was_read = table == NULL || read_columns(table, columns, end_ms);
+	if (table != NULL)
+		relation_close(table, NoLock);
+	UnlockRelationOid(relid, mode);
+	return was_read;
+}

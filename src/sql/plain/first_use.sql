@@ -1,0 +1,191 @@
+--
+-- Starting a position that was never used past the IDs that the tables hold.
+--
+-- The position is lost if a dump leaves it out, or a script resets it, while rows may survive.  So the first call
+-- reads the tables that mint, as src/generator/first_use.c does.  It waits for no lock.  A table that another
+-- transaction has locked is skipped, and a later call reads it.
+--
+-- The sequence unread_tables remembers the skipped tables, since only a sequence outlasts a rollback.  Its one number
+-- is a Bloom filter: each table stands for four of the bits, and is unread if all four are set.  So a skipped table is
+-- never forgotten, though another may be read twice.
+--
+
+CREATE FUNCTION snowflake_catalog.bits_of(relid oid) RETURNS bigint
+    IMMUTABLE LANGUAGE sql
+    RETURN (1::bigint << (hashoidextended(relid, 1) & 65535)::integer % 63)
+         | (1::bigint << (hashoidextended(relid, 2) & 65535)::integer % 63)
+         | (1::bigint << (hashoidextended(relid, 3) & 65535)::integer % 63)
+         | (1::bigint << (hashoidextended(relid, 4) & 65535)::integer % 63);
+COMMENT ON FUNCTION snowflake_catalog.bits_of IS 'the bits of unread_tables that stand for a table';
+
+CREATE FUNCTION snowflake_catalog.unread_bits() RETURNS bigint
+    LANGUAGE sql
+    RETURN CASE WHEN snowflake_catalog.is_unused(pg_sequence_last_value('snowflake_catalog.last_position')) THEN -1
+                ELSE coalesce(pg_sequence_last_value('snowflake_catalog.unread_tables'), 0) END;
+COMMENT ON FUNCTION snowflake_catalog.unread_bits IS 'the filter of the unread tables, which is 0 if there are none';
+
+-- A request for an exclusive lock keeps us out too, unless we hold some lock on the table already.  And while this
+-- transaction rewrites a table, the rows of the tables that it has locked may not match their columns.
+CREATE FUNCTION snowflake_catalog.locked_tables() RETURNS oid[]
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN ARRAY(
+        WITH locks AS (
+            SELECT relation, bool_or(pid = pg_backend_pid()) IS TRUE AS is_held,
+                   bool_or(pid = pg_backend_pid() AND mode = 'AccessExclusiveLock') IS TRUE AS is_ours
+            FROM pg_locks
+            WHERE locktype = 'relation' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+            GROUP BY relation HAVING bool_or(mode = 'AccessExclusiveLock'))
+        SELECT relation FROM locks
+        WHERE NOT is_held OR is_ours AND EXISTS (
+            SELECT FROM locks WHERE is_ours AND (SELECT relrewrite <> 0 FROM pg_class WHERE oid = relation))
+        ORDER BY 1);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.locked_tables IS 'the tables and indexes that cannot be read just now';
+
+-- A query can run the code of whoever owns the table, or can put another table under its name.  So we leave out the
+-- tables and schemas of lesser roles.  A default can mint only if it calls a function that is not PostgreSQL's own.
+-- This reads only the catalog, so its caller's short timeout must not apply.
+CREATE FUNCTION snowflake_catalog.columns_to_read(unread bigint)
+    RETURNS TABLE (relid regclass, column_name name, expression pg_node_tree)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    WITH RECURSIVE defaults AS (
+        SELECT attrelid, attname, coalesce(adbin, typdefaultbin) AS tree
+        FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+        LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+        WHERE attrelid >= 16384 AND attnum > 0 AND attgenerated = ''
+          AND coalesce(adbin, typdefaultbin)::text ~ ':funcid [0-9]{5}'
+          AND atttypid = ANY (ARRAY(SELECT oid FROM pg_type WHERE typoutput = 'int8out'::regproc))
+        UNION ALL
+        SELECT inhrelid, attname, tree FROM defaults JOIN pg_inherits ON inhparent = attrelid
+    ), trusted AS MATERIALIZED (
+        SELECT oid, rolname, NOT snowflake_catalog.is_lesser(oid) AS is_equal FROM pg_roles
+    )
+    SELECT attrelid::regclass, attname, tree
+    FROM defaults JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE relkind = 'r' AND relpersistence <> 't' AND snowflake_catalog.bits_of(attrelid) & ~unread = 0
+      AND relowner = ANY (ARRAY(SELECT oid FROM trusted WHERE is_equal))
+      AND nspowner = ANY (ARRAY(SELECT oid FROM trusted WHERE is_equal OR rolname = 'pg_database_owner'));
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.columns_to_read IS 'the bigint columns of unread tables whose defaults may mint';
+
+-- Minting calls this with the installer's rights.  Its body is resolved here, since the schema's owner could later
+-- put another function under that name.
+CREATE FUNCTION snowflake_catalog.bound_after(delay interval, layout @extschema@.snowflake_layout) RETURNS bigint
+    LANGUAGE sql RETURN @extschema@.snowflake_lower_bound(clock_timestamp() + delay, layout);
+COMMENT ON FUNCTION snowflake_catalog.bound_after IS 'the lowest ID of a time to come';
+
+-- An ID is believed up to 30 days ahead, unless the numbers go on past that, as random ones would.
+CREATE FUNCTION snowflake_catalog.end_of_ids(relation regclass, column_name name, layout @extschema@.snowflake_layout)
+    RETURNS bigint STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
+DECLARE
+    f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(layout);
+    query CONSTANT text := format('SELECT max(%1$I) FROM ONLY %2$s WHERE %1$I >= 0 AND %1$I < $1', column_name,
+                                  relation);
+    newest bigint;
+BEGIN
+    EXECUTE query INTO newest USING snowflake_catalog.bound_after('5 years', layout);
+    IF newest >= snowflake_catalog.bound_after('30 days', layout) THEN
+        EXECUTE query INTO newest USING snowflake_catalog.bound_after('2 s', layout);
+    END IF;
+    RETURN f.epoch_ms + (newest >> f.shard_bits + f.sequence_bits) + 1;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.end_of_ids IS 'the millisecond after that of the newest ID in a column';
+
+-- The timeout is for an index that is being rebuilt, and for a lock that was taken since we looked.  Each table is
+-- read in a block that is then rolled back, which lets go of its locks.
+CREATE FUNCTION snowflake_catalog.read_unlocked_tables(locked oid[], OUT end_ms bigint, OUT skipped bigint)
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 1 SET jit = off AS $$
+DECLARE
+    c record;
+    layouts jsonb := '{}';
+    expression text;
+BEGIN
+    skipped := 0;
+    FOR c IN SELECT * FROM snowflake_catalog.columns_to_read(snowflake_catalog.unread_bits()) LOOP
+        BEGIN
+            IF c.relid = ANY (locked) THEN
+                RAISE lock_not_available;
+            END IF;
+            CONTINUE WHEN pg_relation_size(c.relid) = 0;
+
+            -- To work out a layout is slow, and most tables have the same default.
+            expression := pg_get_expr(c.expression, 0);
+            IF NOT layouts ? expression THEN
+                layouts := layouts
+                    || jsonb_build_object(expression, (snowflake_catalog.minting_of(c.expression)).layout::text);
+            END IF;
+            end_ms := greatest(end_ms, snowflake_catalog.end_of_ids(c.relid, c.column_name, layouts ->> expression));
+            RAISE SQLSTATE 'SF000';
+        EXCEPTION
+            WHEN lock_not_available THEN
+                skipped := skipped | snowflake_catalog.bits_of(c.relid);
+            WHEN SQLSTATE 'SF000' OR insufficient_privilege OR undefined_table OR undefined_column THEN
+                NULL;
+        END;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.read_unlocked_tables
+    IS 'how far the IDs in the unread tables have come, and the filter of those that were locked';
+
+-- If another call has read all the tables meanwhile, our finding may come from a row that was stored since.
+CREATE FUNCTION snowflake_catalog.note_reading(end_ms bigint, skipped bigint) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    unread bigint;
+    start bigint;
+BEGIN
+    PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
+    unread := snowflake_catalog.unread_bits();
+    IF unread <> 0 THEN
+        -- In this order, the state never says that a table was read while the position is below its IDs.
+        PERFORM setval('snowflake_catalog.unread_tables', unread);
+        start := snowflake_catalog.position_of(greatest(end_ms, snowflake_catalog.clock_ms() - 1));
+        IF coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0) < start THEN
+            PERFORM setval('snowflake_catalog.last_position', start);
+        END IF;
+        PERFORM setval('snowflake_catalog.unread_tables', unread & skipped);
+    END IF;
+    RAISE SQLSTATE 'SF000';
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+    NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.note_reading IS 'raises the position, and strikes off the tables that were read';
+
+-- While tables are unread, each millisecond's first call comes here.  So a transaction tries again only when the
+-- locks have changed.
+CREATE FUNCTION snowflake_catalog.read_unread_tables() RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    unread CONSTANT bigint := snowflake_catalog.unread_bits();
+    locked oid[];
+BEGIN
+    IF unread = 0 THEN
+        RETURN;
+    END IF;
+    locked := snowflake_catalog.locked_tables();
+    IF unread <> -1 AND locked::text = current_setting('snowflake_id_first_use.locked', true) THEN
+        RETURN;
+    END IF;
+    PERFORM snowflake_catalog.note_reading(end_ms, skipped) FROM snowflake_catalog.read_unlocked_tables(locked);
+    PERFORM set_config('snowflake_id_first_use.locked', locked::text, true);
+EXCEPTION WHEN query_canceled THEN
+    -- Under a short timeout, every call would start over and none could succeed.  So we finish before we fail.
+    IF current_setting('statement_timeout')::interval BETWEEN '1 ms' AND clock_timestamp() - statement_timestamp() THEN
+        PERFORM snowflake_catalog.note_reading(end_ms, skipped)
+        FROM snowflake_catalog.read_unlocked_tables(snowflake_catalog.locked_tables());
+    END IF;
+    RAISE;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.read_unread_tables IS 'starts the position past the IDs in any unread tables';
+
+DROP FUNCTION IF EXISTS snowflake_catalog.first_free_ms;
+DROP FUNCTION IF EXISTS snowflake_catalog.own_tables;
