@@ -7,19 +7,21 @@ CREATE SCHEMA undated;
 SET search_path = undated, public;
 
 -- A thousand numbers, and then IDs from 20 days ago on.
-CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), n integer);
+CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), n integer, made timestamptz);
 INSERT INTO orders SELECT generate_series(1, 1000);
-INSERT INTO orders SELECT snowflake_encode(now() - days * interval '24 hours', 5, 0) FROM generate_series(1, 20) days;
+INSERT INTO orders SELECT snowflake_encode(now() - days * interval '24 hours', 5, 0), 2 FROM generate_series(1, 20) days;
 CREATE TABLE items (order_id bigint REFERENCES orders ON DELETE CASCADE);
 INSERT INTO items SELECT id FROM orders;
-CREATE TABLE archive (id bigint, n integer);
+CREATE TABLE archive (id bigint UNIQUE, n integer, made timestamptz);
+INSERT INTO archive VALUES (7);
+CREATE TABLE owners AS SELECT n FROM generate_series(1, 2) n;
 CREATE TABLE settings AS SELECT now() - interval '2160 hours' AS cutoff, interval '90 days' AS age;
 CREATE VIEW dated AS SELECT *, snowflake_timestamp(id) AS at FROM orders;
 CREATE VIEW fenced WITH (security_barrier) AS TABLE dated;
 CREATE VIEW united AS SELECT id, at, at::date AS day FROM dated UNION ALL SELECT id, now(), current_date FROM archive;
 CREATE FUNCTION is_old(id bigint) RETURNS boolean LANGUAGE sql RETURN snowflake_timestamp(id) < now() - interval '90 days';
 CREATE FUNCTION purge(start_at timestamptz) RETURNS void LANGUAGE sql
-    AS 'DELETE FROM orders WHERE snowflake_timestamp(id) BETWEEN start_at AND now()';
+    AS 'DELETE FROM orders WHERE snowflake_timestamp(id) NOT BETWEEN start_at AND now()';
 
 -- The SQLSTATE or the number of rows, with the rewrites on and off.  It changes nothing.
 CREATE FUNCTION outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
@@ -44,7 +46,8 @@ END
 $$;
 
 DELETE FROM orders WHERE snowflake_timestamp(id) < now() - interval '90 days';
-SELECT count(*) FROM orders WHERE snowflake_between(id, now() - interval '30 days', 'infinity');
+SELECT count(*) FROM dated WHERE at < now() - interval '30 days';
+UPDATE orders SET made = snowflake_timestamp(id);
 
 -- Each of these is refused, so none is listed.
 SELECT statement, outcome FROM unnest(ARRAY[
@@ -92,29 +95,109 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE (id, n) < (snowflake_lower_bound(:early), 0)$$,
     $$DELETE FROM orders WHERE snowflake_timestamp(id, (SELECT min(layout::text)::snowflake_layout FROM snowflake_columns())) < :early$$,
     $$DELETE FROM orders WHERE snowflake_timestamp(nullif(id, 0)) < :early$$,
-    $$DELETE FROM orders WHERE snowflake_timestamp(CASE WHEN n > 0 THEN greatest(id, n) END) < :early$$,
+    $$DELETE FROM orders WHERE snowflake_timestamp(CASE WHEN n IS NULL THEN greatest(id, n) END) < :early$$,
     $$DELETE FROM orders WHERE id IN (SELECT id FROM dated GROUP BY id HAVING max(at::date) < current_date - 90)$$,
     $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, max(at) OVER (PARTITION BY id) FROM dated) w WHERE max < :early)$$,
     $$DELETE FROM orders WHERE id IN (SELECT id FROM dated, LATERAL (VALUES (at), (now())) v (t) WHERE t < :early)$$,
     $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, at::date FROM dated UNION SELECT 0, current_date) u WHERE at < current_date - 90)$$,
     $$DELETE FROM dated WHERE at < :early AND id <> coalesce((SELECT max(id) FROM archive), 0)$$,
+    $$DELETE FROM dated WHERE at < :early AND id > 1$$,
+    $$DELETE FROM dated WHERE at < :early AND id >= 0$$,
+    $$DELETE FROM orders WHERE id = 5 AND is_old(id)$$,
+    $$DELETE FROM dated WHERE (at, id) < (:early, 0)$$,
+    $$DELETE FROM dated WHERE at < clock_timestamp() - interval '90 days'$$,
+    $$DELETE FROM dated WHERE at <= (SELECT at FROM dated ORDER BY id DESC OFFSET 100 LIMIT 1)$$,
+    $$DELETE FROM dated WHERE at::date < current_date - 100 OR at::date > current_date - 100$$,
+    $$DELETE FROM dated WHERE NOT at <@ tstzrange(:early, :late)$$,
+    $$DELETE FROM dated WHERE at < ALL (SELECT cutoff FROM settings)$$,
+    $$DELETE FROM dated WHERE at::date NOT IN (SELECT current_date - n FROM generate_series(0, 90) n)$$,
+    $$DELETE FROM orders WHERE id <@ int8range(NULL, snowflake_lower_bound('2026-01-01'))$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM dated WHERE (at, id) < (:early, 0) ORDER BY at DESC, id DESC LIMIT 9)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM united WHERE day < current_date - 90)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM orders, snowflake_decode(id) WITH ORDINALITY WHERE generated_at < :early)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM orders EXCEPT SELECT id FROM dated WHERE at > :early)$$,
+    $$DELETE FROM orders WHERE id < (SELECT min(id) FROM dated WHERE at >= :early)$$,
+    $$DELETE FROM orders o WHERE NOT EXISTS (SELECT FROM dated WHERE id = o.id AND at > :late)$$,
+    $$DELETE FROM orders o USING orders p LEFT JOIN dated d ON d.id + 0 = p.id AND at > :early WHERE o.id = p.id AND d.n IS NULL$$,
+    $$DELETE FROM orders o USING owners LEFT JOIN (SELECT id, coalesce(at::date, current_date) AS day FROM dated) d ON true
+      WHERE (o.id = d.id AND day < current_date - 90) IS NOT FALSE$$,
+    $$DELETE FROM items WHERE order_id NOT IN (SELECT id FROM dated WHERE at > :early)$$,
+    $$DELETE FROM owners o WHERE NOT EXISTS (SELECT FROM dated WHERE n = o.n AND at > :early)$$,
+    $$DELETE FROM archive a WHERE (SELECT max(at) FROM dated WHERE id <= a.id) < :early$$,
+    $$WITH kept AS MATERIALIZED (SELECT id FROM dated WHERE at > :early) DELETE FROM orders WHERE id NOT IN (TABLE kept)$$,
+    $$WITH batch AS MATERIALIZED (SELECT id FROM orders) DELETE FROM orders WHERE id IN (SELECT id FROM batch WHERE is_old(id))$$,
+    $$WITH old AS MATERIALIZED (SELECT id FROM dated WHERE at < :late), gone AS (DELETE FROM items WHERE order_id IN (TABLE old)) SELECT$$,
+    $$SET LOCAL check_function_bodies = off; DELETE FROM dated WHERE at < :early$$,
+    $$UPDATE dated SET made = at$$,
+    $$UPDATE dated SET made = coalesce(made, at) + random() * interval '1 s'$$,
+    $$UPDATE dated SET n = CASE WHEN at >= :early THEN 0 ELSE 1 END$$,
+    $$UPDATE archive a SET (n, made) = (SELECT n, at FROM dated WHERE id = a.id)$$,
+    $$UPDATE archive SET made = (SELECT min(at) FROM dated)$$,
+    $$UPDATE archive a SET made = snowflake_timestamp(o.id) FROM orders o WHERE o.id = a.id$$,
+    $$INSERT INTO archive (made) SELECT at FROM fenced$$,
+    $$INSERT INTO archive (made, n) SELECT date_trunc('day', at), count(*) FROM dated GROUP BY 1$$,
+    $$INSERT INTO archive (made) SELECT lag(at) OVER (ORDER BY id) FROM dated$$,
+    $$WITH moved AS (DELETE FROM orders WHERE id = 3 RETURNING id) INSERT INTO archive (made) SELECT snowflake_timestamp(id) FROM moved$$,
+    $$INSERT INTO orders VALUES (1) ON CONFLICT (id) DO UPDATE SET made = snowflake_timestamp(orders.id)$$,
+    $$INSERT INTO orders VALUES (1) ON CONFLICT (id) DO UPDATE SET n = 0 WHERE is_old(orders.id)$$,
+    $$ALTER TABLE orders ADD born timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED$$,
     $$SELECT purge(:early)$$,
-    $$SELECT * FROM dated WHERE at >= :early$$,
     $$SELECT * FROM dated WHERE at < :early$$,
-    $$SELECT * FROM dated WHERE at::date = current_date - 90$$,
-    $$SELECT * FROM dated WHERE at IN (:early, :late)$$,
-    $$SELECT * FROM dated WHERE now() - at < interval '90 days'$$,
-    $$SELECT * FROM dated WHERE at BETWEEN '2020-01-01' AND '2021-01-01'$$,
-    $$SELECT count(*) FILTER (WHERE at > :early) FROM fenced$$,
-    $$SELECT * FROM items WHERE order_id >= snowflake_lower_bound('2020-01-01')$$]) statement, outcome(statement)
+    $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
+    $$SELECT * FROM dated WHERE at < clock_timestamp() - interval '90 days'$$,
+    $$SELECT * FROM dated, settings WHERE at < cutoff$$,
+    $$SELECT count(*) FROM dated, settings WHERE at < cutoff$$,
+    $$SELECT * FROM dated WHERE now() - at > (SELECT age FROM settings)$$,
+    $$SELECT * FROM united WHERE at < :early$$,
+    $$SELECT n FROM dated GROUP BY n HAVING max(at) < :early$$,
+    $$SELECT count(*) FILTER (WHERE at < :early) FROM fenced ORDER BY 1$$,
+    $$SELECT * FROM items WHERE order_id < snowflake_lower_bound('2026-01-01')$$]) statement, outcome(statement)
 WHERE outcome <> '55000';
 
 -- These give the right answer, or say what becomes of the numbers.
 SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE snowflake_timestamp(id) < :late AND id >= 1099511627776$$,
     $$DELETE FROM orders WHERE snowflake_timestamp(id) < :late OR id < 1099511627776$$,
-    $$DELETE FROM orders WHERE id > 1000 AND id IN (SELECT id FROM dated WHERE at < :late LIMIT 3)$$,
-    $$DELETE FROM orders WHERE id = 5 AND is_old(id)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM dated WHERE id > 1000 AND at < :late LIMIT 3)$$,
+    $$DELETE FROM dated WHERE n = 2 AND at < :late$$,
+    $$DELETE FROM dated WHERE at < :late AND length(md5(n::text) || md5(id::text)) > 0$$,
+    $$DELETE FROM dated d USING owners o WHERE o.n = d.n AND at < :late$$,
+    $$DELETE FROM dated WHERE at < :late AND n IN (TABLE owners)$$,
+    $$DELETE FROM dated d USING settings, owners o WHERE o.n = d.n AND at < cutoff$$,
+    $$DELETE FROM dated WHERE at < now()$$,
+    $$DELETE FROM dated WHERE CASE WHEN id < 1099511627776 THEN made ELSE at END < :late$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT id FROM dated WHERE at > :late) AND id >= 1099511627776$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT id FROM dated WHERE at > :late OR id < 1099511627776)$$,
+    $$DELETE FROM orders WHERE n = 2 AND id NOT IN (SELECT id FROM dated WHERE at > :late)$$,
+    $$DELETE FROM owners o WHERE NOT EXISTS (SELECT FROM dated WHERE n = o.n AND at > :early AND id >= 1099511627776)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, row_number() OVER (ORDER BY at DESC) r FROM dated) s WHERE r > 5)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, at FROM dated ORDER BY at LIMIT 4) s)$$,
+    $$UPDATE dated SET made = CASE WHEN id >= 1099511627776 THEN at END$$,
+    $$UPDATE dated SET made = CASE WHEN id >= 1099511627776 THEN least(at, clock_timestamp()) END$$,
+    $$UPDATE dated SET made = at WHERE n = 2$$,
+    $$UPDATE dated SET n = (snowflake_decode(id)).shard$$,
+    $$UPDATE archive SET made = (SELECT max(at) FROM dated)$$,
+    $$UPDATE owners o SET n = (SELECT count(*) FROM dated WHERE n = o.n AND at > :early)$$,
+    $$UPDATE owners SET n = (SELECT sum(CASE WHEN at > :early THEN 1 ELSE 0 END) FROM dated)$$,
+    $$UPDATE owners o SET n = 0 WHERE (SELECT count(*) FROM dated WHERE n = o.n AND at > :early) > 5$$,
+    $$INSERT INTO archive (made, n) SELECT date_trunc('day', at), count(*) FROM dated WHERE at > :early GROUP BY 1$$,
+    $$INSERT INTO archive (n) SELECT count(*) FILTER (WHERE at > :early) FROM dated$$,
+    $$INSERT INTO archive (n) SELECT 1 WHERE NOT EXISTS (SELECT FROM dated WHERE n IS NULL AND at > :early)$$,
+    $$WITH d AS MATERIALIZED (TABLE dated) INSERT INTO archive (made) SELECT at FROM d WHERE at > :early$$,
+    $$WITH gone AS (DELETE FROM archive) SELECT at::date FROM dated WHERE at < :late$$,
+    $$ALTER TABLE orders ADD born timestamptz GENERATED ALWAYS AS (CASE WHEN id >= 1099511627776 THEN snowflake_timestamp(id) END) STORED$$,
+    $$ALTER TABLE orders ADD shard integer GENERATED ALWAYS AS (snowflake_shard(id)) STORED$$,
+    $$CREATE MATERIALIZED VIEW recent AS SELECT at::date FROM dated WHERE at > :early$$,
+    $$SELECT * FROM dated WHERE at >= :early$$,
+    $$SELECT * FROM dated WHERE at::date = current_date - 90$$,
+    $$SELECT * FROM dated WHERE now() - at < interval '90 days'$$,
+    $$SELECT * FROM dated WHERE at BETWEEN '2020-01-01' AND '2021-01-01'$$,
+    $$SELECT * FROM dated WHERE at < :early AND n = 2$$,
+    $$SELECT * FROM dated, settings WHERE at < cutoff + interval '1908 hours'$$,
+    $$SELECT * FROM dated WHERE at < '2025-01-01' OR (at = '2025-01-01' AND id < 500) ORDER BY at DESC, id DESC LIMIT 5$$,
+    $$SELECT * FROM dated a FULL JOIN dated b ON a.at = b.at AND a.id = b.id$$,
+    $$SELECT count(*) FILTER (WHERE at < :late) FROM fenced$$,
+    $$SET LOCAL check_function_bodies = off; SELECT * FROM dated WHERE at < :early$$,
     $$DELETE FROM orders WHERE snowflake_timestamp(id) > :late$$,
     $$DELETE FROM orders WHERE snowflake_between(id, :late, now())$$,
     $$DELETE FROM orders WHERE snowflake_between(id, :late, 'infinity')$$,
@@ -140,40 +223,80 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE id = snowflake_encode(:early, 5, 0)$$,
     $$DELETE FROM orders WHERE id BETWEEN snowflake_lower_bound(:late) AND snowflake_lower_bound(now()) - 1$$,
     $$DELETE FROM orders WHERE id <@ int8range(snowflake_lower_bound(:late), snowflake_lower_bound(now()))$$,
-    $$DELETE FROM orders o WHERE NOT EXISTS (SELECT FROM dated WHERE id = o.id AND at > :late)$$,
     $$SELECT min(at), max(at) FROM dated WHERE at IS NOT NULL$$]) statement;
 
--- A prepared statement is judged by its values, however often it has run.
-PREPARE since (timestamptz) AS SELECT count(*) FROM dated WHERE at >= $1;
-PREPARE touch (timestamptz, timestamptz) AS UPDATE dated SET n = 0 WHERE at BETWEEN $1 AND $2;
-PREPARE above (bigint) AS DELETE FROM dated WHERE at < now() AND id > $1;
-PREPARE behind (timestamptz) AS SELECT * FROM fenced WHERE at >= $1;
-PREPARE optional (timestamptz, timestamptz) AS UPDATE dated SET n = 0 WHERE ($1 IS NULL OR at >= $1) AND ($2 IS NULL OR at < $2);
-SELECT DISTINCT failure('EXECUTE since(now())'), failure('EXECUTE touch(now(), now())'), failure('EXECUTE above(1e18)'),
-                failure('EXECUTE behind(now())'), failure('EXECUTE optional(now(), now())')
-FROM generate_series(1, 10);
-SELECT left(failure($$EXECUTE behind('2020-01-01')$$), 5), left(failure('EXECUTE optional(NULL, now())'), 5);
-SELECT left(failure($$EXECUTE since('2020-01-01')$$), 5), left(failure($$EXECUTE touch('2020-01-01', now())$$), 5);
+-- The check is one short call after the other filters.  A lower limit needs none, nor does a range of minted IDs.
+SET enable_seqscan = off;
+SET enable_bitmapscan = off;
+SELECT regexp_replace(plan(query), '\n +Index Cond[^\n]*', '') FROM unnest(ARRAY[
+    $$SELECT id FROM dated WHERE at < '2026-01-01' AND n = 1$$,
+    $$SELECT id FROM orders WHERE snowflake_between(id, now() - interval '1 day', now())$$,
+    $$SELECT id FROM orders WHERE snowflake_between(id, '2026-01-01', '2026-02-01')$$,
+    $$SELECT id FROM orders WHERE id > snowflake_lower_bound(now())$$]) query;
 
--- No policy hides the numbers from the check, and it needs no privilege of its own.
+-- A partial index does not hide a row from the check.
+CREATE INDEX early ON orders (n) WHERE snowflake_timestamp(id) < '2026-01-01';
+SELECT outcome($$SELECT n FROM dated WHERE at < '2026-01-01' ORDER BY n$$);
+DROP INDEX early;
+RESET enable_seqscan;
+RESET enable_bitmapscan;
+
+-- Each kind of join is checked, and gives the same answer.
+SELECT kind, outcome(settings || $$SELECT count(*) FROM dated, settings WHERE at::date = least(cutoff::date, '2025-01-01')$$),
+       outcome(settings || 'DELETE FROM dated d USING owners o WHERE o.n = d.n AND at < :late')
+FROM unnest('{hashjoin, mergejoin, nestloop}'::text[]) kind,
+     format('SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL enable_nestloop = off;
+             SET LOCAL enable_%s = on;', kind) settings;
+
+-- A prepared statement is judged by its values and by the rows, whichever plan it has.
+PREPARE until (timestamptz) AS SELECT count(*) FROM fenced WHERE at < $1;
+PREPARE touch (timestamptz, timestamptz) AS UPDATE dated SET n = n WHERE ($1 IS NULL OR at >= $1) AND at < $2 RETURNING 1;
+PREPARE batch (bigint) AS UPDATE orders SET n = n WHERE id < snowflake_lower_bound(now() - interval '36 hours') AND id > $1 RETURNING 1;
+SELECT call, string_agg(DISTINCT outcome(format('SET LOCAL plan_cache_mode = force_%s_plan; EXECUTE %s', mode, call)), ' or ')
+FROM unnest(ARRAY['until(:late)', 'until(:early)', 'touch(:early, :late)', 'touch(NULL, :late)', 'batch(1000)', 'batch(999)']) call,
+     unnest('{custom, generic}'::text[]) mode
+GROUP BY call ORDER BY call;
+
+-- The check needs no privilege of its own, and judges no row that a policy hides.
 CREATE ROLE regress_snowflake_user;
 GRANT USAGE ON SCHEMA undated TO regress_snowflake_user;
 GRANT ALL ON dated TO regress_snowflake_user;
+CREATE FUNCTION show(at timestamptz) RETURNS timestamptz LANGUAGE plpgsql AS $$
+BEGIN
+    IF at > '2026-01-01' THEN
+        RAISE WARNING 'saw %', at;
+    END IF;
+    RETURN at;
+END
+$$;
 BEGIN;
-ALTER TABLE orders ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 SET ROLE regress_snowflake_user;
-SELECT outcome('DELETE FROM dated WHERE at < :early'), outcome('SELECT FROM dated WHERE at > :late');
+SELECT outcome('DELETE FROM dated WHERE at < :early'), outcome('SELECT FROM dated WHERE at < :early'),
+       outcome('SELECT FROM dated WHERE at < :late');
+RESET ROLE;
+GRANT ALL ON orders TO regress_snowflake_user;
+ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
+CREATE POLICY some_rows ON orders USING (snowflake_timestamp(id) > now() - interval '90 days');
+SET ROLE regress_snowflake_user;
+SELECT outcome('DELETE FROM orders WHERE snowflake_timestamp(id) < :late');
+RESET ROLE;
+ALTER POLICY some_rows ON orders USING (is_old(id));
+SET ROLE regress_snowflake_user;
+SELECT outcome('DELETE FROM orders');
 
--- But it tells nothing to a role that may not read the table.
-SELECT outcome('SELECT FROM orders WHERE snowflake_timestamp(id) > :early');
+-- Nor does it give a role's function the time of a row that the role may not see.
+RESET ROLE;
+ALTER POLICY some_rows ON orders USING (id = 1);
+SET ROLE regress_snowflake_user;
+SELECT outcome('SELECT FROM orders WHERE show(snowflake_timestamp(id)) < :late');
 ROLLBACK;
 
--- The same holds for each kind of column and of storage, and no longer once the numbers are gone.
+-- The rule holds for each kind of column and of storage, and refuses nothing once the numbers are gone.
 CREATE TABLE serial (id bigserial);
 CREATE TABLE narrow (id integer GENERATED BY DEFAULT AS IDENTITY);
 CREATE TABLE descending (id bigint DEFAULT next_snowflake_id(5));
 CREATE INDEX ON descending (id DESC);
-CREATE TABLE analyzed (LIKE descending INCLUDING DEFAULTS);
+CREATE TABLE unindexed (LIKE descending INCLUDING DEFAULTS);
 CREATE TABLE ranged (LIKE descending INCLUDING ALL) PARTITION BY RANGE (id);
 CREATE TABLE ranged_new PARTITION OF ranged FOR VALUES FROM (1e13) TO (MAXVALUE);
 CREATE TABLE ranged_rest PARTITION OF ranged DEFAULT;
@@ -185,33 +308,26 @@ CREATE TABLE unfed (id bigint);
 CREATE TABLE tiny (id bigint DEFAULT next_snowflake_id(0, 'epoch=2025-01-01, time_bits=40, shard_bits=0, sequence_bits=0'));
 CREATE VIEW outcomes AS
 SELECT name, outcome(format('DELETE FROM %s WHERE snowflake_timestamp(id%s) < :early', name, layout)),
-       outcome(format('SELECT FROM %s WHERE snowflake_timestamp(id%s) > :early', name, layout)) AS read
-FROM unnest('{serial, narrow, descending, analyzed, ranged, hashed, inherited, unfed, tiny}'::text[]) name,
+       outcome(format('SELECT FROM %s WHERE snowflake_timestamp(id%s) < :early', name, layout)) AS read,
+       outcome(format('SELECT FROM %s WHERE snowflake_timestamp(id%s) < (SELECT now())', name, layout)) AS later
+FROM unnest('{serial, narrow, descending, unindexed, ranged, hashed, inherited, unfed, tiny}'::text[]) name,
      concat((SELECT format(', %L', layout) FROM snowflake_columns() WHERE relation = name::regclass)) layout;
 SELECT run(ARRAY(SELECT format('INSERT INTO %s VALUES (1), (DEFAULT)', name)
-                 FROM unnest('{serial, narrow, descending, analyzed, ranged, hashed, heir, unfed, tiny}'::text[]) name));
-ANALYZE analyzed;
+                 FROM unnest('{serial, narrow, descending, unindexed, ranged, hashed, heir, unfed, tiny}'::text[]) name));
 TABLE outcomes;
-SELECT run(ARRAY(SELECT format('DELETE FROM %s WHERE id < 1000', name) FROM outcomes));
+SELECT run(ARRAY(SELECT format('DELETE FROM %s WHERE id < 1000', name) FROM outcomes WHERE name <> 'narrow'));
 TABLE outcomes;
 
--- A change looks again, even if it was prepared while the column had only IDs.
-PREPARE expire AS DELETE FROM descending WHERE snowflake_timestamp(id) < now() - interval '90 days';
-BEGIN;
-EXECUTE expire;
-INSERT INTO descending VALUES (7);
-SELECT left(failure('EXECUTE expire'), 5);
-COMMIT;
+-- A read goes by the first minted ID that the table holds now, whatever the connection has seen before.
+INSERT INTO unindexed VALUES (7), (snowflake_encode(now() - interval '20 days', 5, 0));
+INSERT INTO ranged TABLE unindexed;
+SELECT outcome('SELECT FROM unindexed WHERE snowflake_timestamp(id) < :late'), outcome('SELECT FROM ranged WHERE snowflake_timestamp(id) < :late');
+DELETE FROM unindexed WHERE snowflake_between(id, now() - interval '30 days', now() - interval '1 day');
+SELECT outcome('SELECT FROM unindexed WHERE snowflake_timestamp(id) < :late');
 
--- Nor does it go by statistics, as a read may.
-ANALYZE analyzed;
-INSERT INTO analyzed VALUES (7);
-SELECT outcome('SELECT FROM analyzed WHERE snowflake_timestamp(id) < :early'),
-       outcome('DELETE FROM analyzed WHERE snowflake_timestamp(id) < :early'),
-       outcome('INSERT INTO narrow VALUES (1); DELETE FROM narrow WHERE snowflake_timestamp(id::bigint) < :early');
-
-SET check_function_bodies = off;
-SELECT outcome('SELECT FROM dated WHERE at > :early');
+-- A narrow column can be compared with a bound too.
+SELECT outcome('DELETE FROM narrow WHERE id < snowflake_lower_bound(:early)'),
+       outcome('DELETE FROM narrow WHERE id > snowflake_lower_bound(:early)');
 
 SET client_min_messages = warning;
 DROP SCHEMA undated CASCADE;

@@ -110,39 +110,19 @@ extern PGDLLEXPORT void _PG_init(void);
 #define is_set_expression(command) ((command)->subtype == AT_SetExpression)
 #endif
 
-/* The server's own check of one table of a query.  It alters the entry. */
-#if PG_VERSION_NUM < 160000
-#define check_entry_permissions(query, entry) \
-	ExecCheckRTPerms(list_make1(entry), true)
-#else
-#define check_entry_permissions(query, entry) \
-	do \
-	{ \
-		Index place = (entry)->perminfoindex; \
-\
-		(entry)->perminfoindex = 1; \
-		if (place != 0) \
-			ExecCheckPermissions( \
-				list_make1(entry), \
-				list_make1(list_nth((query)->rteperminfos, (int) place - 1)), \
-				true); \
-	} while (0)
-#endif
+#define HAS_MERGE (PG_VERSION_NUM >= 150000)
 
-#if PG_VERSION_NUM < 150000
-#define is_merge_statement(node) false
-#else
+#if HAS_MERGE
 #define is_merge_statement(node) IsA(node, MergeStmt)
+#else
+#define is_merge_statement(node) false
 #endif
 
-/* What "RETURNING old.column" wraps a view's expression in. */
-#if PG_VERSION_NUM < 180000
-#define without_returning(node) (node)
+/* Which rows an action of MERGE is for. */
+#if PG_VERSION_NUM < 170000
+#define merge_match_of(action) ((action)->matched)
 #else
-#define without_returning(node) \
-	(IsA(node, ReturningExpr) ? \
-		 (Node *) ((ReturningExpr *) (node))->retexpr : \
-		 (node))
+#define merge_match_of(action) ((action)->matchKind)
 #endif
 
 /* Scans with no instrumentation, no flags and no ordering operators. */

@@ -40,7 +40,6 @@ typedef struct Facts
 {
 	ColumnKey key;
 	Minting	  minting;
-	bool	  is_dated; /* it was seen to hold only minted IDs */
 } Facts;
 
 static HTAB *cache;
@@ -151,9 +150,8 @@ on_catalog_changed(Datum arg, SysCacheId cache_id, uint32 hash)
 	is_stale = true;
 }
 
-/* The entry lasts until the next call. */
-static Facts *
-facts_of(Oid relid, AttrNumber number)
+Minting
+column_minting(Oid relid, AttrNumber number)
 {
 	static bool is_registered = false;
 	ColumnKey	key = {relid, number};
@@ -178,30 +176,12 @@ facts_of(Oid relid, AttrNumber number)
 		is_stale = false;
 	}
 	if ((facts = hash_search(cache, &key, HASH_FIND, NULL)) != NULL)
-		return facts;
+		return facts->minting;
 
 	minting = find_minting(key);
 	facts = hash_search(cache, &key, HASH_ENTER, NULL);
 	*facts = (Facts){key, minting};
-	return facts;
-}
-
-Minting
-column_minting(Oid relid, AttrNumber number)
-{
-	return facts_of(relid, number)->minting;
-}
-
-bool
-column_is_known_dated(Oid relid, AttrNumber number)
-{
-	return facts_of(relid, number)->is_dated;
-}
-
-void
-column_note_dated(Oid relid, AttrNumber number)
-{
-	facts_of(relid, number)->is_dated = true;
+	return minting;
 }
 
 /* A MintingColumn for each column that mints, but for temporary ones. */

@@ -18,8 +18,6 @@ typedef struct MintingColumn
 } MintingColumn;
 
 extern Minting column_minting(Oid relid, AttrNumber number);
-extern bool	   column_is_known_dated(Oid relid, AttrNumber number);
-extern void	   column_note_dated(Oid relid, AttrNumber number);
 extern List	  *minting_columns(void);
 
 #endif /* SNOWFLAKE_FACTS_H */

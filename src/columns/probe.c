@@ -4,19 +4,22 @@
  *
  * We read the table and its index directly, and not by a query.  So no policy
  * hides a row, no privilege is needed, and none of the owner's code runs.  The
- * snapshot sees all that is committed, and takes no predicate locks.  Only the
- * table's own rows are read, and not those of its children.
+ * snapshot sees all that is committed, and takes no predicate locks.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/tableam.h"
+#include "access/xlog.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_type.h"
 #include "catalog/pg_index.h"
 #include "catalog/pg_opfamily.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -67,7 +70,7 @@ index_on(Relation table, AttrNumber number)
 }
 
 /*
- * The caller has locked the table, and the column's type is based on bigint.
+ * The caller has locked the table, and the column's type is an integer.
  * Returns false if another transaction has locked the column's index, as
  * REINDEX does.  The probe then still works, but scans the table.
  */
@@ -98,13 +101,32 @@ get_number_between(const Probe *probe, TupleTableSlot *row, int64 from,
 				   int64 to, int64 *number)
 {
 	bool  isnull;
-	Datum value = slot_getattr(row, probe->number, &isnull);
+	Datum datum = slot_getattr(row, probe->number, &isnull);
+	int	  length =
+		TupleDescAttr(row->tts_tupleDescriptor, probe->number - 1)->attlen;
+	int64 value;
 
-	if (isnull || DatumGetInt64(value) < Min(from, to) ||
-		DatumGetInt64(value) > Max(from, to))
+	if (isnull)
 		return false;
-	*number = DatumGetInt64(value);
+	value = length == sizeof(int64) ? DatumGetInt64(datum) :
+			length == sizeof(int32) ? DatumGetInt32(datum) :
+									  DatumGetInt16(datum);
+	if (value < Min(from, to) || value > Max(from, to))
+		return false;
+	*number = value;
 	return true;
+}
+
+/* The column may be narrower than the value. */
+static void
+init_key(ScanKey key, Relation index, StrategyNumber strategy, int64 value)
+{
+	Oid operator_id =
+		get_opfamily_member(INTEGER_BTREE_FAM_OID, index->rd_opcintype[0],
+							INT8OID, (int16) strategy);
+
+	ScanKeyEntryInitialize(key, 0, 1, strategy, INT8OID, InvalidOid,
+						   get_opcode(operator_id), Int64GetDatum(value));
 }
 
 static bool
@@ -117,10 +139,9 @@ search_index(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
 												SnapshotSelf, lengthof(keys));
 	bool		  has_found;
 
-	ScanKeyInit(&keys[0], 1, BTGreaterEqualStrategyNumber, F_INT8GE,
-				Int64GetDatum(Min(from, to)));
-	ScanKeyInit(&keys[1], 1, BTLessEqualStrategyNumber, F_INT8LE,
-				Int64GetDatum(Max(from, to)));
+	init_key(&keys[0], probe->index, BTGreaterEqualStrategyNumber,
+			 Min(from, to));
+	init_key(&keys[1], probe->index, BTLessEqualStrategyNumber, Max(from, to));
 	index_rescan(scan, keys, lengthof(keys), NULL, 0);
 	has_found = index_getnext_slot(scan,
 								   is_descending == (to < from) ?
@@ -132,27 +153,50 @@ search_index(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
 	return has_found;
 }
 
-/* Not every access method applies scan keys, so we test each row here. */
+/*
+ * Not every access method applies scan keys, so we test each row here.
+ *
+ * A row that met a goal is likely to meet the next statement's too.  So we
+ * remember where it was, and look there first.  Any row will do as a guess,
+ * so it does not matter if that place is out of date, or was another table's.
+ */
 static bool
 search_rows(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
 			int64 *found)
 {
+	static ItemPointerData guesses[64];
+	ItemPointer			   guess =
+		&guesses[RelationGetRelid(probe->table) % lengthof(guesses)];
 	TableScanDesc scan = table_beginscan_compat(probe->table, SnapshotSelf);
-	bool		  has_found = false;
+	bool		  has_row =
+		probe->goal != NULL &&
+		probe->table->rd_rel->relam == HEAP_TABLE_AM_OID &&
+		table_tuple_tid_valid(scan, guess) &&
+		table_tuple_fetch_row_version(probe->table, guess, SnapshotSelf, row);
+	bool has_found = false;
 
-	while (table_scan_getnextslot(scan, ForwardScanDirection, row))
+	for (; has_row || table_scan_getnextslot(scan, ForwardScanDirection, row);
+		 has_row = false)
 	{
 		CHECK_FOR_INTERRUPTS();
-		has_found |= get_number_between(probe, row, from,
-										has_found ? *found : to, found);
+		if (!get_number_between(probe, row, from, has_found ? *found : to,
+								found))
+			continue;
+		has_found = true;
+		if (probe->goal != NULL && probe->goal(*found, probe->goal_context))
+		{
+			*guess = row->tts_tid;
+			break;
+		}
 	}
 	table_endscan(scan);
 	return has_found;
 }
 
 /*
- * Finds the first number on the way from one value to another, both included.
- * The way may lead up or down.  Returns false if there is no such number.
+ * Finds the first number on the way from one value to another, both included,
+ * in the table's own rows.  The way may lead up or down.  Returns false if
+ * there is no such number.
  */
 bool
 probe_nearest(const Probe *probe, int64 from, int64 to, int64 *found)
@@ -163,4 +207,56 @@ probe_nearest(const Probe *probe, int64 from, int64 to, int64 *found)
 
 	ExecDropSingleTupleTableSlot(row);
 	return has_found;
+}
+
+static bool
+has_readable_rows(Relation table)
+{
+	return table != NULL && table->rd_rel->relkind == RELKIND_RELATION &&
+		   !RELATION_IS_OTHER_TEMP(table) &&
+		   (RelationIsPermanent(table) || !RecoveryInProgress());
+}
+
+/*
+ * Does a table, or one of its descendants, hold a number that meets the goal?
+ * Of those between the two values, we try the ones that are nearest to the
+ * first.
+ *
+ * A statement must not wait for a partition that it has pruned, so one that is
+ * locked counts as empty.
+ */
+bool
+probe_family(Oid relid, AttrNumber number, int64 from, int64 to,
+			 ProbeGoal goal, void *context)
+{
+	char	 *name = get_attname(relid, number, false);
+	bool	  is_met = false;
+	ListCell *cell;
+
+	foreach (cell, find_all_inheritors(relid, NoLock, NULL))
+	{
+		LOCKMODE mode = probe_try_lock(lfirst_oid(cell));
+		Relation table = mode != NoLock ?
+							 try_relation_open(lfirst_oid(cell), NoLock) :
+							 NULL;
+		Probe	 probe;
+		int64	 found;
+
+		if (has_readable_rows(table))
+		{
+			probe_begin(&probe, table, get_attnum(lfirst_oid(cell), name));
+			probe.goal = goal;
+			probe.goal_context = context;
+			is_met = probe_nearest(&probe, from, to, &found) &&
+					 goal(found, context);
+			probe_end(&probe);
+		}
+		if (table != NULL)
+			relation_close(table, NoLock);
+		if (mode != NoLock)
+			UnlockRelationOid(lfirst_oid(cell), mode);
+		if (is_met)
+			break;
+	}
+	return is_met;
 }

@@ -9,12 +9,17 @@
 #include "storage/lockdefs.h"
 #include "utils/relcache.h"
 
+/* Says whether a number is as good as the nearest, so that a scan may stop. */
+typedef bool (*ProbeGoal)(int64 number, void *context);
+
 typedef struct Probe
 {
 	Relation   table;
 	AttrNumber number;
 	Relation   index; /* NULL if the table must be scanned */
 	LOCKMODE   index_lock;
+	ProbeGoal  goal; /* NULL to find the very nearest number */
+	void	  *goal_context;
 } Probe;
 
 extern LOCKMODE probe_try_lock(Oid relid);
@@ -22,5 +27,7 @@ extern bool		probe_begin(Probe *probe, Relation table, AttrNumber number);
 extern bool		probe_nearest(const Probe *probe, int64 from, int64 to,
 							  int64 *found);
 extern void		probe_end(const Probe *probe);
+extern bool probe_family(Oid relid, AttrNumber number, int64 from, int64 to,
+						 ProbeGoal goal, void *context);
 
 #endif /* SNOWFLAKE_PROBE_H */

@@ -130,6 +130,38 @@ function_call_internal(PlannerInfo *root, const char *name, List *arguments)
 						 name, arguments);
 }
 
+/* Is it the function of this name in snowflake_catalog? */
+bool
+function_is_internal(Oid function, const char *name)
+{
+	return function >= FirstNormalObjectId &&
+		   strcmp(get_func_name(function), name) == 0 &&
+		   get_func_namespace(function) ==
+			   get_namespace_oid("snowflake_catalog", true);
+}
+
+/*
+ * The function that checks undated numbers.  A database that is not updated
+ * yet lacks it, and must not lose rows for that.  A support function, which
+ * SQL cannot call either, then stands in.
+ */
+Oid
+function_of_check(void)
+{
+	Oid schema = get_namespace_oid("snowflake_catalog", true);
+	Oid types[] = {INTERNALOID, ANYOID};
+	Oid check = GetSysCacheOid3(
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("check_time"),
+		PointerGetDatum(buildoidvector(types, 2)), ObjectIdGetDatum(schema));
+
+	return OidIsValid(check) ?
+			   check :
+			   GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+							   CStringGetDatum("timestamp_support"),
+							   PointerGetDatum(buildoidvector(types, 1)),
+							   ObjectIdGetDatum(schema));
+}
+
 /* The operators by which a type is usually sorted. */
 Oid
 btree_family_of(Oid type)

@@ -19,10 +19,13 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
+#include "planner/guards/bounded_ids.h"
 #include "planner/guards/guards.h"
 #include "planner/hooks.h"
 #include "planner/speedups/speedups.h"
 #include "planner/statement.h"
+#include "planner/undated/check.h"
+#include "planner/undated/undated.h"
 
 SQL_FUNCTION(snowflake_mint_support);
 SQL_FUNCTION(snowflake_decode_support);
@@ -33,6 +36,7 @@ static bool enable_rewrites;
 
 static build_simple_rel_hook_type	earlier_build_hook;
 static set_rel_pathlist_hook_type	earlier_pathlist_hook;
+static set_join_pathlist_hook_type	earlier_join_hook;
 static create_upper_paths_hook_type earlier_upper_hook;
 
 /* For estimates, CREATE INDEX and CLUSTER make up a query with no FROM. */
@@ -49,7 +53,10 @@ on_relation_built(BUILD_SIMPLE_REL_PARAMETERS)
 {
 	if (earlier_build_hook != NULL)
 		earlier_build_hook(BUILD_SIMPLE_REL_ARGUMENTS);
-	if (!enable_rewrites || rel->rtekind != RTE_RELATION || !reads_ids(root))
+	if (rel->rtekind != RTE_RELATION || !reads_ids(root))
+		return;
+	undated_begin_level(root);
+	if (!enable_rewrites)
 		return;
 	if (planner_rt_fetch(rel->relid, root)->inh)
 		prune_add_bounds(root, rel);
@@ -80,16 +87,32 @@ on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 {
 	if (reads_ids(root))
 	{
+		List *conditions = rel->baserestrictinfo;
+
 		if (enable_rewrites && rte->rtekind == RTE_RELATION &&
 			!IS_DUMMY_REL(rel))
 			add_paths(root, rel, rte);
 		memoize_forbid_for_placeholders(root, rel);
 		if (rte->inh)
 			recheck_forgo_pruning(root, rel);
+		else if (rel->fdwroutine == NULL)
+			undated_check_scan(root, rel, conditions);
+		if ((int) rti == bms_next_member(root->all_baserels, -1))
+			undated_check_outputs(root);
 	}
 	if (earlier_pathlist_hook != NULL)
 		earlier_pathlist_hook(root, rel, rti, rte);
 	memoize_forbid_for_minting(root, rel, rte);
+}
+
+static void
+on_join_paths_built(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
+					RelOptInfo *inner, JoinType type, JoinPathExtraData *extra)
+{
+	if (reads_ids(root))
+		undated_check_join(root, join, outer, extra->restrictlist);
+	if (earlier_join_hook != NULL)
+		earlier_join_hook(root, join, outer, inner, type, extra);
 }
 
 /* By the last of these calls, every level of the statement has its paths. */
@@ -99,9 +122,11 @@ on_upper_paths_built(PlannerInfo *root, UpperRelationKind stage,
 {
 	if (earlier_upper_hook != NULL)
 		earlier_upper_hook(root, stage, input, output, extra);
-	if (stage == UPPERREL_FINAL && root->parent_root == NULL &&
-		reads_ids(root))
-		survey_statement(root, output);
+	if (stage != UPPERREL_FINAL || !reads_ids(root))
+		return;
+	undated_check_conflict(root);
+	if (root->parent_root == NULL)
+		survey_statement(root);
 }
 
 /*
@@ -120,6 +145,8 @@ install_hooks(void)
 	build_simple_rel_hook = on_relation_built;
 	earlier_pathlist_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = on_paths_built;
+	earlier_join_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = on_join_paths_built;
 	earlier_upper_hook = create_upper_paths_hook;
 	create_upper_paths_hook = on_upper_paths_built;
 }
@@ -183,8 +210,7 @@ snowflake_decode_support(PG_FUNCTION_ARGS)
 
 	/* If no field is used, nothing will be left of it to check later. */
 	if (flat != NULL)
-		misread_check_call(NULL,
-						   (Source){.query = request->root->parse,
+		misread_check_call((Source){.query = request->root->parse,
 									.expression = (Node *) request->fcall});
 	PG_RETURN_POINTER(flat);
 }
@@ -193,6 +219,9 @@ snowflake_decode_support(PG_FUNCTION_ARGS)
 Datum
 snowflake_timestamp_support(PG_FUNCTION_ARGS)
 {
+	/* See function_of_check. */
+	if (PG_NARGS() > 1)
+		return judge_row(fcinfo);
 	begin_reading(fcinfo, FUNCTION_TIMESTAMP);
 	PG_RETURN_POINTER(NULL);
 }
@@ -216,9 +245,8 @@ void
 hooks_note_folded_bound(FunctionCallInfo fcinfo, int64 id)
 {
 	install_hooks();
-	conditions_note_folded_bound(
-		statement_note(MemoryContextGetParent(fcinfo->flinfo->fn_mcxt)),
-		(FuncExpr *) fcinfo->flinfo->fn_expr, id);
+	bounded_ids_note_folded(MemoryContextGetParent(fcinfo->flinfo->fn_mcxt),
+							(FuncExpr *) fcinfo->flinfo->fn_expr, id);
 }
 
 void

@@ -7,6 +7,7 @@
 
 #include "lib/ilist.h"
 #include "nodes/pg_list.h"
+#include "utils/hsearch.h"
 
 typedef struct Statement
 {
@@ -14,7 +15,8 @@ typedef struct Statement
 	MemoryContext		  context; /* the planner's */
 	MemoryContextCallback on_reset;
 
-	List *folded_bounds; /* see conditions.c */
+	HTAB *folded_bounds; /* see bounded_ids.c */
+	List *joined_levels; /* see placement.c */
 	List *warnings;		 /* those that misread.c has given */
 } Statement;
 

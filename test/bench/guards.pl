@@ -28,6 +28,48 @@ race(
 		  "$count snowflake_timestamp(id) BETWEEN '2026-01-05 00:00' AND '2026-01-05 01:00'"),
 	rounds => 10 * rounds() + 1);
 
+# The twin's column has no default, so it is taken to hold no undated number, and gets no check.
+$session->sql($_) for <<'SQL', 'VACUUM ANALYZE';
+CREATE TABLE checked (LIKE posts INCLUDING ALL);
+INSERT INTO checked SELECT snowflake_encode(now() - g * interval '10 s', 5, 0) FROM generate_series(1000000, 1, -1) g;
+CREATE TABLE twin (id bigint PRIMARY KEY);
+INSERT INTO twin TABLE checked;
+SQL
+my @tables = ('with no check' => 'twin', 'with the check' => 'checked');
+my $hour = "now() - interval '1 day', now() - interval '23 hours'";
+my %searches = (
+	'constant limits' => join(', ', map { "'$_'" } split /[|]/, $session->sql("SELECT $hour")),
+	'limits from now()' => $hour);
+for my $limits (sort keys %searches)
+{
+	race(
+		"The check of undated numbers: a search for one hour with $limits, 200 times",
+		['ms'],
+		entrants(sub { milliseconds("SELECT count(*) FROM $_[0] WHERE snowflake_between(id, $searches{$limits});" x 200) }, @tables),
+		rounds => 10 * rounds() + 1);
+}
+race(
+	'The check of undated numbers: deleting a million rows by time',
+	['ms'],
+	entrants(
+		sub {
+			$session->sql("VACUUM $_[0]");
+			milliseconds("BEGIN; DELETE FROM $_[0] WHERE snowflake_timestamp(id) < now() - interval '1 s'; ROLLBACK");
+		},
+		@tables),
+	rounds => 2 * rounds() + 1);
+
+race(
+	'Planning constant calls of snowflake_encode',
+	['Microseconds for each'],
+	entrants(
+		sub {
+			my $calls = join ', ', map { "(snowflake_encode('2026-01-01', $_ / 1000, $_ % 1000))" } 1 .. $_[0];
+			return 1000 * milliseconds("EXPLAIN VALUES $calls") / $_[0];
+		},
+		'1,000 calls' => 1000,
+		'30,000 calls' => 30_000));
+
 my $ddl = <<'SQL';
 BEGIN;
 CREATE TABLE other (n integer PRIMARY KEY, body text DEFAULT '');

@@ -481,16 +481,17 @@ sub change_statement
 		});
 }
 
-# Returns a hash: "sql" to run, "prepare" to run before it, "ordered" if the
+# Given true, it draws mostly changes.  Returns a hash: "sql" to run, "prepare" to run before it, "ordered" if the
 # order of its rows counts, "misreads" if it reads with a wrong layout,
 # "parallel" if it wants workers, and "contested" if another transaction is to
 # update that table meanwhile.
 sub random_statement
 {
+	my ($mostly_changes) = @_;
 	($aliases, $tables_left, $misreads, @parameters) = (0, 3, 0);
 	my %statement = weighted(
 		84 => sub { my ($sql, $ordered) = select_statement(); (sql => $sql, ordered => $ordered) },
-		10 => sub { sql => change_statement(pick(@TABLES, qw(feed mixed))) },
+		($mostly_changes ? 200 : 10) => sub { sql => change_statement(pick(@TABLES, qw(feed mixed))) },
 		5 => sub {
 			my $table = pick(qw(keyed fenced dealt dealt));
 			(sql => change_statement($table), contested => $table);

@@ -1,6 +1,7 @@
 #!/usr/bin/perl
 # Random statements give the same answers with the planner's rewrites on, with
-# them off, and with readers that the planner cannot see into.
+# them off, and with readers that the planner cannot see into.  And on tables with
+# undated numbers, a statement that runs changes no such row by its time.
 #
 #   DIFFERENTIAL_SEED, DIFFERENTIAL_STATEMENTS
 #
@@ -27,7 +28,7 @@ CREATE FUNCTION snowflake_decode(id bigint, layout snowflake_layout DEFAULT 'def
 		OUT generated_at timestamptz, OUT shard integer, OUT sequence integer)
 	IMMUTABLE STRICT PARALLEL SAFE COST 1 LANGUAGE plpgsql AS $$
 BEGIN
-	generated_at := ids.snowflake_timestamp(id, layout);
+	generated_at := public.snowflake_timestamp(id, layout);
 	shard := ids.snowflake_shard(id, layout);
 	sequence := ids.snowflake_sequence(id, layout);
 END $$;
@@ -36,18 +37,34 @@ SELECT format($f$CREATE FUNCTION %1$s(id bigint, layout snowflake_layout DEFAULT
 FROM pg_proc WHERE proname IN ('snowflake_timestamp', 'snowflake_shard', 'snowflake_sequence') \gexec
 CREATE FUNCTION snowflake_between(id bigint, start_at timestamptz, end_at timestamptz) RETURNS boolean
 	IMMUTABLE STRICT PARALLEL SAFE COST 1 LANGUAGE plpgsql AS
-	'BEGIN RETURN ids.snowflake_timestamp(id) >= start_at AND ids.snowflake_timestamp(id) < end_at; END';
+	'BEGIN RETURN public.snowflake_timestamp(id) >= start_at AND public.snowflake_timestamp(id) < end_at; END';
 SQL
 
+# In this copy the undated numbers have a real time, which is later than any limit.
+my $LATE = $OPAQUE . <<'SQL';
+CREATE OR REPLACE FUNCTION snowflake_timestamp(id bigint, layout snowflake_layout DEFAULT 'default') RETURNS timestamptz
+	IMMUTABLE STRICT PARALLEL SAFE COST 1 LANGUAGE plpgsql AS $$
+BEGIN
+	RETURN CASE WHEN id BETWEEN 100 AND 109 THEN '2026-06-01' ELSE ids.snowflake_timestamp(id, layout) END;
+END $$;
+SQL
+my $UNDATED = <<'SQL';
+SELECT format('ALTER TABLE %s ALTER id SET DEFAULT ids.next_snowflake_id(1)', name),
+       format('INSERT INTO %s (id, n, at) SELECT 100 + n, n, moment(n) FROM generate_series(1, 7, 3) n', name)
+FROM unnest('{heap, keyed, indexed, timed, ranged, inherited, guarded, fenced}'::text[]) name \gexec
+SQL
+my %readers = (opaque => $OPAQUE, late => $LATE);
+
 $server->sql('CREATE ROLE reader LOGIN');
-for my $database (qw(remote native opaque))
+for my $database (qw(remote native opaque undated late))
 {
 	$server->sql($_)
 	  for "CREATE DATABASE $database", "ALTER DATABASE $database SET search_path = public, ids";
 	$server->script(
 		'CREATE SCHEMA ids; GRANT USAGE ON SCHEMA ids TO PUBLIC; CREATE EXTENSION snowflake_id SCHEMA ids;'
-		  . ($database eq 'opaque' ? $OPAQUE : '')
-		  . slurp_file('test/t/differential.sql'),
+		  . ($readers{$database} // '')
+		  . slurp_file('test/t/differential.sql')
+		  . ($database =~ /undated|late/ ? $UNDATED : ''),
 		database => $database,
 		host => $server->host,
 		port => $server->port);
@@ -55,9 +72,9 @@ for my $database (qw(remote native opaque))
 $server->sql('REVOKE USAGE ON SCHEMA snowflake_catalog FROM PUBLIC', 'remote');
 
 my (%session, %rival);
-for my $mode (qw(on off opaque))
+for my $mode (qw(on off opaque undated late))
 {
-	my $database = $mode eq 'opaque' ? $mode : 'native';
+	my $database = $mode =~ /on|off/ ? 'native' : $mode;
 	$session{$mode} = $server->session($database, 'user=reader');
 	$rival{$mode} = $server->session($database);
 }
@@ -128,6 +145,14 @@ sub differences
 	return @found;
 }
 
+sub report
+{
+	my ($seed, $statement, $settings, @found) = @_;
+	return if !@found || $seen{failures}++ >= 10;
+	return diag join "\n", "Seed $seed: " . join('; ', @found), (map { "SET $_;" } @{$settings}),
+	  map { "$_;" } $statement->{prepare} // (), $statement->{sql};
+}
+
 for my $seed ($first_seed .. $first_seed + $count - 1)
 {
 	srand $seed;
@@ -147,9 +172,7 @@ for my $seed ($first_seed .. $first_seed + $count - 1)
 	my @found = differences($statement, %of);
 	push @found, "it is no valid statement: $of{opaque}{message}"
 	  if $of{opaque}{state} !~ /^(?:ok|23)/;
-	diag join "\n", "Seed $seed: " . join('; ', @found), (map { "SET $_;" } @settings),
-	  map { "$_;" } $statement->{prepare} // (), $statement->{sql}
-	  if @found && $seen{failures}++ < 10;
+	report($seed, $statement, \@settings, @found);
 	$seen{rows}++ if $of{on}{rows} =~ /\d/;
 	$seen{refusals}++ if $of{on}{state} ne 'ok';
 	$seen{misreads}++ if $of{on}{state} eq '22023';
@@ -160,5 +183,34 @@ is($seen{failures}, 0, "$count statements from seed $first_seed agree");
 cmp_ok($seen{rows}, '>=', int($count / 2), 'most find rows');
 cmp_ok($seen{$_}, '>=', int($count / 500), "some draw $_")
   for qw(refusals misreads warnings rechecks);
+
+# Each change returns the IDs of its rows first.
+%seen = map { $_ => 0 } qw(failures refusals passes);
+for my $seed ($first_seed .. $first_seed + $count / 3)
+{
+	srand $seed;
+	my $statement = random_statement('mostly changes');
+	my @settings = (random_settings($statement), 'snowflake_id.enable_rewrites = ' . ($seed % 4 ? 'on' : 'off'));
+	my $undated = outcome('undated', $statement, @settings);
+	my @found;
+
+	if ($undated->{state} !~ /^(?:ok|23|55000|22023)/)
+	{
+		push @found, "it fails: $undated->{message}";
+	}
+	elsif ($undated->{state} eq 'ok' && ($statement->{prepare} // $statement->{sql}) =~ /\b(?:UPDATE \w+ t|DELETE)/)
+	{
+		my $late = outcome('late', $statement, 'enable_memoize = off', 'enable_partition_pruning = off');
+		my %is_changed = map { $_ => 1 } $late->{rows} =~ /^(\d+)/mg;
+		my @changed = $undated->{rows} =~ /^(10\d)\|/mg;
+
+		push @found, map { "it changes row $_ by its time" } grep { !$is_changed{$_} } @changed;
+		$seen{passes}++ if @changed;
+	}
+	report($seed, $statement, \@settings, @found);
+	$seen{refusals}++ if $undated->{state} eq '55000';
+}
+is($seen{failures}, 0, 'none changes an undated row by its time');
+cmp_ok($seen{$_}, '>=', int($count / 300), "some of those draw $_") for qw(refusals passes);
 
 done_testing();

@@ -11,7 +11,7 @@ my $server = Server->create('main', conf => 'client_min_messages = error');
 my $old = "now() - interval '90 days'";
 my $tables = <<'SQL';
 CREATE TABLE small (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5, 'js'));
-CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5));
+CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), made timestamptz);
 INSERT INTO small VALUES (snowflake_encode('2025-06-01', 5, 0, 'js'));
 INSERT INTO orders VALUES (1), (2), (snowflake_encode(now() - interval '1 day', 5, 0));
 SQL
@@ -35,7 +35,16 @@ subtest 'MERGE' => sub {
 
 	is($server->attempt(sprintf $merge, $is_old, 'true'), '55000', 'is refused for its join');
 	is($server->attempt(sprintf $merge, 'true', $is_old), '55000', 'or its action');
-	is($server->attempt(sprintf $merge, 'o.id > 2', $is_old), 'ok', 'until it bounds the ID');
+	is($server->attempt(sprintf $merge, 'o.id > 1', $is_old), '55000', 'while it meets such a row');
+	is($server->attempt(sprintf $merge, 'o.id > 2', $is_old), 'ok', 'and no longer');
+	is($server->attempt(sprintf $merge, 'true', "NOT $is_old THEN DO NOTHING WHEN MATCHED"), '55000',
+		'or for what it leaves to a later action');
+	is($server->attempt(sprintf $merge, 'true', "NOT $is_old"), 'ok', 'but not for recent rows');
+	is($server->attempt(sprintf($merge, 'true', 'true') =~ s/DELETE/UPDATE SET made = snowflake_timestamp(id)/r),
+		'55000', 'and stores no false time');
+	return if $server->pg_version < 17;
+	is($server->attempt(sprintf($merge, "NOT $is_old", 'true') =~ s/MATCHED/NOT MATCHED BY SOURCE/r),
+		'55000', 'nor deletes the rows that are not recent');
 };
 
 subtest 'a read waits for no table that it does not use' => sub {
@@ -57,6 +66,28 @@ SQL
 		),
 		'ok',
 		'or a partition that it prunes');
+	$holder->sql('ROLLBACK');
+};
+
+subtest 'planning reads no row' => sub {
+	my $session = $server->session;
+	my $reads = "SELECT pg_stat_get_xact_numscans('likes'::regclass)";
+
+	$session->sql('INSERT INTO wrapped VALUES (1); INSERT INTO likes VALUES (1)');
+	my $before = $session->sql("BEGIN; $reads");
+	$session->sql("EXPLAIN $_ FROM likes WHERE snowflake_timestamp(id, 'js') < $old") for qw(SELECT DELETE);
+	is($session->sql($reads), $before, 'even of a column with no index');
+};
+
+subtest 'a parallel plan' => sub {
+	my $session = $server->session;
+	my $query = 'SELECT count(*) FROM orders WHERE snowflake_timestamp(id) <';
+
+	$session->sql(join '', map { "SET $_ = 0;" } qw(parallel_setup_cost min_parallel_table_scan_size enable_indexscan enable_bitmapscan parallel_leader_participation));
+	$session->sql('ALTER TABLE orders SET (parallel_workers = 2)');
+	like($session->sql("EXPLAIN $query $old"), qr/Parallel Seq Scan.*\n.*check_time/, 'stays parallel');
+	is($session->attempt("$query $old"), '55000', 'and its workers refuse');
+	is($session->sql("$query now() - interval '1 hour'"), 3, 'or pass the rows');
 };
 
 subtest 'an index that is built concurrently' => sub {
@@ -77,12 +108,13 @@ subtest "the plain edition's snowflake_between" => sub {
 
 	$session->sql($tables);
 	is($count->("orders WHERE snowflake_between(id, '-infinity', $old)"),
-		'22003', 'selects no undated number');
+		'55000', 'selects no undated number');
 	is($count->("orders WHERE snowflake_between(id, '-infinity', $old, 'default')"),
-		'22003', 'even with a layout');
-	is($count->("orders WHERE snowflake_between(id, '-infinity', now()) AND id > 2"),
+		'55000', 'even with a layout');
+	is($count->("orders WHERE snowflake_between(id, '-infinity', now())"), 3, 'unless the range reaches the present');
+	is($count->("orders WHERE snowflake_between(id, '-infinity', now() - interval '1 s') AND id > 2"),
 		1, 'but runs if the ID is bounded');
-	is($count->("orders WHERE id < 1099511627776 OR snowflake_between(id, '-infinity', now())"),
+	is($count->("orders WHERE id < 1099511627776 OR snowflake_between(id, '-infinity', now() - interval '1 s')"),
 		3, 'either way');
 	is($count->("orders WHERE snowflake_between(id, $old, 'infinity')"),
 		1, 'or if it would select none');
@@ -102,6 +134,7 @@ subtest "the plain edition's snowflake_between" => sub {
 	$session->sql('SET check_function_bodies = off');
 	is($count->("orders WHERE snowflake_between(id, '-infinity', $old)"),
 		2, 'and lets a dump restore');
+	is($session->attempt("DELETE FROM orders WHERE snowflake_between(id, '-infinity', $old)"), '55000', 'but no job delete');
 };
 
 done_testing();

@@ -8,7 +8,7 @@
 #include "nodes/pathnodes.h"
 
 #include "planner/functions.h"
-#include "planner/guards/conditions.h"
+#include "planner/guards/sources.h"
 
 /* repeats.c */
 extern FuncExpr *repeats_make_call_unique(PlannerInfo	 *root,
@@ -21,22 +21,11 @@ extern void memoize_forbid_for_placeholders(PlannerInfo *root,
 											RelOptInfo	*rel);
 
 /* survey.c */
-extern void survey_statement(PlannerInfo *root, RelOptInfo *result);
+extern void survey_statement(PlannerInfo *root);
 
 /* misread.c */
 extern Const *misread_mark_omitted(const FuncExpr *call);
-extern void	  misread_check_call(Parameters parameters, Source call);
-extern void	  misread_check_column(const Column *column, const Node *argument,
-								   bool reads_time);
-
-/* replan.c */
-extern void replan_at_each_run(PlannerInfo *root);
-extern bool replan_can_await_parameters(const PlannerInfo *root);
-extern void replan_with_parameters(RelOptInfo *result);
-
-/* recheck.c */
-extern bool recheck_spoils_pruning(PlannerInfo *root);
-extern bool recheck_spoils_probes(PlannerInfo *root, const RelOptInfo *rel);
-extern void recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent);
+extern void	  misread_check_call(Source call);
+extern void	  misread_check_id(Source id, const Node *layout, bool reads_time);
 
 #endif /* SNOWFLAKE_GUARDS_H */

@@ -17,6 +17,7 @@
 #include "datums.h"
 #include "columns/facts.h"
 #include "planner/guards/guards.h"
+#include "planner/statement.h"
 
 /*
  * Each layout parameter has a call of snowflake_catalog.omitted as its
@@ -49,9 +50,8 @@ is_first_warning(const Column *column, const Layout *read)
 	return true;
 }
 
-void
-misread_check_column(const Column *column, const Node *argument,
-					 bool reads_time)
+static void
+check_column(const Column *column, const Node *argument, bool reads_time)
 {
 	const Const *layout = (const Const *) argument;
 	Minting		 minting = column_minting(column->relid, column->number);
@@ -91,16 +91,22 @@ misread_check_column(const Column *column, const Node *argument,
 					LAYOUT_TEXT(&minting.layout)));
 }
 
-/* For a call whose first argument is an ID, and whose last is its layout. */
 void
-misread_check_call(Parameters parameters, Source source)
+misread_check_id(Source id, const Node *layout, bool reads_time)
 {
-	FuncExpr *call = (FuncExpr *) source.expression;
-	Node	 *layout = llast(function_arguments(call));
 	ListCell *cell;
 
-	foreach (cell, columns_of(parameters,
-							  source_beside(source, linitial(call->args))))
-		misread_check_column(lfirst(cell), layout,
-							 call->funcresulttype != INT4OID);
+	foreach (cell, columns_of(id))
+		check_column(lfirst(cell), layout, reads_time);
+}
+
+/* For a call whose first argument is an ID, and whose last is its layout. */
+void
+misread_check_call(Source source)
+{
+	FuncExpr *call = (FuncExpr *) source.expression;
+
+	misread_check_id(source_beside(source, linitial(call->args)),
+					 llast(function_arguments(call)),
+					 call->funcresulttype != INT4OID);
 }

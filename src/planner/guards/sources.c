@@ -17,38 +17,203 @@
 
 #include "planner/guards/sources.h"
 
+/* A parameter of the executor, and the value that it carries. */
+typedef struct Binding
+{
+	int	   id;
+	Source value;
+} Binding;
+
 typedef struct Trace
 {
-	Parameters parameters; /* NULL before the statement is planned */
-	List	  *visited; /* so that CTEs that fork and join are followed once */
-	List	  *found;
+	List *visited; /* so that CTEs that fork and join are followed once */
+	List *found;
 } Trace;
 
 static void follow(Trace *trace, Source value);
 
-/* A UNION's output is a Var of its first arm, as follow_column knows. */
+/*
+ * A column of a level's result, counting from 1.  A UNION's output is a Var of
+ * its first arm, as follow_column knows.
+ */
 static Source
-output_of_query(Query *query, PlannerInfo *root, int place)
+output_of(Source level, int place)
 {
-	TargetEntry *entry = get_tle_by_resno(query->commandType == CMD_SELECT ?
-											  query->targetList :
-											  query->returningList,
-										  (AttrNumber) place);
+	TargetEntry *entry =
+		level.query == NULL ?
+			NULL :
+			get_tle_by_resno(level.query->commandType == CMD_SELECT ?
+								 level.query->targetList :
+								 level.query->returningList,
+							 (AttrNumber) place);
 
-	return (Source){query, root, entry != NULL ? (Node *) entry->expr : NULL};
+	return source_beside(level, entry != NULL ? entry->expr : NULL);
 }
 
-/* A column of a planned query's result, counting from 1. */
-Source
-output_of(PlannerInfo *root, int place)
+static Source
+with_binding(Source level, int id, Source value)
 {
-	return output_of_query(root->parse, root, place);
+	Binding *binding = palloc(sizeof(Binding));
+
+	*binding = (Binding){id, value};
+	level.bindings = lcons(binding, list_copy(level.bindings));
+	return level;
+}
+
+Source
+level_of(PlannerInfo *root)
+{
+	return (Source){root->parse, root};
+}
+
+/* Another level, for which the same parameters are known. */
+static Source
+level_beside(Source known, PlannerInfo *root)
+{
+	return (Source){root->parse, root, NULL, known.bindings};
+}
+
+Source
+level_of_subplan(Source outer, const SubPlan *plan)
+{
+	Source inner = level_beside(
+		outer, list_nth(outer.root->glob->subroots, plan->plan_id - 1));
+	ListCell *id;
+	ListCell *argument;
+
+	forboth(id, plan->parParam, argument, plan->args) inner = with_binding(
+		inner, lfirst_int(id), source_beside(outer, lfirst(argument)));
+	return inner;
+}
+
+Source
+level_of_subquery(Source outer, const RelOptInfo *rel)
+{
+	Source	  inner = level_beside(outer, rel->subroot);
+	ListCell *cell;
+
+	foreach (cell, rel->subplan_params)
+	{
+		PlannerParamItem *parameter = lfirst(cell);
+
+		inner = with_binding(inner, parameter->paramId,
+							 source_beside(outer, parameter->item));
+	}
+	return inner;
+}
+
+/* The level has no query if the CTE has no plan of its own. */
+Source
+level_of_cte(Source outer, const RangeTblEntry *rte)
+{
+	PlannerInfo *owner = outer.root;
+	ListCell	*cte;
+	ListCell	*plan;
+
+	for (Index level = 0; level < rte->ctelevelsup; level++)
+		owner = owner->parent_root;
+	forboth(cte, owner->parse->cteList, plan, owner->cte_plan_ids)
+	{
+		if (lfirst_int(plan) > 0 &&
+			strcmp(lfirst_node(CommonTableExpr, cte)->ctename, rte->ctename) ==
+				0)
+			return level_beside(
+				outer, list_nth(owner->glob->subroots, lfirst_int(plan) - 1));
+	}
+	return (Source){0};
+}
+
+/* The same level, as the test of an IN or ALL subquery sees it. */
+Source
+level_with_results(Source level, const SubPlan *plan)
+{
+	Source	  inner = level_of_subplan(level, plan);
+	ListCell *id;
+
+	foreach (id, plan->paramIds)
+		level = with_binding(level, lfirst_int(id),
+							 output_of(inner, foreach_current_index(id) + 1));
+	return level;
+}
+
+/* The uncorrelated subquery that sets a parameter, or NULL. */
+SubPlan *
+source_initplan(Source level, const Param *parameter)
+{
+	ListCell *cell;
+
+	for (PlannerInfo *root = level.root;
+		 root != NULL && parameter->paramkind == PARAM_EXEC;
+		 root = root->parent_root)
+	{
+		foreach (cell, root->init_plans)
+		{
+			if (list_member_int(lfirst_node(SubPlan, cell)->setParam,
+								parameter->paramid))
+				return lfirst(cell);
+		}
+	}
+	return NULL;
+}
+
+/* The value has no expression if we cannot tell what it is. */
+static Source
+value_of_parameter(Source level, const Param *parameter)
+{
+	SubPlan	 *plan = source_initplan(level, parameter);
+	ListCell *cell;
+
+	/* "SET (a, b) = (SELECT ...)" has a hidden subquery for each such list. */
+	if (parameter->paramkind == PARAM_MULTIEXPR)
+	{
+		parameter = list_nth(list_nth(level.root->multiexpr_params,
+									  (parameter->paramid >> 16) - 1),
+							 (parameter->paramid & 0xFFFF) - 1);
+		plan = source_initplan(level, parameter);
+		foreach (cell, level.root->processed_tlist)
+		{
+			SubPlan *hidden = (SubPlan *) lfirst_node(TargetEntry, cell)->expr;
+
+			if (IsA(hidden, SubPlan) &&
+				list_member_int(hidden->setParam, parameter->paramid))
+				plan = hidden;
+		}
+	}
+	if (parameter->paramkind != PARAM_EXEC)
+		return (Source){0};
+	foreach (cell, plan != NULL && plan->subLinkType != EXISTS_SUBLINK ?
+					   plan->setParam :
+					   NIL)
+	{
+		if (lfirst_int(cell) == parameter->paramid)
+			return output_of(level_of_subplan(level, plan),
+							 foreach_current_index(cell) + 1);
+	}
+	foreach (cell, level.bindings)
+	{
+		if (((Binding *) lfirst(cell))->id == parameter->paramid)
+			return ((Binding *) lfirst(cell))->value;
+	}
+
+	/* While a level is being planned, the levels above list what it uses. */
+	for (PlannerInfo *root = level.root->parent_root; root != NULL;
+		 root = root->parent_root)
+	{
+		foreach (cell, root->plan_params)
+		{
+			if (lfirst_node(PlannerParamItem, cell)->paramId ==
+				parameter->paramid)
+				return source_beside(
+					level_beside(level, root),
+					lfirst_node(PlannerParamItem, cell)->item);
+		}
+	}
+	return (Source){0};
 }
 
 static void
-follow_into(Trace *trace, Source from, Source inner)
+follow_into(Trace *trace, Source inner)
 {
-	inner.is_computed_once |= from.is_computed_once;
 	if (list_member_ptr(trace->visited, inner.expression))
 		return;
 	trace->visited = lappend(trace->visited, inner.expression);
@@ -79,31 +244,9 @@ follow_subquery(Trace *trace, Source value, Index relid, AttrNumber place)
 		}
 	}
 	else if (rel != NULL && rel->subroot != NULL)
-		follow_into(trace, value, output_of(rel->subroot, place));
-	else if (value.root == NULL && rte->subquery != NULL)
-		follow_into(trace, value, output_of_query(rte->subquery, NULL, place));
-}
-
-static void
-follow_cte(Trace *trace, Source value, const RangeTblEntry *rte,
-		   AttrNumber place)
-{
-	PlannerInfo *owner = value.root;
-	ListCell	*cte;
-	ListCell	*plan;
-
-	for (Index level = 0; level < rte->ctelevelsup; level++)
-		owner = owner->parent_root;
-	forboth(cte, owner->parse->cteList, plan, owner->cte_plan_ids)
-	{
-		if (lfirst_int(plan) > 0 &&
-			strcmp(lfirst_node(CommonTableExpr, cte)->ctename, rte->ctename) ==
-				0)
-			follow_into(trace, value,
-						output_of(list_nth(owner->glob->subroots,
-										   lfirst_int(plan) - 1),
-								  place));
-	}
+		follow_into(trace, output_of(level_of_subquery(value, rel), place));
+	else
+		follow_into(trace, output_of((Source){rte->subquery}, place));
 }
 
 static void
@@ -133,7 +276,7 @@ follow_column(Trace *trace, Source value, const Var *var)
 													var->varattno - 1)));
 	else if (rte->rtekind == RTE_CTE && !rte->self_reference &&
 			 value.root != NULL)
-		follow_cte(trace, value, rte, var->varattno);
+		follow_into(trace, output_of(level_of_cte(value, rte), var->varattno));
 	else if (rte->rtekind == RTE_FUNCTION && var->varattno == 1)
 		follow(trace,
 			   source_beside(
@@ -199,6 +342,13 @@ operands_passed_on(Node *node)
 	}
 }
 
+/* Does the node merely give one of its operands?  It may be NULL. */
+bool
+source_passes_on(Node *node)
+{
+	return node != NULL && operands_passed_on(node) != NIL;
+}
+
 static void
 follow(Trace *trace, Source value)
 {
@@ -219,17 +369,14 @@ follow(Trace *trace, Source value)
 		foreach (cell, operands)
 			follow(trace, source_beside(value, lfirst(cell)));
 	}
-	else if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC &&
-			 trace->parameters != NULL)
-		follow_into(trace, value,
-					trace->parameters[((Param *) node)->paramid]);
+	else if (IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN &&
+			 value.root != NULL)
+		follow_into(trace, value_of_parameter(value, (Param *) node));
 	else if (IsA(node, SubPlan) &&
 			 ((SubPlan *) node)->subLinkType == EXPR_SUBLINK &&
 			 value.root != NULL)
-		follow_into(trace, value,
-					output_of(list_nth(value.root->glob->subroots,
-									   ((SubPlan *) node)->plan_id - 1),
-							  1));
+		follow_into(trace,
+					output_of(level_of_subplan(value, (SubPlan *) node), 1));
 	else
 		keep(trace, value);
 }
@@ -240,9 +387,9 @@ follow(Trace *trace, Source value)
  * as the call.
  */
 List *
-sources_of(Parameters parameters, Source value)
+sources_of(Source value)
 {
-	Trace trace = {parameters};
+	Trace trace = {NIL};
 
 	follow(&trace, value);
 	return trace.found;
@@ -250,12 +397,12 @@ sources_of(Parameters parameters, Source value)
 
 /* Returns a Column for each of those that is a table's. */
 List *
-columns_of(Parameters parameters, Source value)
+columns_of(Source value)
 {
 	List	 *columns = NIL;
 	ListCell *cell;
 
-	foreach (cell, sources_of(parameters, value))
+	foreach (cell, sources_of(value))
 	{
 		Source *source = lfirst(cell);
 		Var	   *var = (Var *) source->expression;

@@ -13,7 +13,7 @@ typedef struct Source
 	Query		*query;
 	PlannerInfo *root; /* NULL if that level has not been planned */
 	Node		*expression;
-	bool		 is_computed_once; /* it was reached through an initplan */
+	List *bindings; /* what the parameters from outer levels stand for */
 } Source;
 
 /* A column of one scan of a table. */
@@ -24,12 +24,17 @@ typedef struct Column
 	AttrNumber number;
 } Column;
 
-/* What each of the executor's parameters stands for, by its number. */
-typedef Source *Parameters;
+/* Each of these returns a level, with no expression. */
+extern Source level_of(PlannerInfo *root);
+extern Source level_of_subplan(Source outer, const SubPlan *plan);
+extern Source level_of_subquery(Source outer, const RelOptInfo *rel);
+extern Source level_of_cte(Source outer, const RangeTblEntry *rte);
+extern Source level_with_results(Source level, const SubPlan *plan);
 
-extern List	 *sources_of(Parameters parameters, Source value);
-extern List	 *columns_of(Parameters parameters, Source value);
-extern Source output_of(PlannerInfo *root, int place);
+extern List	   *sources_of(Source value);
+extern List	   *columns_of(Source value);
+extern bool		source_passes_on(Node *node);
+extern SubPlan *source_initplan(Source level, const Param *parameter);
 
 static inline Source
 source_beside(Source neighbour, void *expression)

@@ -19,7 +19,6 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "planner/guards/guards.h"
 #include "planner/speedups/comparison.h"
 #include "planner/speedups/speedups.h"
 

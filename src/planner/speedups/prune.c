@@ -18,7 +18,6 @@
 #include "partitioning/partbounds.h"
 #include "partitioning/partdesc.h"
 
-#include "planner/guards/guards.h"
 #include "planner/speedups/comparison.h"
 #include "planner/speedups/speedups.h"
 

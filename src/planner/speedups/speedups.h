@@ -32,6 +32,11 @@ extern void joins_add_paths(PlannerInfo *root, RelOptInfo *rel);
 /* order.c */
 extern void order_add_paths(PlannerInfo *root, RelOptInfo *rel);
 
+/* recheck.c */
+extern bool recheck_spoils_pruning(PlannerInfo *root);
+extern bool recheck_spoils_probes(PlannerInfo *root, const RelOptInfo *rel);
+extern void recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent);
+
 /* limits.c */
 extern bool limit_may_fail(Node *bound);
 

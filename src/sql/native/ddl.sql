@@ -19,6 +19,21 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_reader IS 'refuses expressions that leave out a layout which they need';
 
+-- The command has just computed the column for every row, so to read them once more is in proportion.
+CREATE FUNCTION snowflake_catalog.check_generated(relation regclass, expression pg_node_tree) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
+BEGIN
+    PERFORM snowflake_catalog.check_reader(relation, pg_get_expr(expression, relation));
+
+    -- PostgreSQL's own functions, whose OIDs are shorter, read no ID.
+    IF expression::text ~ ':funcid [0-9]{5}' THEN
+        EXECUTE format('SELECT count(*) FROM (SELECT snowflake_catalog.as_stored(%s) FROM %s) rows',
+                       pg_get_expr(expression, relation), relation);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_generated IS 'refuses a generated column that has stored a false time';
+
 -- "held" is the former default's layout, and so that of the newest IDs.  Where it is null, their size may tell.
 CREATE FUNCTION snowflake_catalog.check_default(relation regclass, column_name name, held @extschema@.snowflake_layout)
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -60,7 +75,7 @@ BEGIN
     FROM pg_event_trigger_ddl_commands() JOIN pg_partitioned_table ON partrelid = objid
     WHERE command_tag = 'CREATE TABLE' AND partrelid = relation AND partexprs IS NOT NULL;
 
-    PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_reader(relation, pg_get_expr(d.adbin, relation))
+    PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_generated(relation, d.adbin)
                  ELSE snowflake_catalog.check_default(relation, attname, (snowflake_catalog.minting_of(f.adbin)).layout)
             END
     FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (d.adrelid, d.adnum)
@@ -116,7 +131,7 @@ BEGIN
     PERFORM snowflake_catalog.check_replicas(relation,
                                              ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = relation));
 EXCEPTION
-    WHEN invalid_parameter_value OR feature_not_supported THEN
+    WHEN invalid_parameter_value OR feature_not_supported OR object_not_in_prerequisite_state THEN
         -- The error's context would quote our queries.
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
         RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = hint;

@@ -43,6 +43,19 @@ ALTER FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @exts
     SUPPORT snowflake_catalog.read_support;
 ALTER FUNCTION snowflake_catalog.omitted SUPPORT snowflake_catalog.read_support;
 
+-- src/planner/undated/check.h describes the arguments.  The type of the first keeps SQL from calling it.
+CREATE FUNCTION snowflake_catalog.check_time(internal, VARIADIC "any") RETURNS boolean
+    STABLE PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_check_time';
+COMMENT ON FUNCTION snowflake_catalog.check_time IS 'refuses a row that is picked by a time which it does not have';
+-- @since 1.4
+GRANT EXECUTE ON FUNCTION snowflake_catalog.check_time TO PUBLIC;
+
+CREATE FUNCTION snowflake_catalog.as_stored("any") RETURNS integer
+    VOLATILE LANGUAGE internal AS 'pg_num_nulls';
+COMMENT ON FUNCTION snowflake_catalog.as_stored IS 'has the planner judge a value of a query as if it were stored';
+-- @since 1.4
+GRANT EXECUTE ON FUNCTION snowflake_catalog.as_stored TO PUBLIC;
+
 -- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the
 -- planner from copying a call when it inlines a function that is passed one.
 CREATE FUNCTION snowflake_catalog.next_id_for_copy(shard integer, layout @extschema@.snowflake_layout, internal)

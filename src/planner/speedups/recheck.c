@@ -15,7 +15,7 @@
 #include "optimizer/restrictinfo.h"
 
 #include "compat.h"
-#include "planner/guards/guards.h"
+#include "planner/speedups/speedups.h"
 
 static bool
 rechecks_rows(Node *node, void *context)

@@ -1,0 +1,56 @@
+/*
+ * check.h
+ *	  The checks that a plan makes of rows with undated numbers.
+ */
+#ifndef SNOWFLAKE_CHECK_H
+#define SNOWFLAKE_CHECK_H
+
+#include "fmgr.h"
+
+#include "planner/undated/readings.h"
+
+/* When an undated row is refused.  "Late" is as late as its time could be. */
+typedef enum CheckKind
+{
+	CHECK_READ,	   /* a read picks it, but would not if it were late */
+	CHECK_CHANGE,  /* the same for a statement that changes data */
+	CHECK_VALUE,   /* a value would be another if it were late */
+	CHECK_SUMMAND, /* the same, unless the value is that for a null time */
+	CHECK_COLUMN   /* there is no row: the column holds any undated number */
+} CheckKind;
+
+/*
+ * A check is a call of snowflake_catalog.check_time.  Its arguments are a
+ * constant, the subject of a Reading, and the other inputs of the expression
+ * that is checked.
+ *
+ * The constant holds three things: the column's name, this struct, and the
+ * expression as text.  The name ends with a zero byte, and so is all that
+ * EXPLAIN shows.  In the expression, $1 stands for the second argument and so
+ * on.  After those, one parameter stands for the subject in each place where
+ * its time is read.
+ */
+typedef struct CheckHeader
+{
+	CheckKind  kind;
+	Oid		   relid;
+	AttrNumber number;
+	Layout	   layout;
+	bool	   subject_is_time;
+	bool	   may_be_cursor; /* the limit may be an undated row's own time */
+	bool	   is_computed;	  /* the time is not only compared, but goes into a
+								 function */
+	bool is_decided;		  /* the expression names the first dated ID */
+	int	 readings;			  /* in how many places the time is read */
+} CheckHeader;
+
+/* check.c */
+extern List *checks_of_condition(Source condition, CheckKind kind,
+								 List *restrictions);
+extern List *checks_of_value(Source value, CheckKind kind);
+extern Node *check_of_subject(const Reading *reading, CheckKind kind);
+
+/* judge.c */
+extern Datum judge_row(FunctionCallInfo fcinfo);
+
+#endif /* SNOWFLAKE_CHECK_H */

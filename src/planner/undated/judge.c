@@ -1,0 +1,355 @@
+/*
+ * judge.c
+ *	  The check of a row that may have an undated number, as a plan runs it.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+
+#include "columns/probe.h"
+#include "compat.h"
+#include "datums.h"
+#include "planner/undated/check.h"
+
+SQL_FUNCTION(snowflake_check_time);
+
+#define EVERYWHERE (-1)
+
+/* One check of one plan, kept between its rows. */
+typedef struct Judge
+{
+	CheckHeader header;
+
+	/* The subject is undated if it is at least the first, and below the
+	 * second. */
+	int64 undated_from;
+	int64 undated_until;
+
+	const char	*source;
+	ExprState	*expression; /* made when the first undated row is met */
+	ExprContext *context;
+
+	int64 witness; /* the dated ID that let the last row pass, or 0 */
+	bool  has_no_dated_id;
+	bool  passes_all;
+} Judge;
+
+static Judge *
+make_judge(FunctionCallInfo fcinfo)
+{
+	const char *name = VARDATA(PG_GETARG_TEXT_P(0));
+	const char *header = name + strlen(name) + 1;
+	Judge	   *judge =
+		MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Judge));
+	const Layout *layout = &judge->header.layout;
+
+	memcpy(&judge->header, header, sizeof(CheckHeader));
+	judge->source = header + sizeof(CheckHeader);
+	judge->undated_from = 1;
+	judge->undated_until = FIRST_DATED_ID;
+	if (judge->header.subject_is_time)
+	{
+		judge->undated_from = ticks_to_timestamp(layout, 0);
+		judge->undated_until = ticks_to_timestamp(
+			layout, layout_ticks_of(layout, FIRST_DATED_ID));
+	}
+	return judge;
+}
+
+/* Hands the row's values to the expression.  Returns false if there is none.
+ */
+static bool
+load_row(Judge *judge, FunctionCallInfo fcinfo)
+{
+	ParamListInfo parameters;
+
+	if (judge->context == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		judge->expression = ExecInitExpr(stringToNode(judge->source), NULL);
+		judge->context = CreateStandaloneExprContext();
+		judge->context->ecxt_param_list_info =
+			makeParamList(PG_NARGS() - 1 + judge->header.readings);
+		MemoryContextSwitchTo(caller);
+	}
+	parameters = judge->context->ecxt_param_list_info;
+	for (int i = 1; i < PG_NARGS(); i++)
+		parameters->params[i - 1] =
+			(ParamExternData){PG_GETARG_DATUM(i), PG_ARGISNULL(i), 0,
+							  get_fn_expr_argtype(fcinfo->flinfo, i)};
+	for (int i = PG_NARGS() - 1; i < parameters->numParams; i++)
+		parameters->params[i] = parameters->params[0];
+	ResetExprContext(judge->context);
+	return judge->expression != NULL;
+}
+
+/*
+ * The expression's value for this row, with another subject in one of the
+ * places where the time is read, or in all.
+ */
+static NullableDatum
+evaluate(const Judge *judge, NullableDatum subject, int place)
+{
+	ParamListInfo	 parameters = judge->context->ecxt_param_list_info;
+	ParamExternData *stand_ins =
+		&parameters->params[parameters->numParams - judge->header.readings];
+	NullableDatum result;
+
+	for (int i = 0; i < judge->header.readings; i++)
+	{
+		bool is_replaced = place == i || place == EVERYWHERE;
+
+		stand_ins[i].value =
+			is_replaced ? subject.value : parameters->params[0].value;
+		stand_ins[i].isnull = is_replaced && subject.isnull;
+	}
+	result.value = ExecEvalExprSwitchContext(judge->expression, judge->context,
+											 &result.isnull);
+	return result;
+}
+
+/* The subject that a row from this tick would have. */
+static NullableDatum
+subject_at(const Judge *judge, int64 ticks)
+{
+	const Layout *layout = &judge->header.layout;
+
+	ticks = Max(0, Min(ticks, layout_max_ticks(layout)));
+	return (NullableDatum){Int64GetDatum(
+		judge->header.subject_is_time ? ticks_to_timestamp(layout, ticks) :
+										layout_encode(layout, ticks, 0, 0))};
+}
+
+/* Every row is older than now(), so this is the tick just before that. */
+static int64
+present_ticks(const Judge *judge)
+{
+	return timestamp_floor_ticks(&judge->header.layout,
+								 GetCurrentTransactionStartTimestamp() - 1);
+}
+
+static bool
+is_true(NullableDatum result)
+{
+	return !result.isnull && DatumGetBool(result.value);
+}
+
+static bool
+is_picked_at(const Judge *judge, int64 ticks)
+{
+	return is_true(evaluate(judge, subject_at(judge, ticks), EVERYWHERE));
+}
+
+/* A limit that lies among the undated numbers comes from one of them. */
+static bool
+has_undated_cursor(const Judge *judge)
+{
+	return judge->header.may_be_cursor &&
+		   !is_picked_at(
+			   judge, layout_ticks_of(&judge->header.layout, FIRST_DATED_ID));
+}
+
+static bool
+is_witness(int64 id, void *context)
+{
+	Judge *judge = context;
+
+	judge->has_no_dated_id = false;
+	if (!is_picked_at(judge, layout_ticks_of(&judge->header.layout, id) - 1))
+		return false;
+	judge->witness = id;
+	return true;
+}
+
+static bool
+may_read_column(const CheckHeader *header)
+{
+	return check_enable_rls(header->relid, InvalidOid, true) != RLS_ENABLED &&
+		   (pg_class_aclcheck(header->relid, GetUserId(), ACL_SELECT) ==
+				ACLCHECK_OK ||
+			pg_attribute_aclcheck(header->relid, header->number, GetUserId(),
+								  ACL_SELECT) == ACLCHECK_OK);
+}
+
+/*
+ * Would the read pick the row if it were from just before the first minted ID?
+ * A later ID that is early enough proves that too, and spares us a full scan
+ * where the column has no index.
+ */
+static bool
+is_read_sound(Judge *judge)
+{
+	const CheckHeader *header = &judge->header;
+
+	if (has_undated_cursor(judge) ||
+		(judge->witness != 0 && is_witness(judge->witness, judge)))
+		return true;
+
+	/* The time of another row must not reach a function that could show it. */
+	if (header->is_computed && !may_read_column(header))
+		return judge->passes_all = true;
+	if (!judge->has_no_dated_id)
+	{
+		judge->has_no_dated_id = true;
+		if (probe_family(header->relid, header->number, FIRST_DATED_ID,
+						 layout_max_id(&header->layout), is_witness, judge))
+			return true;
+	}
+	return judge->has_no_dated_id && is_picked_at(judge, present_ticks(judge));
+}
+
+/*
+ * Would the change pick the row at any time up to the present?  It may spare a
+ * span of time in between, as "time < a OR time > b" does.  To move one
+ * reading at a time shows that.  If the time goes into a function, we can only
+ * try some earlier times too, each a quarter further back than the last.
+ */
+static bool
+is_change_sound(const Judge *judge)
+{
+	int64 now = present_ticks(judge);
+
+	if (!is_picked_at(judge, now))
+		return has_undated_cursor(judge);
+	if (judge->header.is_decided)
+		return true;
+	for (int place = 0;
+		 judge->header.readings > 1 && place < judge->header.readings; place++)
+	{
+		if (!is_true(evaluate(judge, subject_at(judge, now), place)))
+			return false;
+	}
+	for (int64 age = 1000; judge->header.is_computed && age < now;
+		 age += age / 4)
+	{
+		if (!is_picked_at(judge, now - age))
+			return false;
+	}
+	return true;
+}
+
+static bool
+are_same(NullableDatum a, NullableDatum b, Oid type)
+{
+	int16 length;
+	bool  by_value;
+
+	if (a.isnull || b.isnull)
+		return a.isnull == b.isnull;
+	get_typlenbyval(type, &length, &by_value);
+	return datum_image_eq(a.value, b.value, by_value, length);
+}
+
+static bool
+is_value_sound(const Judge *judge, Datum subject)
+{
+	Oid			  type = exprType((Node *) judge->expression->expr);
+	NullableDatum value =
+		evaluate(judge, (NullableDatum){subject}, EVERYWHERE);
+	NullableDatum for_null;
+
+	if (are_same(value,
+				 evaluate(judge, subject_at(judge, present_ticks(judge)),
+						  EVERYWHERE),
+				 type))
+		return true;
+	if (judge->header.kind != CHECK_SUMMAND)
+		return false;
+
+	/* A test that fails passes the row over, just as one that is null does. */
+	for_null = evaluate(judge, (NullableDatum){.isnull = true}, EVERYWHERE);
+	return are_same(value, for_null, type) ||
+		   (type == BOOLOID && for_null.isnull && !DatumGetBool(value.value));
+}
+
+static bool
+is_any(int64 id, void *context)
+{
+	return true;
+}
+
+static bool
+is_row_sound(Judge *judge, FunctionCallInfo fcinfo)
+{
+	const CheckHeader *header = &judge->header;
+
+	/* A dump must restore, and pg_dump turns that setting off. */
+	if (header->kind == CHECK_READ && !check_function_bodies)
+		return true;
+	if (header->kind == CHECK_COLUMN)
+		return judge->passes_all =
+				   !probe_family(header->relid, header->number, 1,
+								 FIRST_DATED_ID - 1, is_any, NULL);
+	if (!load_row(judge, fcinfo))
+		return false;
+	if (header->kind == CHECK_READ)
+		return is_read_sound(judge);
+	if (header->kind == CHECK_CHANGE)
+		return is_change_sound(judge);
+	return is_value_sound(judge, PG_GETARG_DATUM(1));
+}
+
+static RAISES_ERROR
+refuse_row(const CheckHeader *header)
+{
+	char	   *name = get_attname(header->relid, header->number, false);
+	const char *quoted = quote_identifier(name);
+	bool		is_value =
+		header->kind == CHECK_VALUE || header->kind == CHECK_SUMMAND;
+
+	ereport(
+		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+		errmsg("column \"%s\" of table \"%s\" holds numbers that have no time",
+			   name, get_rel_name(header->relid)),
+		is_value ?
+			errdetail(
+				"Numbers from a sequence read as very old, so this would store or act on a false time.") :
+		header->kind == CHECK_READ ?
+			errdetail(
+				"The limit is before the first minted ID, so their rows may lie on either side of it.") :
+			errdetail(
+				"Numbers from a sequence read as very old, so this would pick their rows whatever their age."),
+		is_value ?
+			errhint(
+				"Write the time, or what is computed from it, as \"CASE WHEN %s >= " INT64_FORMAT
+				" THEN ... END\".",
+				quoted, FIRST_DATED_ID) :
+			errhint(
+				"Write the test of the time as \"(test AND %s >= " INT64_FORMAT
+				")\" to leave their rows out, or as \"(test OR %s < " INT64_FORMAT
+				")\" to take them too.",
+				quoted, FIRST_DATED_ID, quoted, FIRST_DATED_ID));
+}
+
+/* Returns true, or refuses the statement.  check.h describes the arguments. */
+Datum
+judge_row(FunctionCallInfo fcinfo)
+{
+	Judge *judge = fcinfo->flinfo->fn_extra;
+
+	if (unlikely(judge == NULL))
+		judge = fcinfo->flinfo->fn_extra = make_judge(fcinfo);
+	if (!PG_ARGISNULL(1) &&
+		unlikely(PG_GETARG_INT64(1) < judge->undated_until) &&
+		PG_GETARG_INT64(1) >= judge->undated_from && !judge->passes_all &&
+		!is_row_sound(judge, fcinfo))
+		refuse_row(&judge->header);
+	PG_RETURN_BOOL(true);
+}
+
+Datum
+snowflake_check_time(PG_FUNCTION_ARGS)
+{
+	return judge_row(fcinfo);
+}

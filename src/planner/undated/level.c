@@ -1,0 +1,134 @@
+/*
+ * level.c
+ *	  What the checks need to know about one level of a query.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "planner/undated/level.h"
+
+/*
+ * The command that this level's rows go to.  That is CMD_SELECT if they are
+ * only shown, and CMD_UNKNOWN if a WITH query that is yet to be planned may
+ * use them for a change.
+ */
+static CmdType
+command_served(const PlannerInfo *root)
+{
+	while (root->parse->commandType == CMD_SELECT && root->parent_root != NULL)
+		root = root->parent_root;
+	if (root->parse->commandType == CMD_SELECT &&
+		root->parse->hasModifyingCTE &&
+		list_length(root->cte_plan_ids) < list_length(root->parse->cteList))
+		return CMD_UNKNOWN;
+	return root->parse->commandType;
+}
+
+bool
+level_feeds_change(const PlannerInfo *root)
+{
+	return command_served(root) != CMD_SELECT;
+}
+
+/* An INSERT loses no row by taking an undated one for not being recent. */
+CheckKind
+level_value_kind(const PlannerInfo *root)
+{
+	return command_served(root) == CMD_INSERT ? CHECK_SUMMAND : CHECK_VALUE;
+}
+
+/* Is it "(time, id) < cursor" in a query that goes from new rows to old? */
+static bool
+is_keyset_page(const Query *query, const Node *condition)
+{
+	bool is_descending = false;
+
+	if (IsA(condition, RowCompareExpr) && query->sortClause != NIL)
+		get_equality_op_for_ordering_op(
+			linitial_node(SortGroupClause, query->sortClause)->sortop,
+			&is_descending);
+	return is_descending;
+}
+
+/* The checks for a row that has passed these conditions and RestrictInfos. */
+List *
+level_condition_checks(PlannerInfo *root, List *conditions, List *restrictions)
+{
+	CheckKind kind = level_feeds_change(root) ? CHECK_CHANGE : CHECK_READ;
+	List	 *checks = NIL;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		if (kind == CHECK_CHANGE || !is_keyset_page(root->parse, lfirst(cell)))
+			checks = list_concat(
+				checks, checks_of_condition(
+							source_beside(level_of(root), lfirst(cell)), kind,
+							restrictions));
+	}
+	return checks;
+}
+
+/*
+ * An INSERT can have no hidden column, so one of its values becomes "CASE WHEN
+ * checks THEN value END".  A null may stand for a dropped or generated column,
+ * and must stay as it is.
+ */
+static void
+add_to_inserted_row(List *entries, List *checks)
+{
+	ListCell *cell;
+
+	foreach (cell, entries)
+	{
+		TargetEntry *entry = flatCopyTargetEntry(lfirst(cell));
+		CaseExpr	*checked;
+		CaseWhen	*when;
+
+		if (IsA(entry->expr, Const) && ((Const *) entry->expr)->constisnull)
+			continue;
+		when = makeNode(CaseWhen);
+		when->expr = make_ands_explicit(checks);
+		when->result = entry->expr;
+		checked = makeNode(CaseExpr);
+		checked->casetype = exprType((Node *) entry->expr);
+		checked->casecollid = exprCollation((Node *) entry->expr);
+		checked->args = list_make1(when);
+		checked->defresult = (Expr *) makeNullConst(
+			checked->casetype, exprTypmod((Node *) entry->expr),
+			checked->casecollid);
+		checked->location = when->location = -1;
+		entry->expr = (Expr *) checked;
+		lfirst(cell) = entry;
+		return;
+	}
+}
+
+/* Has each row that the level returns or changes checked, in hidden columns.
+ */
+void
+level_add_to_output(PlannerInfo *root, List *checks)
+{
+	ListCell *cell;
+
+	if (checks == NIL)
+		return;
+
+	/* The list may be the query's own, which we must leave as it is. */
+	root->processed_tlist = list_copy(root->processed_tlist);
+	if (root->parse->commandType == CMD_INSERT)
+	{
+		add_to_inserted_row(root->processed_tlist, checks);
+		return;
+	}
+	foreach (cell, checks)
+		root->processed_tlist =
+			lappend(root->processed_tlist,
+					makeTargetEntry(
+						lfirst(cell),
+						(AttrNumber) (list_length(root->processed_tlist) + 1),
+						NULL, true));
+}

@@ -1,0 +1,19 @@
+/*
+ * level.h
+ *	  What the checks need to know about one level of a query.
+ */
+#ifndef SNOWFLAKE_LEVEL_H
+#define SNOWFLAKE_LEVEL_H
+
+#include "planner/undated/check.h"
+
+extern bool		 level_feeds_change(const PlannerInfo *root);
+extern CheckKind level_value_kind(const PlannerInfo *root);
+extern List		*level_condition_checks(PlannerInfo *root, List *conditions,
+										List *restrictions);
+extern void		 level_add_to_output(PlannerInfo *root, List *checks);
+
+/* negation.c */
+extern List *negation_checks(PlannerInfo *root, const RelOptInfo *target);
+
+#endif /* SNOWFLAKE_LEVEL_H */

@@ -1,0 +1,244 @@
+/*
+ * outputs.c
+ *	  Checking what a level of a query does with times after its joins.
+ *
+ * That is what it stores, what it hands to a change above it, and its further
+ * conditions: HAVING, an aggregate's FILTER, and those of MERGE and ON
+ *CONFLICT.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/tlist.h"
+
+#include "compat.h"
+#include "planner/functions.h"
+#include "planner/undated/level.h"
+#include "planner/undated/undated.h"
+
+typedef struct AggregateSearch
+{
+	PlannerInfo *root;
+	List		*visited; /* the planner's lists share nodes */
+	List		*window_checks;
+} AggregateSearch;
+
+/* The checks of the values that go into an aggregate or a window function. */
+static List *
+checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
+{
+	Node  *first = arguments != NIL ? linitial(arguments) : NULL;
+	Source level = level_of(root);
+
+	if (first == NULL || !level_feeds_change(root))
+		return NIL;
+	if (IsA(first, TargetEntry))
+		first = (Node *) ((TargetEntry *) first)->expr;
+
+	/* The result of min or max can be traced, and is checked where it is used.
+	 */
+	if (source_passes_on(function) &&
+		readings_is_bare_time(source_beside(level, first)))
+		return NIL;
+	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
+}
+
+/* The aggregate's FILTER is where each of its rows can be checked. */
+static void
+check_aggregate(PlannerInfo *root, Aggref *aggregate)
+{
+	List *checks = list_concat(
+		level_condition_checks(root, make_ands_implicit(aggregate->aggfilter),
+							   NIL),
+		checks_of_arguments(root, (Node *) aggregate, aggregate->args));
+	BooleanTest *passes;
+
+	if (checks == NIL)
+		return;
+
+	/* After a null, AND would go on to the checks. */
+	if (aggregate->aggfilter != NULL)
+	{
+		passes = makeNode(BooleanTest);
+		passes->arg = aggregate->aggfilter;
+		passes->booltesttype = IS_TRUE;
+		passes->location = -1;
+		checks = lcons(passes, checks);
+	}
+	aggregate->aggfilter = make_ands_explicit(checks);
+}
+
+static bool
+check_aggregates(Node *node, void *context)
+{
+	AggregateSearch *search = context;
+	WindowFunc		*window = (WindowFunc *) node;
+
+	if (node == NULL || list_member_ptr(search->visited, node))
+		return false;
+	if (IsA(node, Aggref))
+	{
+		search->visited = lappend(search->visited, node);
+		check_aggregate(search->root, (Aggref *) node);
+		return false;
+	}
+	expression_tree_walker(node, check_aggregates, search);
+	if (IsA(window, WindowFunc) && !list_member(search->visited, window))
+	{
+		search->visited = lappend(search->visited, window);
+		search->window_checks = list_concat(
+			search->window_checks,
+			list_concat(
+				checks_of_arguments(search->root, node, window->args),
+				checks_of_arguments(search->root, NULL,
+									make_ands_implicit(window->aggfilter))));
+	}
+	return false;
+}
+
+/*
+ * The planner finds an aggregate's result by comparing expressions.  So all
+ * copies of an aggregate must change alike, including those in sort keys.
+ */
+static void
+check_all_aggregates(PlannerInfo *root)
+{
+	AggregateSearch search = {root};
+	ListCell *class;
+	ListCell *member;
+
+	check_aggregates((Node *) root->processed_tlist, &search);
+	check_aggregates(root->parse->havingQual, &search);
+	foreach (class, root->eq_classes)
+	{
+		foreach (member, lfirst_node(EquivalenceClass, class)->ec_members)
+			check_aggregates(
+				(Node *) lfirst_node(EquivalenceMember, member)->em_expr,
+				&search);
+	}
+	level_add_to_output(root, search.window_checks);
+}
+
+/* The check of a generated column asks so for its expression to be judged. */
+static bool
+is_marked_as_stored(const Node *node)
+{
+	return IsA(node, FuncExpr) &&
+		   function_is_internal(((const FuncExpr *) node)->funcid,
+								"as_stored");
+}
+
+static void
+check_target_list(PlannerInfo *root)
+{
+	bool	  is_stored = root->parse->commandType != CMD_SELECT;
+	bool	  feeds_change = level_feeds_change(root);
+	List	 *checks = NIL;
+	ListCell *cell;
+
+	foreach (cell, root->parse->targetList)
+	{
+		TargetEntry *entry = lfirst(cell);
+		Source		 value = source_beside(level_of(root), entry->expr);
+
+		if (!entry->resjunk &&
+			(is_stored || (feeds_change && !readings_is_bare_time(value)) ||
+			 is_marked_as_stored(value.expression)))
+			checks = list_concat(
+				checks, checks_of_value(value, level_value_kind(root)));
+	}
+	level_add_to_output(root, checks);
+}
+
+/* Returns a condition with its checks, and with those of the values it stores.
+ */
+static Node *
+with_checks(PlannerInfo *root, Node *condition, List *stored)
+{
+	return (Node *) list_concat(
+		list_concat_copy(
+			(List *) condition,
+			level_condition_checks(root, (List *) condition, NIL)),
+		checks_of_value(source_beside(level_of(root), stored), CHECK_VALUE));
+}
+
+/*
+ * A row that fails one action's condition goes on to the next action.  So to
+ * fail it by a false time is as bad as to pass it.
+ */
+static void
+check_merge_actions(PlannerInfo *root)
+{
+#if HAS_MERGE
+	List	 *actions = root->parse->mergeActionList;
+	ListCell *cell;
+	ListCell *later;
+
+	foreach (cell, actions)
+	{
+		MergeAction *action = lfirst(cell);
+		Source		 condition = source_beside(
+				  level_of(root), make_ands_explicit((List *) action->qual));
+		bool is_followed = false;
+
+		for_each_from(later, actions, foreach_current_index(cell) + 1)
+			is_followed |=
+			merge_match_of(lfirst_node(MergeAction, later)) ==
+				merge_match_of(action) &&
+			lfirst_node(MergeAction, later)->commandType != CMD_NOTHING;
+		action->qual = (Node *) list_concat(
+			is_followed ? checks_of_value(condition, CHECK_VALUE) : NIL,
+			(List *) with_checks(root, action->qual, action->targetList));
+	}
+#endif
+}
+
+/* The path that gets min or max from an index was made before our checks. */
+static void
+update_min_max_path(PlannerInfo *root)
+{
+	ListCell *rel;
+	ListCell *cell;
+
+	foreach (rel, root->upper_rels[UPPERREL_GROUP_AGG])
+	{
+		foreach (cell, lfirst_node(RelOptInfo, rel)->pathlist)
+		{
+			MinMaxAggPath *path = lfirst_node(MinMaxAggPath, cell);
+
+			path->path.pathtarget =
+				create_pathtarget(root, root->processed_tlist);
+			path->quals = (List *) root->parse->havingQual;
+		}
+	}
+}
+
+/* This runs once the level's subqueries are planned, and before its joins. */
+void
+undated_check_outputs(PlannerInfo *root)
+{
+	Query *query = root->parse;
+
+	if (query->hasAggs || query->hasWindowFuncs)
+		check_all_aggregates(root);
+	query->havingQual = with_checks(root, query->havingQual, NIL);
+	check_target_list(root);
+	update_min_max_path(root);
+	check_merge_actions(root);
+	if (query->commandType != CMD_SELECT)
+		level_add_to_output(root, negation_checks(root, NULL));
+}
+
+/* An INSERT of one row has no scan, so this runs when the level is finished.
+ */
+void
+undated_check_conflict(PlannerInfo *root)
+{
+	OnConflictExpr *conflict = root->parse->onConflict;
+
+	if (conflict != NULL)
+		conflict->onConflictWhere = with_checks(
+			root, conflict->onConflictWhere, conflict->onConflictSet);
+}

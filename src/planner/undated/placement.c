@@ -1,0 +1,325 @@
+/*
+ * placement.c
+ *	  Checking the rows that the conditions of a scan or a join pick.
+ *
+ * A check must come after every condition that could keep a row out.  For a
+ * single table, it is the last filter of the scan.  We add it when the paths
+ * are made already, so that it changes no estimate and no choice of plan.
+ *
+ * In a join, the rows that a scan meets depend on the plan.  So where we can,
+ * we check the rows that come out of the whole join instead.
+ */
+#include "postgres.h"
+
+#include <limits.h>
+
+#include "access/sysattr.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
+
+#include "compat.h"
+#include "planner/functions.h"
+#include "planner/statement.h"
+#include "planner/undated/level.h"
+#include "planner/undated/undated.h"
+
+/* A plan tests its conditions in the order of their security levels. */
+#define AFTER_ALL_CONDITIONS UINT_MAX
+
+/* A level of a query, and the tables whose conditions its output checks. */
+typedef struct JoinedLevel
+{
+	PlannerInfo *root;
+	Relids		 tables;
+} JoinedLevel;
+
+/*
+ * Collects the conditions that every row of a join has passed, and the tables
+ * whose columns can be had above that join.
+ */
+static void
+collect_inner_part(JoinedLevel *level, Node *node, bool is_visible,
+				   List **conditions)
+{
+	JoinExpr *join = (JoinExpr *) node;
+	ListCell *cell;
+
+	if (IsA(node, RangeTblRef))
+	{
+		int index = ((RangeTblRef *) node)->rtindex;
+
+		if (is_visible &&
+			planner_rt_fetch(index, level->root)->rtekind == RTE_RELATION)
+			level->tables = bms_add_member(level->tables, index);
+	}
+	else if (IsA(node, FromExpr))
+	{
+		foreach (cell, ((FromExpr *) node)->fromlist)
+			collect_inner_part(level, lfirst(cell), is_visible, conditions);
+		*conditions =
+			list_concat(*conditions, (List *) ((FromExpr *) node)->quals);
+	}
+	else if (join->jointype != JOIN_FULL)
+	{
+		collect_inner_part(level, join->larg, is_visible, conditions);
+		if (IS_OUTER_JOIN(join->jointype))
+			return;
+		collect_inner_part(level, join->rarg,
+						   is_visible && join->jointype == JOIN_INNER,
+						   conditions);
+		*conditions = list_concat(*conditions, (List *) join->quals);
+	}
+}
+
+static bool
+has_join(const Node *node)
+{
+	const List *items =
+		IsA(node, FromExpr) ? ((const FromExpr *) node)->fromlist : NIL;
+
+	return list_length(items) == 1 ? has_join(linitial(items)) :
+									 items != NIL || IsA(node, JoinExpr);
+}
+
+static JoinedLevel *
+find_level(const PlannerInfo *root)
+{
+	ListCell *cell;
+
+	foreach (cell, statement_find(root->planner_cxt)->joined_levels)
+	{
+		if (((JoinedLevel *) lfirst(cell))->root == root)
+			return lfirst(cell);
+	}
+	return NULL;
+}
+
+/*
+ * This runs as each table of a level is opened, while we can still ask for
+ * further columns.  The output of an aggregate no longer has the joined rows,
+ * and where a placeholder is evaluated is not settled yet.
+ */
+void
+undated_begin_level(PlannerInfo *root)
+{
+	Statement	*statement = statement_find(root->planner_cxt);
+	Query		*query = root->parse;
+	JoinedLevel *level;
+	List		*conditions = NIL;
+	ListCell	*cell;
+
+	if (!has_join((Node *) query->jointree) || find_level(root) != NULL)
+		return;
+	level = palloc(sizeof(JoinedLevel));
+	*level = (JoinedLevel){root};
+	statement->joined_levels = lcons(level, statement->joined_levels);
+	if (query->hasAggs || query->groupClause != NIL ||
+		query->groupingSets != NIL || root->hasHavingQual ||
+		root->glob->lastPHId != 0)
+		return;
+
+	collect_inner_part(level, (Node *) query->jointree, true, &conditions);
+	foreach (cell, conditions)
+	{
+		Relids tables = pull_varnos(root, lfirst(cell));
+
+		if (!bms_is_empty(tables) && bms_is_subset(tables, level->tables))
+			level_add_to_output(
+				root,
+				level_condition_checks(root, list_make1(lfirst(cell)), NIL));
+	}
+}
+
+/* Has undated_begin_level dealt with this condition? */
+static bool
+is_checked_at_output(PlannerInfo *root, const RestrictInfo *condition)
+{
+	JoinedLevel *level = find_level(root);
+	int			 index = -1;
+
+	if (level == NULL || !condition->is_pushed_down ||
+		bms_is_empty(condition->clause_relids) ||
+		condition->security_level < root->qual_security_level)
+		return false;
+	while ((index = bms_next_member(condition->clause_relids, index)) >= 0)
+	{
+		RelOptInfo *rel = root->simple_rel_array[index];
+
+		if (rel == NULL ||
+			!bms_is_subset(IS_OTHER_REL(rel) ? rel->top_parent_relids :
+											   rel->relids,
+						   level->tables))
+			return false;
+	}
+	return true;
+}
+
+static List *
+checks_of_restriction(PlannerInfo *root, RestrictInfo *condition,
+					  List *restrictions)
+{
+	if (is_checked_at_output(root, condition))
+		return NIL;
+	return level_condition_checks(root, list_make1(condition->clause),
+								  restrictions);
+}
+
+/* Returns RestrictInfos.  "beside" is the join's condition, or NULL. */
+static List *
+as_last_filters(PlannerInfo *root, List *checks, const RestrictInfo *beside)
+{
+	List	 *filters = NIL;
+	ListCell *cell;
+
+	foreach (cell, checks)
+	{
+		RestrictInfo *filter =
+			make_restrictinfo_at(root, lfirst(cell), AFTER_ALL_CONDITIONS);
+
+		filter->leakproof = false;
+		if (beside != NULL)
+		{
+			filter->is_pushed_down = beside->is_pushed_down;
+			filter->required_relids = beside->required_relids;
+		}
+		filters = lappend(filters, filter);
+	}
+	return filters;
+}
+
+/*
+ * A scan of a partial index leaves out a condition that the index implies, and
+ * so may have been planned without a column that the check needs.
+ */
+static void
+fetch_columns_for(const RelOptInfo *rel, List *checks)
+{
+	ListCell *cell;
+
+	foreach (cell, list_concat_copy(rel->pathlist, rel->partial_pathlist))
+	{
+		IndexPath *path = lfirst(cell);
+		Bitmapset *missing = NULL;
+
+		if (path->path.pathtype != T_IndexOnlyScan)
+			continue;
+		pull_varattnos((Node *) checks, rel->relid, &missing);
+		for (int i = 0; i < path->indexinfo->ncolumns; i++)
+		{
+			if (path->indexinfo->canreturn[i])
+				missing = bms_del_member(
+					missing, path->indexinfo->indexkeys[i] -
+								 FirstLowInvalidHeapAttributeNumber);
+		}
+		if (!bms_is_empty(missing))
+			path->path.pathtype = T_IndexScan;
+	}
+}
+
+/*
+ * A scan computes expressions itself if it is an arm of a UNION ALL, or lies
+ * under an outer join.  Above it, such an expression is only a column.
+ */
+static List *
+checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel)
+{
+	List	 *checks = NIL;
+	ListCell *cell;
+
+	foreach (cell, rel->reltarget->exprs)
+	{
+		Source output = source_beside(level_of(root), lfirst(cell));
+
+		while (IsA(output.expression, PlaceHolderVar))
+			output.expression =
+				(Node *) ((PlaceHolderVar *) output.expression)->phexpr;
+		if (!readings_is_bare_time(output))
+			checks = list_concat(
+				checks, checks_of_value(output, level_value_kind(root)));
+	}
+	return checks;
+}
+
+/* The conditions are the scan's, as they were before any speed-up. */
+void
+undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
+{
+	List	 *checks = NIL;
+	List	 *filters;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+		checks =
+			list_concat(checks, checks_of_restriction(root, lfirst(cell),
+													  rel->baserestrictinfo));
+	if (level_feeds_change(root))
+		checks = list_concat(checks, checks_of_scan_outputs(root, rel));
+	if (bms_is_member((int) rel->relid, root->all_result_relids))
+		checks = list_concat(checks, negation_checks(root, rel));
+	if (checks == NIL)
+		return;
+
+	filters = as_last_filters(root, checks, NULL);
+	rel->baserestrictinfo = list_concat_copy(rel->baserestrictinfo, filters);
+	foreach (cell, rel->indexlist)
+	{
+		IndexOptInfo *index = lfirst(cell);
+
+		index->indrestrictinfo =
+			list_concat_copy(index->indrestrictinfo, filters);
+	}
+	fetch_columns_for(rel, checks);
+}
+
+static bool
+lacks_checks(const JoinPath *path, const RelOptInfo *outer)
+{
+	return (IsA(path, NestPath) || IsA(path, MergePath) ||
+			IsA(path, HashPath)) &&
+		   bms_equal(path->outerjoinpath->parent->relids, outer->relids) &&
+		   (path->joinrestrictinfo == NIL ||
+			llast_node(RestrictInfo, path->joinrestrictinfo)->security_level !=
+				AFTER_ALL_CONDITIONS);
+}
+
+/* For the paths that have just been made with this outer side. */
+void
+undated_check_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
+				   List *conditions)
+{
+	List	 *filters = NIL;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		RestrictInfo *condition = lfirst(cell);
+
+		/* A right or full merge join can have no condition but its keys. */
+		if (RINFO_IS_PUSHED_DOWN(condition, join->relids) ||
+			condition->mergeopfamilies == NIL)
+			filters = list_concat(
+				filters, as_last_filters(
+							 root, checks_of_restriction(root, condition, NIL),
+							 condition));
+	}
+	foreach (cell, filters != NIL ? list_concat_copy(join->pathlist,
+													 join->partial_pathlist) :
+									NIL)
+	{
+		JoinPath *path = lfirst(cell);
+
+		if (!lacks_checks(path, outer))
+			continue;
+		path->joinrestrictinfo =
+			list_concat_copy(path->joinrestrictinfo, filters);
+
+		/* A merge join with a filter must be able to go back on its inner
+		 * side. */
+		if (IsA(path, MergePath) && ((MergePath *) path)->skip_mark_restore)
+		{
+			((MergePath *) path)->skip_mark_restore = false;
+			((MergePath *) path)->materialize_inner = true;
+		}
+	}
+}

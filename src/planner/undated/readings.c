@@ -1,0 +1,271 @@
+/*
+ * readings.c
+ *	  Finding where an expression reads the time of a column that may hold
+ *	  undated numbers.
+ *
+ * There are three ways to read it: by a call such as snowflake_timestamp, by
+ * comparing the ID with a bound, and by referring to a time that another level
+ * of the query has read.
+ */
+#include "postgres.h"
+
+#include "access/nbtree.h"
+#include "access/xact.h"
+#include "catalog/pg_type.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
+
+#include "columns/facts.h"
+#include "compat.h"
+#include "datums.h"
+#include "planner/functions.h"
+#include "planner/guards/bounded_ids.h"
+#include "planner/undated/readings.h"
+
+typedef struct ReadingSearch
+{
+	Source	level;
+	Reading place; /* how the present node stands in the expression */
+	List  **found;
+} ReadingSearch;
+
+/* A layout may be so narrow or so young that its real IDs are small. */
+static bool
+may_hold_undated(const Minting *minting, const Layout *read)
+{
+	const Layout *layout = minting->knows_layout ? &minting->layout : read;
+	int64		  ticks =
+		timestamp_floor_ticks(layout, GetCurrentTransactionStartTimestamp());
+
+	if (!minting->mints)
+		return minting->uses_sequence;
+	return ticks >= 0 &&
+		   layout_encode(layout, Min(ticks, layout_max_ticks(layout)), 0, 0) >=
+			   FIRST_DATED_ID;
+}
+
+/* A partition's first minted ID tells nothing, so we go by its table's. */
+static void
+move_to_parent(Column *column)
+{
+	PlannerInfo	  *root = column->source.root;
+	Index		   scan = ((Var *) column->source.expression)->varno;
+	AppendRelInfo *child;
+
+	while (root != NULL && root->append_rel_array != NULL &&
+		   (child = root->append_rel_array[scan]) != NULL &&
+		   OidIsValid(child->parent_reloid))
+	{
+		column->relid = child->parent_reloid;
+		column->number = child->parent_colnos[column->number - 1];
+		scan = child->parent_relid;
+	}
+}
+
+/* Notes a reading if the ID comes from such a column, and says whether so. */
+static bool
+add_reading(const ReadingSearch *search, Node *subject, Source id,
+			const Node *layout)
+{
+	ListCell *cell;
+
+	foreach (cell, columns_of(id))
+	{
+		Column *column = lfirst(cell);
+		Reading reading = search->place;
+		Minting minting;
+
+		move_to_parent(column);
+		minting = column_minting(column->relid, column->number);
+		reading.subject = subject;
+		reading.relid = column->relid;
+		reading.number = column->number;
+		reading.layout =
+			minting.knows_layout ? minting.layout : DEFAULT_LAYOUT;
+		if (IsA(layout, Const) && !((const Const *) layout)->constisnull)
+			reading.layout =
+				DatumGetLayout(((const Const *) layout)->constvalue);
+		if (may_hold_undated(&minting, &reading.layout) &&
+			get_rel_relkind(column->relid) != RELKIND_FOREIGN_TABLE)
+		{
+			*search->found =
+				lappend(*search->found, memcpy(palloc(sizeof(Reading)),
+											   &reading, sizeof(Reading)));
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The call whose result is or begins with the time in an ID, or NULL. */
+static FuncExpr *
+as_time_call(Node *node)
+{
+	FuncExpr *call = (FuncExpr *) node;
+
+	if (IsA(node, FieldSelect) && ((FieldSelect *) node)->fieldnum == 1)
+		call = (FuncExpr *) ((FieldSelect *) node)->arg;
+	return IsA(call, FuncExpr) &&
+				   (function_is(FUNCTION_TIMESTAMP, call->funcid) ||
+					function_is(FUNCTION_DECODE, call->funcid)) ?
+			   call :
+			   NULL;
+}
+
+/* Is it a value that the executor hands to the expression from outside? */
+bool
+readings_is_input(const Node *node)
+{
+	return IsA(node, Var) || IsA(node, Param) || IsA(node, PlaceHolderVar) ||
+		   IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+		   IsA(node, Aggref) || IsA(node, GroupingFunc) ||
+		   IsA(node, WindowFunc);
+}
+
+/* For an input that may be a time which another level has read. */
+static void
+trace_time(const ReadingSearch *search, Node *input)
+{
+	ListCell *cell;
+
+	foreach (cell, sources_of(source_beside(search->level, input)))
+	{
+		Source	 *source = lfirst(cell);
+		FuncExpr *call = as_time_call(source->expression);
+
+		if (call != NULL &&
+			add_reading(search, input,
+						source_beside(*source, linitial(call->args)),
+						lsecond(function_arguments(call))))
+			return;
+	}
+}
+
+static bool search_node(Node *node, void *context);
+
+/* For "left <operator> right", where either side may be a time. */
+static void
+search_operands(ReadingSearch search, Node *left, Oid operator_id, Node *right)
+{
+	search.place.strategy =
+		get_op_opfamily_strategy(operator_id, btree_family_of(TIMESTAMPTZOID));
+	search_node(left, &search);
+	if (search.place.strategy != InvalidStrategy)
+		search.place.strategy = BTCommuteStrategyNumber(search.place.strategy);
+	search_node(right, &search);
+}
+
+static bool
+search_node(Node *node, void *context)
+{
+	ReadingSearch	search = *(ReadingSearch *) context;
+	OpExpr		   *pair = (OpExpr *) node;
+	RowCompareExpr *rows = (RowCompareExpr *) node;
+	FuncExpr	   *call;
+	ListCell	   *cell;
+
+	if (node == NULL)
+		return false;
+	if (readings_is_input(node))
+	{
+		if (exprType(node) == TIMESTAMPTZOID)
+			trace_time(&search, node);
+		if (IsA(node, AlternativeSubPlan))
+			node = linitial(((AlternativeSubPlan *) node)->subplans);
+		search.level = IsA(node, SubPlan) ?
+						   level_with_results(search.level, (SubPlan *) node) :
+						   search.level;
+		search.place = (Reading){.is_in_subplan = true};
+		return IsA(node, SubPlan) &&
+			   search_node(((SubPlan *) node)->testexpr, &search);
+	}
+	if ((call = as_time_call(node)) != NULL &&
+		add_reading(&search, linitial(call->args),
+					source_beside(search.level, linitial(call->args)),
+					lsecond(function_arguments(call))))
+		return false;
+
+	/* The shard and the sequence of a decode have nothing to do with time. */
+	if (IsA(node, FieldSelect) &&
+		as_time_call((Node *) ((FieldSelect *) node)->arg) != NULL)
+		return false;
+
+	/* A comparison counts as plain only if nothing is computed on its way. */
+	if (search.place.strategy != InvalidStrategy)
+		search.place.is_positive = false;
+	foreach (cell, bounded_ids_in(source_beside(search.level, node)))
+	{
+		BoundedId *bounded = lfirst(cell);
+
+		search.place.strategy = bounded->strategy;
+		add_reading(&search, bounded->id,
+					source_beside(search.level, bounded->id), bounded->layout);
+	}
+	search.place.strategy = InvalidStrategy;
+
+	if (IsA(pair, OpExpr) && list_length(pair->args) == 2 &&
+		search.place.is_positive)
+		search_operands(search, linitial(pair->args), pair->opno,
+						lsecond(pair->args));
+	else if (IsA(node, NullTest) && search.place.is_positive)
+	{
+		/* Like a lower limit, this gives the same answer at any later time. */
+		search.place.strategy = BTGreaterStrategyNumber;
+		search_node((Node *) ((NullTest *) node)->arg, &search);
+	}
+	else if (IsA(rows, RowCompareExpr))
+	{
+		search_operands(search, linitial(rows->largs),
+						linitial_oid(rows->opnos), linitial(rows->rargs));
+		search.place.is_positive = false;
+		search_node((Node *) list_concat(list_copy_tail(rows->largs, 1),
+										 list_copy_tail(rows->rargs, 1)),
+					&search);
+	}
+	else
+	{
+		search.place.is_positive &=
+			is_andclause(node) || is_orclause(node) || IsA(node, List);
+		expression_tree_walker(node, search_node, &search);
+	}
+	return false;
+}
+
+/* Returns the Readings.  It does not look into aggregates or subqueries. */
+List *
+readings_in(Source expression)
+{
+	List *found = NIL;
+
+	search_node(expression.expression,
+				&(ReadingSearch){expression, {.is_positive = true}, &found});
+	return found;
+}
+
+/* Is it nothing but a time, so that another level can trace it? */
+bool
+readings_is_bare_time(Source expression)
+{
+	return exprType(expression.expression) == TIMESTAMPTZOID &&
+		   (as_time_call(expression.expression) != NULL ||
+			readings_is_input(expression.expression));
+}
+
+static bool
+is_first_dated_id(Node *node, void *context)
+{
+	Const *constant = (Const *) node;
+
+	if (node == NULL || !IsA(node, Const))
+		return expression_tree_walker(node, is_first_dated_id, NULL);
+	return constant->consttype == INT8OID && !constant->constisnull &&
+		   (DatumGetInt64(constant->constvalue) == FIRST_DATED_ID ||
+			DatumGetInt64(constant->constvalue) == FIRST_DATED_ID - 1);
+}
+
+/* Whoever writes this very number has decided about the undated rows. */
+bool
+readings_mention_first_dated_id(Node *node)
+{
+	return is_first_dated_id(node, NULL);
+}

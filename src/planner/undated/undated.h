@@ -1,0 +1,21 @@
+/*
+ * undated.h
+ *	  Putting the checks of undated numbers into a plan.  See the README.
+ */
+#ifndef SNOWFLAKE_UNDATED_H
+#define SNOWFLAKE_UNDATED_H
+
+#include "nodes/pathnodes.h"
+
+/* placement.c */
+extern void undated_begin_level(PlannerInfo *root);
+extern void undated_check_scan(PlannerInfo *root, RelOptInfo *rel,
+							   List *conditions);
+extern void undated_check_join(PlannerInfo *root, RelOptInfo *join,
+							   RelOptInfo *outer, List *conditions);
+
+/* outputs.c */
+extern void undated_check_outputs(PlannerInfo *root);
+extern void undated_check_conflict(PlannerInfo *root);
+
+#endif /* SNOWFLAKE_UNDATED_H */
