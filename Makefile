@@ -22,7 +22,8 @@ LINKS = $(addprefix $(EXTENSION)_,planner ddl base62)
 NATIVE = script/native_prologue native/schema script/library common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
-	common/mint_locally common/minting_columns common/roles $(TOOLS) native/planner native/ddl script/native_epilogue
+	common/mint_locally common/minting_columns common/roles $(TOOLS) \
+	$(addprefix native/,planner citus_ddl ddl) script/native_epilogue
 PLAIN_START = script/plain_prologue plain/state common/arguments \
 	$(addprefix plain/,layout read between text_formats plans mint local_shard) \
 	common/mint_locally plain/defaults common/minting_columns common/roles plain/first_use plain/position

@@ -18,9 +18,18 @@ SELECT refusal('SELECT ' || call) FROM unnest(ARRAY[
 SELECT failure($$SELECT pg_temp.past('2019-01-01', 16)$$),
        failure($$SELECT snowflake_backdated_id('"Old rows"', 'nope', '2025-02-01', 15)$$);
 
--- A shard that any column mints on is not spare.
-CREATE TABLE live (id bigint DEFAULT next_snowflake_id(2));
-SELECT shard, failure(format($$SELECT pg_temp.past('2019-01-01', %s)$$, shard)) FROM unnest('{1, 14, 2}'::integer[]) shard;
+-- A shard that any column mints on in the same layout is not spare, even if it was a moment ago.
+SELECT failure($$SELECT pg_temp.past('2019-01-01', 2)$$);
+CREATE TABLE live (id bigint DEFAULT next_snowflake_id(2, 'js, epoch=2015-01-01'), other bigint DEFAULT next_snowflake_id(3));
+SELECT shard, failure(format($$SELECT pg_temp.past('2019-01-01', %s)$$, shard)) FROM unnest('{1, 14, 2, 3}'::integer[]) shard;
+
+-- A later call does not list the columns again.
+BEGIN;
+SET LOCAL track_functions = 'all';
+SELECT pg_temp.past('2019-01-01', 14) > 0;
+SELECT pg_stat_get_xact_function_calls('snowflake_catalog.columns_that_mint'::regproc) IS NULL,
+       pg_stat_get_xact_function_calls('snowflake_catalog.require_spare_shard'::regproc);
+ROLLBACK;
 DROP TABLE live;
 
 -- A role needs only to read the column, but must see every row.

@@ -30,7 +30,7 @@ SELECT cutover_id > :leading FROM snowflake_convert_column('leads', 'id', 7, 'pg
 CREATE TABLE counted (id bigint GENERATED ALWAYS AS IDENTITY (START 9000000000000000000));
 SELECT outcome($$'counted', 'id', 1, 'default'$$);
 
--- A preset is recommended only if it reads the IDs as recent.
+-- No preset is recommended, even if it would read the IDs as recent.
 CREATE TABLE old (id bigint);
 INSERT INTO old VALUES (snowflake_encode(now() - interval '1 hour', 1, 0, 'discord'));
 SELECT outcome($$'old', 'id', 1, 'js'$$);

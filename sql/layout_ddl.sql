@@ -40,13 +40,29 @@ ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5, 'js');
 INSERT INTO young VALUES (42);
 ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5, 'epoch=2024-02-02');
 
--- After that it may not, however old the IDs are, and whether or not the default was dropped first.
+-- After that it may not, however old the IDs are.
 INSERT INTO young VALUES (snowflake_encode('2025-01-01', 5, 0, 'epoch=2024-02-02'));
 ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5);
 DO $$BEGIN ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(5, 'classic'); END$$;
 ALTER TABLE young ALTER id SET DEFAULT next_snowflake_id(6, 'epoch=2024-02-02');
-ALTER TABLE small ALTER id DROP DEFAULT;
-ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(5);
+
+-- Only the former default counts.  This dormant table's ID would read as a recent one of the default layout.
+CREATE TABLE dormant (id bigint DEFAULT next_snowflake_id(5, 'epoch=2015-01-01'));
+INSERT INTO dormant VALUES (snowflake_encode(now(), 5, 0));
+SELECT left(failure('ALTER TABLE dormant ALTER id SET DEFAULT next_snowflake_id(5)'), 5);
+ALTER TABLE dormant ALTER id DROP DEFAULT;
+ALTER TABLE dormant ALTER id SET DEFAULT next_snowflake_id(5, 'epoch=2015-01-01');
+
+-- It reads one ID to refuse, and no row to allow.
+INSERT INTO dormant SELECT id FROM dormant, generate_series(1, 1000);
+BEGIN;
+SELECT pg_stat_get_xact_tuples_returned('dormant'::regclass) AS before \gset
+ALTER TABLE dormant ALTER id SET DEFAULT next_snowflake_id(6, 'epoch=2015-01-01');
+SELECT left(failure('ALTER TABLE dormant ALTER id SET DEFAULT next_snowflake_id(5)'), 5);
+ALTER TABLE dormant ALTER id DROP DEFAULT;
+ALTER TABLE dormant ALTER id SET DEFAULT next_snowflake_id(5);
+SELECT pg_stat_get_xact_tuples_returned('dormant'::regclass) - :before;
+ROLLBACK;
 
 -- What a dump brings is let in, holds up no other DDL and no insert, and can be put right.
 SET check_function_bodies = off;
@@ -55,9 +71,13 @@ CREATE TABLE old (id bigint DEFAULT next_snowflake_id(5, 'js'), n integer, made 
     PARTITION BY RANGE (id);
 CREATE INDEX ON old (snowflake_shard(id));
 RESET check_function_bodies;
+ALTER TABLE small ALTER id DROP DEFAULT;
 ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(5, 'js');
 SELECT count(*) FROM snowflake_create_partitions('old', '2025-06-01', '2025-06-02', '1 day');
 CREATE TABLE old_rest PARTITION OF old DEFAULT;
+CREATE TABLE copied (LIKE old INCLUDING ALL);
+CREATE TABLE extended (LIKE old INCLUDING ALL, half integer GENERATED ALWAYS AS (n / 2) STORED);
+SELECT left(failure('CREATE TABLE faulty (LIKE old INCLUDING ALL, shard integer GENERATED ALWAYS AS (snowflake_shard(id)) STORED)'), 5);
 ALTER TABLE old ALTER n SET DEFAULT 1 + 1, ADD twice integer GENERATED ALWAYS AS (n * 2) STORED;
 CREATE INDEX ON old ((n + 1));
 INSERT INTO old DEFAULT VALUES;
@@ -80,11 +100,18 @@ SELECT column_name, shard, layout FROM snowflake_columns() WHERE relation = 'wra
 TRUNCATE wrapped;
 CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5, 'js');
 
--- Where the function was another generator, its IDs show their layout.
+-- Where the function was another generator, nothing tells its layout.
 CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE plpgsql AS $$BEGIN RETURN public.next_snowflake_id(5, 'instagram'); END$$;
 INSERT INTO wrapped DEFAULT VALUES;
-CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5);
 CREATE OR REPLACE FUNCTION next_id() RETURNS bigint LANGUAGE sql RETURN next_snowflake_id(5, 'instagram');
+
+-- To replace a function that does not mint looks at no column.
+CREATE FUNCTION unrelated() RETURNS bigint LANGUAGE sql RETURN 1;
+BEGIN;
+SELECT pg_stat_get_xact_tuples_returned('pg_attribute'::regclass) AS before \gset
+CREATE OR REPLACE FUNCTION unrelated() RETURNS bigint LANGUAGE sql RETURN 2;
+SELECT pg_stat_get_xact_tuples_returned('pg_attribute'::regclass) - :before < 1000;
+ROLLBACK;
 
 -- The check runs as the table's owner, and fails no DDL of a role that is kept from the extension.
 CREATE ROLE regress_snowflake_user;

@@ -140,9 +140,9 @@ BEGIN
 
     -- The conversion judges by the sequences, since the tables are empty.
     PERFORM pg_temp.carry_sequences(old -> 'sequences');
-    minted_before := ARRAY(SELECT (relid, column_name)::text FROM snowflake_catalog.minting_columns());
+    minted_before := ARRAY(SELECT (relid, column_name)::text FROM snowflake_catalog.columns_that_mint());
     all_warnings := all_warnings || ARRAY(SELECT pg_temp.convert(old ->> 'local_shard'));
-    INSERT INTO snowflake_convert_online.keys SELECT relid, column_name FROM snowflake_catalog.minting_columns()
+    INSERT INTO snowflake_convert_online.keys SELECT relid, column_name FROM snowflake_catalog.columns_that_mint()
     WHERE (relid, column_name)::text <> ALL (minted_before);
     IF NOT FOUND AND minted_before = '{}' THEN
         RAISE undefined_object USING
@@ -213,7 +213,7 @@ BEGIN
     FOR key IN
         SELECT *, snowflake_catalog.highest_id(relid, m.column_name) AS highest
         FROM snowflake_convert_online.state, snowflake_convert_online.keys k
-        JOIN snowflake_catalog.minting_columns() m ON (relid, m.column_name) = (relation, k.column_name)
+        JOIN snowflake_catalog.columns_that_mint() m ON (relid, m.column_name) = (relation, k.column_name)
     LOOP
         IF NOT (key.has_layout OR snowflake_catalog.is_undated(key.highest, key.layout)
                 OR snowflake_catalog.is_recent(key.highest, key.layout)) THEN

@@ -16,15 +16,23 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
+#include "commands/tablecmds.h"
 #include "miscadmin.h"
+#include "parser/parse_utilcmd.h"
+#include "tcop/tcopprot.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
 #include "utils/syscache.h"
 
 #include "compat.h"
 #include "core/layout_text.h"
 #include "ddl/wrappers.h"
+
+/* These are as snowflake_catalog.check_ddl takes them. */
+#define PARTITION_KEY (-1)
+#define ALL_THAT_IS_NEW 0
 
 SQL_FUNCTION(snowflake_guard_ddl);
 
@@ -35,41 +43,51 @@ has_citus(void)
 		get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE));
 }
 
-/* Could this part of a CREATE TABLE or ALTER TABLE need a check? */
+/* A column that LIKE has copied is generated too, but has no such constraint.
+ */
 static bool
-needs_check(Node *part)
+is_written_as_generated(Node *column)
 {
 	ListCell *cell;
 
-	if (part == NULL)
-		return false;
-	if (IsA(part, TableLikeClause))
-		return ((TableLikeClause *) part)->options &
-			   CREATE_TABLE_LIKE_GENERATED;
-	if (IsA(part, PartitionSpec))
-		return needs_check((Node *) ((PartitionSpec *) part)->partParams);
-	if (IsA(part, PartitionElem))
-		return ((PartitionElem *) part)->expr != NULL;
-	if (IsA(part, Constraint))
-		return ((Constraint *) part)->contype == CONSTR_GENERATED;
-	if (IsA(part, ColumnDef))
-		return ((ColumnDef *) part)->generated ||
-			   needs_check((Node *) ((ColumnDef *) part)->constraints);
-	if (IsA(part, AlterTableCmd))
+	foreach (cell, IsA(column, ColumnDef) ?
+					   ((ColumnDef *) column)->constraints :
+					   NIL)
 	{
-		AlterTableCmd *command = (AlterTableCmd *) part;
-
-		if (command->subtype == AT_AddColumn)
-			return needs_check(command->def) || has_citus();
-		return (command->subtype == AT_ColumnDefault ||
-				is_set_expression(command)) &&
-			   command->def != NULL && !IsA(command->def, A_Const);
+		if (lfirst_node(Constraint, cell)->contype == CONSTR_GENERATED)
+			return true;
 	}
-	if (!IsA(part, List))
-		return false;
-	foreach (cell, (List *) part)
+	return false;
+}
+
+static bool
+may_change_reading(const AlterTableStmt *statement)
+{
+	ListCell *cell;
+
+	foreach (cell, statement->cmds)
 	{
-		if (needs_check(lfirst(cell)))
+		AlterTableCmd *command = lfirst(cell);
+
+		if (command->subtype == AT_AddColumn &&
+			(is_written_as_generated(command->def) || has_citus()))
+			return true;
+		if ((command->subtype == AT_ColumnDefault ||
+			 is_set_expression(command)) &&
+			command->def != NULL && !IsA(command->def, A_Const))
+			return true;
+	}
+	return false;
+}
+
+static bool
+has_expression_in_key(const PartitionSpec *key)
+{
+	ListCell *cell;
+
+	foreach (cell, key != NULL ? key->partParams : NIL)
+	{
+		if (lfirst_node(PartitionElem, cell)->expr != NULL)
 			return true;
 	}
 	return false;
@@ -89,81 +107,159 @@ has_expression(const IndexStmt *index)
 	return index->whereClause != NULL;
 }
 
-/* The table that is to be checked, or NULL. */
-static RangeVar *
-table_to_check(Node *statement)
-{
-	if (IsA(statement, IndexStmt) && has_expression((IndexStmt *) statement))
-		return ((IndexStmt *) statement)->relation;
-	if (IsA(statement, CreateStmt) &&
-		(needs_check((Node *) ((CreateStmt *) statement)->tableElts) ||
-		 needs_check((Node *) ((CreateStmt *) statement)->partspec)))
-		return ((CreateStmt *) statement)->relation;
-	if (IsA(statement, AlterTableStmt) &&
-		needs_check((Node *) ((AlterTableStmt *) statement)->cmds))
-		return ((AlterTableStmt *) statement)->relation;
-	return NULL;
-}
-
 /*
- * The checks plan queries on the table, which can run its owner's functions.
- * So they run as that owner, just as the building of an index does.  The last
- * two arguments are those of check_ddl.
+ * Calls a function of ddl.sql on a table.  The checks plan queries on the
+ * table, which can run its owner's functions.  So they run as that owner, just
+ * as the building of an index does.
  */
 static void
-check_as_owner(Oid trigger, Oid relid, AttrNumber changed, const char *former)
+call_as_owner(const char *name, int nargs, const Oid *types,
+			  const Datum *arguments)
 {
-	Oid types[] = {REGCLASSOID, INT2OID, TEXTOID};
 	Oid check = GetSysCacheOid3(
-		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("check_ddl"),
-		PointerGetDatum(buildoidvector(types, lengthof(types))),
-		ObjectIdGetDatum(get_func_namespace(trigger)));
-	HeapTuple table = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relid));
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+		PointerGetDatum(buildoidvector(types, nargs)),
+		ObjectIdGetDatum(get_namespace_oid("snowflake_catalog", true)));
+	HeapTuple table = SearchSysCacheCopy1(RELOID, arguments[0]);
 	int		  nesting;
 	Oid		  caller;
 	int		  context;
 
-	if (table == NULL)
+	if (table == NULL || !OidIsValid(check))
 		return;
 	nesting = NewGUCNestLevel();
 	GetUserIdAndSecContext(&caller, &context);
 	SetUserIdAndSecContext(((Form_pg_class) GETSTRUCT(table))->relowner,
 						   context | SECURITY_RESTRICTED_OPERATION);
-	OidFunctionCall3(check, ObjectIdGetDatum(relid), Int16GetDatum(changed),
-					 CStringGetTextDatum(former));
+	if (nargs == 2)
+		OidFunctionCall2(check, arguments[0], arguments[1]);
+	else
+		OidFunctionCall3(check, arguments[0], arguments[1], arguments[2]);
 	AtEOXact_GUC(false, nesting);
 	SetUserIdAndSecContext(caller, context);
 }
 
-/* The schema is that of an enclosing CREATE SCHEMA, or else InvalidOid. */
+/* The part is a column's number, PARTITION_KEY or ALL_THAT_IS_NEW. */
 static void
-check_statement(Oid trigger, Node *statement, Oid schema)
+check_table(Oid relid, AttrNumber part, const char *former_layout)
 {
-	RangeVar *table = table_to_check(statement);
+	call_as_owner("check_ddl", 3, (Oid[]){REGCLASSOID, INT2OID, TEXTOID},
+				  (Datum[]){ObjectIdGetDatum(relid), Int16GetDatum(part),
+							CStringGetTextDatum(former_layout)});
+}
 
-	if (table == NULL)
+/* The schema is that of an enclosing CREATE SCHEMA, or else InvalidOid. */
+static Oid
+find_table(const RangeVar *table, Oid schema)
+{
+	return OidIsValid(schema) ? get_relname_relid(table->relname, schema) :
+								RangeVarGetRelid(table, NoLock, true);
+}
+
+/* What the new table copies from another is not checked again. */
+static void
+check_new_table(const CreateStmt *statement, Oid schema)
+{
+	List	 *columns = NIL;
+	bool	  has_computed_key = has_expression_in_key(statement->partspec);
+	Oid		  relid;
+	ListCell *cell;
+
+	foreach (cell, statement->tableElts)
+	{
+		if (is_written_as_generated(lfirst(cell)))
+			columns = lappend(columns, lfirst(cell));
+	}
+	if (columns == NIL && !has_computed_key)
 		return;
 
 	/* A role may make a table in a schema where it may look nothing up. */
-	if (!OidIsValid(schema) && IsA(statement, CreateStmt))
-		schema = RangeVarGetCreationNamespace(table);
-	check_as_owner(trigger,
-				   OidIsValid(schema) ?
-					   get_relname_relid(table->relname, schema) :
-					   RangeVarGetRelid(table, NoLock, true),
-				   InvalidAttrNumber, "");
+	relid = find_table(statement->relation,
+					   OidIsValid(schema) ?
+						   schema :
+						   RangeVarGetCreationNamespace(statement->relation));
+	if (has_computed_key)
+		check_table(relid, PARTITION_KEY, "");
+	foreach (cell, columns)
+		check_table(relid,
+					get_attnum(relid, lfirst_node(ColumnDef, cell)->colname),
+					"");
 }
 
 static void
-check_command(Oid trigger, Node *statement)
+check_statement(Node *statement, Oid schema)
+{
+	if (IsA(statement, CreateStmt))
+		check_new_table((CreateStmt *) statement, schema);
+	else if (IsA(statement, IndexStmt) &&
+			 has_expression((IndexStmt *) statement))
+		check_table(find_table(((IndexStmt *) statement)->relation, schema),
+					ALL_THAT_IS_NEW, "");
+	else if (IsA(statement, AlterTableStmt) &&
+			 may_change_reading((AlterTableStmt *) statement))
+		check_table(
+			find_table(((AlterTableStmt *) statement)->relation, schema),
+			ALL_THAT_IS_NEW, "");
+}
+
+/*
+ * A concurrent build commits as it goes, so a refusal at its end would leave
+ * the index behind.  We do the command's own first steps to check it
+ * beforehand.
+ */
+static void
+check_concurrent_index(IndexStmt *statement)
+{
+	Oid relid =
+		RangeVarGetRelidExtended(statement->relation, ShareUpdateExclusiveLock,
+								 0, RangeVarCallbackOwnsRelation, NULL);
+	List	 *expressions;
+	ListCell *cell;
+	int		  nesting;
+
+	if (statement->idxname != NULL &&
+		OidIsValid(
+			get_relname_relid(statement->idxname, get_rel_namespace(relid))))
+		return;
+	statement =
+		transformIndexStmt(relid, copyObject(statement), debug_query_string);
+	expressions = statement->whereClause != NULL ?
+					  list_make1(statement->whereClause) :
+					  NIL;
+	foreach (cell, statement->indexParams)
+	{
+		if (lfirst_node(IndexElem, cell)->expr != NULL)
+			expressions =
+				lappend(expressions, lfirst_node(IndexElem, cell)->expr);
+	}
+
+	/* The check at the end gives any warning.  Names must come out qualified.
+	 */
+	nesting = NewGUCNestLevel();
+	set_config_option("client_min_messages", "error", PGC_USERSET,
+					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET,
+					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+	call_as_owner(
+		"check_reader", 2, (Oid[]){REGCLASSOID, TEXTOID},
+		(Datum[]){ObjectIdGetDatum(relid),
+				  CStringGetTextDatum(deparse_expression(
+					  (Node *) expressions,
+					  deparse_context_for(get_rel_name(relid), relid), false,
+					  false))});
+	AtEOXact_GUC(false, nesting);
+}
+
+static void
+check_command(Node *statement)
 {
 	CreateSchemaStmt *schema = (CreateSchemaStmt *) statement;
 	ListCell		 *cell;
 
-	check_statement(trigger, statement, InvalidOid);
+	check_statement(statement, InvalidOid);
 	foreach (cell, IsA(schema, CreateSchemaStmt) ? schema->schemaElts : NIL)
 		check_statement(
-			trigger, lfirst(cell),
+			lfirst(cell),
 			get_namespace_oid(schema->schemaname != NULL ?
 								  schema->schemaname :
 								  get_rolespec_name(schema->authrole),
@@ -172,10 +268,8 @@ check_command(Oid trigger, Node *statement)
 	{
 		MintingColumn *column = lfirst(cell);
 
-		check_as_owner(trigger, column->relid, column->number,
-					   column->minting.knows_layout ?
-						   LAYOUT_TEXT(&column->minting.layout) :
-						   "");
+		check_table(column->relid, column->number,
+					LAYOUT_TEXT(&column->minting.layout));
 	}
 }
 
@@ -190,9 +284,12 @@ snowflake_guard_ddl(PG_FUNCTION_ARGS)
 	/* A dump must restore, and pg_dump turns that setting off. */
 	if (!check_function_bodies)
 		PG_RETURN_NULL();
-	if (strcmp(event->event, "ddl_command_start") == 0)
+	if (strcmp(event->event, "ddl_command_end") == 0)
+		check_command(event->parsetree);
+	else if (!IsA(event->parsetree, IndexStmt))
 		wrappers_before(event->parsetree);
-	else
-		check_command(fcinfo->flinfo->fn_oid, event->parsetree);
+	else if (((IndexStmt *) event->parsetree)->concurrent &&
+			 has_expression((IndexStmt *) event->parsetree))
+		check_concurrent_index((IndexStmt *) event->parsetree);
 	PG_RETURN_NULL();
 }

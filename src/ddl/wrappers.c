@@ -2,83 +2,219 @@
  * wrappers.c
  *	  Noticing that a command has changed what a default mints from afar.
  *
- * To replace a function, or a domain's default, can change the layout of any
- * column.  The catalog does not record every caller of a function, so we
- * compare all the minting columns before and after the command.
+ * To replace a function, or a domain's default, can change the layout of the
+ * columns that use it.  So we find those columns before the command, and
+ *compare what they mint afterwards.
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/table.h"
+#include "access/transam.h"
+#include "catalog/indexing.h"
+#include "catalog/pg_attrdef.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "commands/defrem.h"
+#include "miscadmin.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_type.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
-#include "utils/hsearch.h"
+#include "utils/fmgroids.h"
+#include "utils/formatting.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "ddl/wrappers.h"
 
-/* The MintingColumns before the command, or NULL if it can change none. */
-static HTAB *former;
-
-/* We cannot tell what a function in another language mints. */
-static bool
-is_in_sql(const CreateFunctionStmt *function)
+typedef struct UserSearch
 {
-	ListCell *cell;
+	List *functions; /* the OIDs of those that were followed already */
+	List *columns;	 /* MintingColumns */
+} UserSearch;
 
-	foreach (cell, function->options)
+/* The columns that the running command may change, with what they minted. */
+static List			*former;
+static MemoryContext former_context;
+
+static void follow_users(UserSearch *search, Oid catalog, Oid object);
+
+static void
+add_column(UserSearch *search, Oid relid, AttrNumber number)
+{
+	MintingColumn column = {relid, number, column_minting(relid, number)};
+
+	if (column.minting.knows_layout)
+		search->columns =
+			lappend(search->columns,
+					memcpy(palloc(sizeof(column)), &column, sizeof(column)));
+}
+
+static void
+add_column_of_default(UserSearch *search, Oid default_id)
+{
+	Relation	defaults = table_open(AttrDefaultRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, Anum_pg_attrdef_oid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(default_id));
+	scan = systable_beginscan(defaults, AttrDefaultOidIndexId, true, NULL, 1,
+							  &key);
+	tuple = systable_getnext(scan);
+	if (tuple != NULL)
+		add_column(search, ((Form_pg_attrdef) GETSTRUCT(tuple))->adrelid,
+				   ((Form_pg_attrdef) GETSTRUCT(tuple))->adnum);
+	systable_endscan(scan);
+	table_close(defaults, AccessShareLock);
+}
+
+/* Only a function that mints or gives a layout can decide a column's layout.
+ */
+static bool
+is_wrapper(Form_pg_proc function)
+{
+	return function->prolang == SQLlanguageId &&
+		   (strstr(format_type_be(getBaseType(function->prorettype)),
+				   "snowflake_layout") != NULL ||
+			default_minting((Node *) makeFuncExpr(
+								function->oid, function->prorettype, NIL,
+								InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL))
+				.mints);
+}
+
+/*
+ * PostgreSQL records no dependency for a body that is a string.  So for a
+ * wrapper, we look for its name in the bodies of users' SQL functions.
+ */
+static void
+follow_mentions(UserSearch *search, const char *name)
+{
+	Relation	functions = table_open(ProcedureRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	name = asc_tolower(name, strlen(name));
+	ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
+				ObjectIdGetDatum(FirstNormalObjectId));
+	scan = systable_beginscan(functions, ProcedureOidIndexId, true, NULL, 1,
+							  &key);
+	while ((tuple = systable_getnext(scan)) != NULL)
 	{
-		if (strcmp(lfirst_node(DefElem, cell)->defname, "language") == 0)
-			return strcmp(defGetString(lfirst(cell)), "sql") == 0;
+		Form_pg_proc function = (Form_pg_proc) GETSTRUCT(tuple);
+		bool		 isnull;
+		char		*source;
+
+		if (function->prolang != SQLlanguageId)
+			continue;
+		source = TextDatumGetCString(heap_getattr(
+			tuple, Anum_pg_proc_prosrc, RelationGetDescr(functions), &isnull));
+		if (strstr(asc_tolower(source, strlen(source)), name) != NULL)
+			follow_users(search, ProcedureRelationId, function->oid);
 	}
+	systable_endscan(scan);
+	table_close(functions, AccessShareLock);
+}
+
+/* Says whether the function is a wrapper that we have not followed yet. */
+static bool
+enter_function(UserSearch *search, Oid function)
+{
+	HeapTuple tuple = SearchSysCacheCopy1(PROCOID, ObjectIdGetDatum(function));
+
+	if (tuple == NULL || list_member_oid(search->functions, function) ||
+		!is_wrapper((Form_pg_proc) GETSTRUCT(tuple)))
+		return false;
+	search->functions = lappend_oid(search->functions, function);
+	follow_mentions(search,
+					NameStr(((Form_pg_proc) GETSTRUCT(tuple))->proname));
 	return true;
 }
 
-/* Does any function of this name return an ID or a layout? */
-static bool
-may_be_wrapper(const char *name)
+/* Finds the columns whose defaults use a function or a domain, at any remove.
+ */
+static void
+follow_users(UserSearch *search, Oid catalog, Oid object)
+{
+	Relation	dependencies;
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	check_stack_depth();
+	if (catalog == ProcedureRelationId && !enter_function(search, object))
+		return;
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(catalog));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(object));
+	dependencies = table_open(DependRelationId, AccessShareLock);
+	scan = systable_beginscan(dependencies, DependReferenceIndexId, true, NULL,
+							  lengthof(keys), keys);
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_depend user = (Form_pg_depend) GETSTRUCT(tuple);
+
+		if (user->classid == AttrDefaultRelationId)
+			add_column_of_default(search, user->objid);
+		else if (user->classid == RelationRelationId && user->objsubid > 0)
+			add_column(search, user->objid, (AttrNumber) user->objsubid);
+		else if (user->classid == TypeRelationId ||
+				 (user->classid == ProcedureRelationId &&
+				  catalog == ProcedureRelationId))
+			follow_users(search, user->classid, user->objid);
+	}
+	systable_endscan(scan);
+	table_close(dependencies, AccessShareLock);
+}
+
+/* The command may replace any function of its name, so we follow them all. */
+static void
+follow_namesakes(UserSearch *search, const char *name)
 {
 	CatCList *functions =
 		SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
-	bool found = false;
 
-	for (int i = 0; i < functions->n_members && !found; i++)
-	{
-		Form_pg_proc function =
-			(Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple);
-		Oid type = getBaseType(function->prorettype);
-
-		found = type == INT8OID ||
-				strstr(format_type_be(type), "snowflake_layout") != NULL;
-	}
+	for (int i = 0; i < functions->n_members; i++)
+		follow_users(
+			search, ProcedureRelationId,
+			((Form_pg_proc) GETSTRUCT(&functions->members[i]->tuple))->oid);
 	ReleaseSysCacheList(functions);
-	return found;
 }
 
 void
 wrappers_before(Node *statement)
 {
 	CreateFunctionStmt *function = (CreateFunctionStmt *) statement;
-	ListCell		   *cell;
+	AlterDomainStmt	   *domain = (AlterDomainStmt *) statement;
+	UserSearch			search = {NIL};
+	MemoryContext		caller;
+	Oid					type;
 
-	hash_destroy(former);
-	former = NULL;
-	if (IsA(function, CreateFunctionStmt) &&
-		!(function->replace && is_in_sql(function) &&
-		  may_be_wrapper(strVal(llast(function->funcname)))))
-		return;
+	former = NIL;
+	if (former_context == NULL)
+		former_context = AllocSetContextCreate(TopMemoryContext,
+											   "snowflake_id former defaults",
+											   ALLOCSET_SMALL_SIZES);
+	MemoryContextReset(former_context);
 
-	former =
-		hash_create("snowflake_id former defaults", 16,
-					&(HASHCTL){.keysize = sizeof(Oid) + sizeof(AttrNumber),
-							   .entrysize = sizeof(MintingColumn)},
-					HASH_ELEM | HASH_BLOBS);
-	foreach (cell, minting_columns())
-		memcpy(hash_search(former, lfirst(cell), HASH_ENTER, NULL),
-			   lfirst(cell), sizeof(MintingColumn));
+	caller = MemoryContextSwitchTo(former_context);
+	if (IsA(function, CreateFunctionStmt) && function->replace)
+		follow_namesakes(&search, strVal(llast(function->funcname)));
+	else if (IsA(domain, AlterDomainStmt) && domain->def != NULL &&
+			 OidIsValid(
+				 type = LookupTypeNameOid(
+					 NULL, makeTypeNameFromNameList(domain->typeName), true)))
+		follow_users(&search, TypeRelationId, type);
+	MemoryContextSwitchTo(caller);
+	former = search.columns;
 }
 
 /* The columns that have a new layout, each with what it minted before. */
@@ -88,21 +224,18 @@ wrappers_after(Node *statement)
 	List	 *changed = NIL;
 	ListCell *cell;
 
-	if (former == NULL || !(IsA(statement, CreateFunctionStmt) ||
-							IsA(statement, AlterDomainStmt)))
+	if (!IsA(statement, CreateFunctionStmt) &&
+		!IsA(statement, AlterDomainStmt))
 		return NIL;
-	foreach (cell, minting_columns())
+	foreach (cell, former)
 	{
 		MintingColumn *column = lfirst(cell);
-		MintingColumn *before = hash_search(former, column, HASH_FIND, NULL);
-		Minting		   now = column->minting;
-		Minting		   was = before != NULL ? before->minting : (Minting){0};
+		Minting		   now = column_minting(column->relid, column->number);
 
-		column->minting = was;
 		if (now.knows_layout &&
-			(!was.knows_layout ||
-			 layout_pack(&was.layout) != layout_pack(&now.layout)))
-			changed = lappend(changed, column);
+			layout_pack(&now.layout) != layout_pack(&column->minting.layout))
+			changed = lappend(changed, memcpy(palloc(sizeof(MintingColumn)),
+											  column, sizeof(MintingColumn)));
 	}
 	return changed;
 }

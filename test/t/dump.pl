@@ -60,6 +60,29 @@ for my $server ($target, $source)
 $source->session('postgres', 'user=app')->sql('CREATE DATABASE copy TEMPLATE app');
 continues_above($source, 'copy', 'a template copy');
 
+subtest 'a role that may install the extension, but does not own the database' => sub {
+	for my $database (qw(lent restored))
+	{
+		$source->sql($_) for "CREATE DATABASE $database", "GRANT CREATE ON DATABASE $database TO app";
+	}
+	my $session = $source->session('lent', 'user=app');
+	my @minted = $session->sql('CREATE SCHEMA app; CREATE EXTENSION snowflake_id SCHEMA app; SELECT next_snowflake_id(1)');
+
+	$source->command_ok([ qw(pg_dump -U app -Fc -f), $archive, 'lent' ], 'dumps');
+	$source->command_ok([ qw(pg_restore -e -U app -d restored), $archive ], 'and restores');
+	$source->restart;
+	$source->rewind_clock_to($minted[0], -0.1);
+	are_increasing([ @minted, $source->session('restored', 'user=app')->mint(1) ], 'with its mark');
+	$source->shift_clock(0);
+};
+
+subtest 'the superuser who installed it retires' => sub {
+	$source->sql($_) for 'CREATE ROLE founder LOGIN SUPERUSER', 'CREATE DATABASE founded';
+	$source->session('founded', 'user=founder')->sql('CREATE EXTENSION snowflake_id');
+	is($source->attempt('REASSIGN OWNED BY founder TO app; SELECT next_snowflake_id(1)', 'founded'), 'ok',
+		'and hands over what it owns');
+};
+
 subtest 'a partial dump, which has no mark' => sub {
 	$source->command_ok([ qw(pg_dump -t posts -d app -O -f), "$archive.sql" ], 'dump');
 	$target->restart;

@@ -93,6 +93,9 @@ subtest 'a parallel plan' => sub {
 subtest 'an index that is built concurrently' => sub {
 	is($server->attempt('CREATE INDEX CONCURRENTLY ON small (snowflake_timestamp(id))'),
 		'22023', 'is refused');
+	is($server->sql("SELECT count(*) FROM pg_index WHERE indrelid = 'small'::regclass"), 1, 'and leaves nothing behind');
+	is($server->attempt('CREATE INDEX CONCURRENTLY IF NOT EXISTS small_pkey ON small (snowflake_timestamp(id))'),
+		'ok', 'but not if it is skipped');
 	is($server->attempt("CREATE INDEX CONCURRENTLY ON small (snowflake_timestamp(id, 'js'))"),
 		'ok', 'unless it is right');
 };

@@ -12,7 +12,7 @@ my $server = Server->create('main', bare => 1, conf => 'client_min_messages = er
 my $plain_edition = slurp_file('snowflake_id_plain.sql');
 my ($database, $admin, $tenant);
 
-$server->sql('CREATE ROLE tenant LOGIN; CREATE ROLE other LOGIN');
+$server->sql('CREATE ROLE tenant LOGIN; CREATE ROLE other LOGIN; CREATE ROLE jobs LOGIN IN ROLE other');
 
 # The log keeps what a rollback would take back.  Since "who" is immutable, the planner calls it too.
 my $WITNESS = <<'SQL';
@@ -222,11 +222,8 @@ SQL
 		'an inherited index');
 
 	$admin->sql('CREATE MATERIALIZED VIEW report AS TABLE reports.listed');
-	runs_as(sprintf($convert, 'reports'),
-		'2BP01 tenant', "the caller's materialized view of another's view");
-	$admin->sql(
-		'DROP MATERIALIZED VIEW report; CREATE MATERIALIZED VIEW report AS TABLE reports.sales');
-	return runs_as(sprintf($convert, 'reports'), 'ok tenant', 'but not one of a bare table');
+	return is($admin->attempt(sprintf $convert, 'reports'), 'ok',
+		"the caller's materialized view of another's view is refreshed, as the caller would");
 }
 
 # To check the foreign key, the owner of one table would have to read the other's.
@@ -240,11 +237,48 @@ ALTER TABLE theirs OWNER TO other;
 ALTER TABLE tenant.links OWNER TO tenant;
 SQL
 	my $convert = q{SELECT snowflake_convert_column('theirs', 'id', 5, widen => true)};
-	runs_as($convert, '42501 tenant', 'are refused where one would run the code of the other');
-	$admin->sql('ALTER TABLE theirs OWNER TO CURRENT_USER');
-	runs_as($convert, '42501 tenant', "as they are if one is the caller's");
-	$admin->sql('DROP INDEX tenant.risky; ALTER TABLE theirs OWNER TO other');
-	return runs_as($convert, 'ok tenant', 'and convert where not');
+	return runs_as($convert, 'ok tenant', 'each is changed as its owner would change it');
+}
+
+# Each job runs as the table's owner, as a superuser, and as a role that is a member of the owner.
+sub partition_jobs
+{
+	my $day = 0;
+
+	$admin->sql('CREATE SCHEMA shop AUTHORIZATION other; GRANT USAGE ON SCHEMA shop TO PUBLIC');
+	$tenant->sql(<<'SQL');
+CREATE TABLE tenant.users (id integer PRIMARY KEY);
+CREATE INDEX ON tenant.users (tenant.who(id));
+GRANT ALL ON tenant.users TO other;
+SQL
+	my $owner = $server->session($database, 'user=other');
+	$owner->sql(<<'SQL');
+CREATE TABLE shop.events (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), who integer REFERENCES tenant.users)
+	PARTITION BY RANGE (id);
+CREATE FUNCTION shop.who() RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT tenant.who(1)::integer';
+CREATE INDEX ON shop.events ((who + shop.who()));
+CREATE TABLE shop.rest PARTITION OF shop.events DEFAULT;
+GRANT REFERENCES ON shop.events TO tenant;
+SQL
+	$tenant->sql(
+		'CREATE TABLE tenant.seen (event bigint REFERENCES shop.events); CREATE INDEX ON tenant.seen (tenant.who(event)); GRANT SELECT ON tenant.seen TO other');
+	$admin->sql("REVOKE TEMPORARY ON DATABASE $database FROM PUBLIC");
+
+	for my $role (qw(other jobs), $admin->sql('SELECT current_user'))
+	{
+		for my $level ('READ COMMITTED', 'REPEATABLE READ')
+		{
+			my $start = "timestamptz '2025-06-01' + interval '" . $day++ . " days'";
+			runs_as(
+				"BEGIN ISOLATION LEVEL $level; SET LOCAL ROLE $role;
+				 SELECT snowflake_create_partitions('shop.events', $start, $start + '1 day', '1 day'); COMMIT",
+				'ok other', "$role makes a partition at $level");
+		}
+		my $session = $server->session($database, "user=$role");
+		is(scalar(() = $session->sql("SELECT snowflake_drop_partitions('shop.events', '2025-07-01')")), 2, 'and drops them');
+	}
+	is($admin->sql("SELECT count(*) FROM pg_class WHERE relname ~ 'snowflake_fence'"), 0, 'no fence is left');
+	return;
 }
 
 for my $edition ([ c => 'CREATE EXTENSION snowflake_id' ], [ plain => $plain_edition ])
@@ -258,6 +292,7 @@ for my $edition ([ c => 'CREATE EXTENSION snowflake_id' ], [ plain => $plain_edi
 	subtest "$name: code that tries to outlast its fence" => \&leftovers;
 	subtest "$name: detours" => \&detours;
 	subtest "$name: the tables of two other owners" => \&two_owners;
+	subtest "$name: partition jobs beside another role's code" => \&partition_jobs;
 }
 
 subtest 'the first ID, which looks at every minting column' => sub {

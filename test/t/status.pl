@@ -197,14 +197,14 @@ subtest 'a shard that a default cannot use' => sub {
 		'is reported if it is too high');
 	$unfit->sql("SELECT snowflake_grant_shards('a', 0, 3, now())");
 	is($unfit->sql($reports), 't||', 'until it fits');
+	is( $unfit->attempt("SELECT snowflake_backdated_id('posts', 'id', now(), $_, 'js')"),
+		$_ < 4 ? '22023' : 'ok',
+		"backdating on shard $_") for 0 .. 4;
 	$unfit->sql("ALTER TABLE posts ALTER id SET DEFAULT next_snowflake_id(5, 'js')");
 	like(
 		$unfit->sql($reports),
 		qr/^f[|](shard 5 is not granted to owner "a").*[|]\1$/,
 		'and if it is not granted');
-	is( $unfit->attempt("SELECT snowflake_backdated_id('posts', 'id', now(), $_, 'js')"),
-		$_ < 4 ? '22023' : 'ok',
-		"backdating on shard $_") for 0 .. 4;
 };
 
 done_testing();

@@ -26,6 +26,10 @@ my $plain = slurp_file('snowflake_id_plain.sql');
 $old->sql('CREATE DATABASE plain');
 $old->sql($plain, 'plain');
 
+$old->sql($_) for 'CREATE ROLE founder LOGIN SUPERUSER', 'CREATE DATABASE founded';
+$old->session('founded', 'user=founder')->sql('CREATE EXTENSION snowflake_id');
+$old->sql('ALTER ROLE founder NOSUPERUSER');
+
 my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 1000) RETURNING id';
 my @ids = ($old->sql($insert), $old->mint(1, 1000));
 $_->stop for $old, $new;

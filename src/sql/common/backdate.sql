@@ -56,32 +56,42 @@ CREATE FUNCTION snowflake_catalog.count_backdated(target snowflake_catalog.writa
 $$;
 COMMENT ON FUNCTION snowflake_catalog.count_backdated IS 'the next sequence number of a past millisecond and shard';
 
--- An ID that such a shard once minted may be in any table, or in none.  Finding the columns is slow, so a statement
--- does it once for each shard.
-CREATE FUNCTION snowflake_catalog.require_spare(shard integer) RETURNS void
+-- An ID that such a shard once minted may be in any table, or in none.
+--
+-- To list the columns takes long where there are many, so a connection remembers that a shard was spare.  It looks
+-- again once any default has been set, which takes a new OID.  A column that begins to mint in some other way, as
+-- through a replaced function, has only IDs from after we looked.  So the answer holds for any time before that.
+CREATE FUNCTION snowflake_catalog.require_spare_shard(
+    shard integer, layout @extschema@.snowflake_layout, generated_at timestamptz) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    statement CONSTANT text := extract(epoch FROM statement_timestamp()) || ',';
-    checked text := current_setting('snowflake_id_backdating.spare_shards', true);
+    is_local CONSTANT boolean := snowflake_catalog.local_shards() @> shard::bigint;
+    defaults CONSTANT text := concat('newest default ', (SELECT max(oid) FROM pg_attrdef));
+    question CONSTANT text := concat_ws(' ', shard, layout, is_local);
+    answers jsonb := nullif(current_setting('snowflake_id_backdating.spare_shards', true), '');
     use text;
 BEGIN
-    checked := CASE WHEN starts_with(checked, statement) THEN checked ELSE statement END;
-    IF strpos(checked, format(',%s,', shard)) > 0 THEN
+    IF extract(epoch FROM generated_at) < (answers -> defaults ->> question)::numeric THEN
         RETURN;
     END IF;
-    use := CASE WHEN snowflake_catalog.local_shards() @> shard::bigint THEN 'this database mints on it' ELSE (
+    use := CASE WHEN is_local AND layout OPERATOR(@extschema@.=) 'default' THEN 'this database mints on it' ELSE (
         SELECT format('column "%s" of table %s mints on it', column_name, relid)
-        FROM snowflake_catalog.minting_columns() m WHERE m.shard = require_spare.shard LIMIT 1) END;
+        FROM snowflake_catalog.columns_that_mint() m
+        WHERE (m.shard = require_spare_shard.shard OR is_local AND m.shard = snowflake_catalog.whichever_is_local())
+          AND (m.layout OPERATOR(@extschema@.=) require_spare_shard.layout) IS NOT FALSE
+        ORDER BY relid LIMIT 1) END;
     IF use IS NOT NULL THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('shard %s is not spare: %s', shard, use),
             DETAIL = 'An ID that was minted at that time could come again.',
-            HINT = 'Use a shard that nothing has minted on.';
+            HINT = 'Use a shard that nothing has minted on in this layout.';
     END IF;
-    PERFORM set_config('snowflake_id_backdating.spare_shards', checked || shard || ',', true);
+    answers := coalesce(answers -> defaults, '{}')
+        || jsonb_build_object(question, extract(epoch FROM clock_timestamp()));
+    PERFORM set_config('snowflake_id_backdating.spare_shards', jsonb_build_object(defaults, answers)::text, false);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.require_spare IS 'refuses a shard that this database mints on';
+COMMENT ON FUNCTION snowflake_catalog.require_spare_shard IS 'refuses a shard that this database mints on in a layout';
 
 CREATE FUNCTION snowflake_catalog.find_backdated_id(
     relation regclass, column_name name, generated_at timestamptz, shard integer, layout @extschema@.snowflake_layout)
@@ -111,7 +121,7 @@ BEGIN
     IF NOT has_any_column_privilege(target, 'INSERT, UPDATE') OR target::oid < 16384 THEN
         RAISE insufficient_privilege USING MESSAGE = format('permission denied to write to table %s', target);
     END IF;
-    PERFORM snowflake_catalog.require_spare(shard);
+    PERFORM snowflake_catalog.require_spare_shard(shard, layout, generated_at);
 
     first_id := @extschema@.snowflake_encode(generated_at, shard, 0, layout);
     last_sequence := (@extschema@.snowflake_layout_info(layout)).ids_per_millisecond - 1;

@@ -154,7 +154,7 @@ BEGIN
                m.shard = snowflake_catalog.whichever_is_local() AS is_local,
                nullif(m.shard, snowflake_catalog.whichever_is_local()) AS shard, m.layout,
                CASE WHEN relispartition THEN pg_partition_root(attrelid) END AS root
-        FROM snowflake_catalog.minting_columns() m JOIN pg_class c ON c.oid = relid
+        FROM snowflake_catalog.columns_that_mint() m JOIN pg_class c ON c.oid = relid
         JOIN pg_attribute a ON (attrelid, attname) = (relid, m.column_name)
     ), too_narrow AS MATERIALIZED (
         SELECT confrelid, a.attname, min(conname) AS conname

@@ -6,6 +6,37 @@
 -- act as the caller anyway.  Any other role is "lesser", and its code runs as itself,
 -- as it does in ANALYZE.  SET ROLE would be no fence, since the code could reset it.
 --
+-- Beyond that, the standard is PostgreSQL's own.  A routine may do, as a table's owner,
+-- whatever the same DDL would do if that owner typed it.  That includes checking a
+-- foreign key to or from another role's table, which can run that role's code.
+--
+
+-- A fence is a function or a table that lives for a moment, and that we hand to the role.  So unless we are a superuser,
+-- the role too must be able to create it.  Any schema will do, since no other transaction ever sees it.
+CREATE FUNCTION snowflake_catalog.fence_name(role oid) RETURNS text
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    creator CONSTANT oid := CASE WHEN (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
+                                 THEN to_regrole(quote_ident(current_user)) ELSE role END;
+    schema text := 'pg_temp';
+BEGIN
+    IF NOT (has_database_privilege(current_database(), 'TEMP')
+            AND has_database_privilege(creator, current_database(), 'TEMP')) THEN
+        SELECT oid::regnamespace INTO schema FROM pg_namespace
+        WHERE NOT starts_with(nspname, 'pg_')
+          AND has_schema_privilege(oid, 'CREATE') AND has_schema_privilege(oid, 'USAGE')
+          AND has_schema_privilege(creator, oid, 'CREATE') AND has_schema_privilege(creator, oid, 'USAGE')
+        ORDER BY oid LIMIT 1;
+    END IF;
+    IF schema IS NULL THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('cannot act as role %s, whose code must not run with your rights', role::regrole),
+            HINT = 'Run this as that role, or give it the right to create objects in some schema.';
+    END IF;
+    RETURN format('%s.snowflake_fence_%s', schema, pg_backend_pid());
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.fence_name IS 'a name under which a fence can be made for a role';
 
 -- The rollback takes back whatever the code left in our session, such as a setting or a
 -- deferred trigger, and lets go of its locks on tables.  A prepared statement would outlive it.
@@ -15,14 +46,15 @@ CREATE FUNCTION snowflake_catalog.ask_as(role oid, query text, path text DEFAULT
     SET search_path = pg_catalog, pg_temp SET client_min_messages = error SET check_function_bodies = off AS $$
 DECLARE
     prepared CONSTANT text[] := ARRAY(SELECT (name, statement)::text FROM pg_prepared_statements);
+    fence text;
     planted text;
     answer text;
 BEGIN
     IF snowflake_catalog.is_lesser(role) THEN
-        EXECUTE format('CREATE FUNCTION pg_temp.snowflake_fence() RETURNS text SECURITY DEFINER LANGUAGE sql AS %L',
-                       query);
-        EXECUTE format('ALTER FUNCTION pg_temp.snowflake_fence() OWNER TO %s', role::regrole);
-        query := 'SELECT pg_temp.snowflake_fence()';
+        fence := snowflake_catalog.fence_name(role);
+        EXECUTE format('CREATE FUNCTION %s() RETURNS text SECURITY DEFINER LANGUAGE sql AS %L', fence, query);
+        EXECUTE format('ALTER FUNCTION %s() OWNER TO %s', fence, role::regrole);
+        query := format('SELECT %s()', fence);
     END IF;
     PERFORM set_config('check_function_bodies', 'on', true), set_config('search_path', path, true);
     EXECUTE query INTO answer;
@@ -53,23 +85,24 @@ COMMENT ON FUNCTION snowflake_catalog.run_under IS 'runs a statement with a sear
 -- A change cannot be rolled back, so it needs a better fence.  PostgreSQL builds an index
 -- as the table's owner, and keeps the code that it runs from leaving settings, tables and
 -- the like in the session.  So we run the statement by indexing a table of one row.  The
--- function must be temporary, or anyone could use it to pass a statement off as immutable.
+-- function must not outlive that, or anyone could use it to pass a statement off as immutable.
 CREATE FUNCTION snowflake_catalog.run_as(role regrole, statement text, path text DEFAULT current_setting('search_path'))
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    fence CONSTANT text := snowflake_catalog.fence_name(role);
 BEGIN
-    CREATE TEMPORARY TABLE snowflake_fence AS SELECT statement AS command, path AS schemas;
-    CREATE FUNCTION pg_temp.snowflake_fence(text, text) RETURNS boolean IMMUTABLE LANGUAGE sql
-        AS 'SELECT snowflake_catalog.run_under($1, $2) IS NULL';
-    GRANT EXECUTE ON FUNCTION pg_temp.snowflake_fence(text, text) TO PUBLIC;
-    EXECUTE format('ALTER TABLE pg_temp.snowflake_fence OWNER TO %s', role);
-    CREATE INDEX ON pg_temp.snowflake_fence (pg_temp.snowflake_fence(command, schemas));
-    DROP TABLE pg_temp.snowflake_fence;
-    DROP FUNCTION pg_temp.snowflake_fence(text, text);
+    EXECUTE format('CREATE %s TABLE %s AS SELECT %L::text AS command, %L::text AS schemas',
+                   CASE WHEN starts_with(fence, 'pg_temp.') THEN 'TEMPORARY' ELSE 'UNLOGGED' END, fence, statement, path);
+    EXECUTE format('CREATE FUNCTION %s(text, text) RETURNS boolean IMMUTABLE LANGUAGE sql AS %L', fence,
+                   'SELECT snowflake_catalog.run_under($1, $2) IS NULL');
+    EXECUTE format('GRANT EXECUTE ON FUNCTION %s(text, text) TO PUBLIC', fence);
+    EXECUTE format('ALTER TABLE %s OWNER TO %s', fence, role);
+    EXECUTE format('CREATE INDEX ON %1$s (%1$s(command, schemas))', fence);
+    EXECUTE format('DROP TABLE %1$s; DROP FUNCTION %1$s(text, text)', fence);
 EXCEPTION WHEN insufficient_privilege THEN
     RAISE insufficient_privilege USING
         MESSAGE = SQLERRM,
-        DETAIL = format('This had to run as role %s, so that its code could not use your rights: %s', role, statement),
-        HINT = 'That role needs the rights to run it, and to create temporary tables unless you are a superuser.';
+        DETAIL = format('This had to run as role %s, so that its code could not use your rights: %s', role, statement);
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.run_as IS 'runs a statement as a role, which cannot reach the caller''s session';
@@ -77,16 +110,16 @@ COMMENT ON FUNCTION snowflake_catalog.run_as IS 'runs a statement as a role, whi
 -- The planner calls the immutable functions in a table's indexes, statistics and partition key, and in its constraints
 -- if it tries to exclude the table.  Above read committed, our snapshot may not show them all.  A view, or a cast of
 -- a column's type, can call anything.
-CREATE FUNCTION snowflake_catalog.is_safe_to_read(relation regclass, reader oid) RETURNS boolean
+CREATE FUNCTION snowflake_catalog.is_safe_to_query(relation regclass) RETURNS boolean
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     SELECT NOT EXISTS (
         SELECT FROM snowflake_catalog.family(relation) member JOIN pg_class c ON c.oid = member
-        WHERE NOT snowflake_catalog.can_act_as(relowner, reader)
+        WHERE snowflake_catalog.is_lesser(relowner)
           AND (current_setting('transaction_isolation') <> 'read committed' OR relkind = 'v' OR EXISTS (
               SELECT FROM pg_attribute, snowflake_catalog.domain_chain(atttypid) type
               JOIN pg_cast ON type IN (castsource, casttarget) JOIN pg_proc p ON p.oid = castfunc
-              WHERE attrelid = member AND atttypid >= 16384 AND NOT snowflake_catalog.can_act_as(proowner, reader)
+              WHERE attrelid = member AND atttypid >= 16384 AND snowflake_catalog.is_lesser(proowner)
           ) OR EXISTS (
               SELECT FROM (SELECT classid, objid FROM pg_depend
                            WHERE (refclassid, refobjid) = ('pg_class'::regclass, member)
@@ -97,10 +130,9 @@ BEGIN ATOMIC
               JOIN pg_depend used USING (classid, objid)
               LEFT JOIN pg_proc p ON (used.refclassid, used.refobjid) = ('pg_proc'::regclass, p.oid)
               LEFT JOIN pg_operator o ON (used.refclassid, used.refobjid) = ('pg_operator'::regclass, o.oid)
-              WHERE NOT snowflake_catalog.can_act_as(coalesce(proowner, oprowner), reader))));
+              WHERE snowflake_catalog.is_lesser(coalesce(proowner, oprowner)))));
 END;
-COMMENT ON FUNCTION snowflake_catalog.is_safe_to_read
-    IS 'whether a role can query a table and run no lesser one''s code';
+COMMENT ON FUNCTION snowflake_catalog.is_safe_to_query IS 'whether a query on a table runs no lesser role''s code';
 
 -- The query is made of "before", the table's name and "after", as in 'SELECT max(id) FROM', orders, 'WHERE id > 0'.
 -- If the caller cannot safely run it, we jump to the handler, where each partition's owner runs it and gives an answer.
@@ -114,7 +146,7 @@ BEGIN
                WHERE snowflake_catalog.is_lesser((SELECT relowner FROM pg_class WHERE oid = member))) THEN
         -- This keeps new indexes out while we look, but no reader or writer.
         EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE NOWAIT', relation);
-        IF NOT snowflake_catalog.is_safe_to_read(relation, to_regrole(quote_ident(current_user))) THEN
+        IF NOT snowflake_catalog.is_safe_to_query(relation) THEN
             RAISE wrong_object_type;
         END IF;
     END IF;
@@ -151,51 +183,29 @@ CREATE FUNCTION snowflake_catalog.uses_own_types(statement text) RETURNS boolean
     IMMUTABLE STRICT LANGUAGE sql RETURN statement ~ '(''::| TYPE )("|[a-z0-9_]+[.])';
 COMMENT ON FUNCTION snowflake_catalog.uses_own_types IS 'whether a statement may check a value against a domain';
 
--- Only the relation's owner can run the statement in the caller's place.  So we refuse if it could run a third role's
--- code, which would then have that owner's rights.  Such code can be in a partition, or in a "partner", which is a
--- table that the statement reads to check a foreign key.
---
--- The fence needs rights that an owner may lack, so it is left out where there is no code to run.  But a function can
--- be reached in too many ways to list, so for a table we assume the worst if a lesser role has any function at all.
-CREATE FUNCTION snowflake_catalog.as_owner(relation regclass, statement text, partners regclass[] DEFAULT '{}')
-    RETURNS text STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+-- A fence has a cost, and makes a plan hard to read, so it is left out where there is no code to run.  But a function
+-- can be reached from a table in too many ways to list, so we assume the worst if a lesser role has any function.
+CREATE FUNCTION snowflake_catalog.fenced(relation regclass, statement text) RETURNS text
+    STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
-    owner CONSTANT regrole := (SELECT relowner FROM pg_class WHERE oid = relation);
-    with_code CONSTANT regclass[] := ARRAY(
-        SELECT member FROM snowflake_catalog.family(relation) member JOIN pg_class c ON c.oid = member
-        WHERE relkind NOT IN ('v', 'm') AND snowflake_catalog.is_lesser(relowner)
-          AND (current_setting('transaction_isolation') <> 'read committed'
-               OR snowflake_catalog.has_expressions(member)));
-    other record;
+    subject CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = relation);
 BEGIN
-    FOR other IN
-        SELECT oid::regclass AS relid, relowner::regrole FROM pg_class WHERE oid = ANY ((with_code || partners)::oid[])
-        AND CASE WHEN oid = ANY (with_code::oid[]) THEN NOT snowflake_catalog.can_act_as(relowner, owner)
-                 ELSE NOT snowflake_catalog.is_safe_to_read(oid, owner) END
-    LOOP
-        RAISE insufficient_privilege USING
-            MESSAGE = format('changing %s could run the code of role %s with the rights of %s', relation,
-                             other.relowner, owner),
-            DETAIL = format('It reads %s, whose indexes, constraints or statistics can call functions.', other.relid),
-            HINT = CASE current_setting('transaction_isolation') WHEN 'read committed'
-                THEN 'Drop those, or the foreign key between the tables, and restore them afterwards.'
-                ELSE 'Try again at read committed, where they can be seen.' END;
-    END LOOP;
-
-    IF snowflake_catalog.is_lesser(owner) AND (with_code <> '{}' OR snowflake_catalog.uses_own_types(statement)
-        OR (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = relation) AND EXISTS (
-            SELECT FROM (SELECT DISTINCT proowner FROM pg_proc WHERE oid >= 16384 OFFSET 0) p
-            WHERE snowflake_catalog.is_lesser(proowner))
-        OR EXISTS (SELECT FROM unnest(partners) partner
-                   WHERE NOT snowflake_catalog.is_safe_to_read(partner, to_regrole(quote_ident(current_user))))) THEN
-        RETURN format('SELECT snowflake_catalog.run_as(%L, %L)', owner, statement);
+    IF snowflake_catalog.is_lesser(subject.relowner) AND (
+        snowflake_catalog.uses_own_types(statement)
+        OR subject.relkind IN ('r', 'p') AND (
+            current_setting('transaction_isolation') <> 'read committed'
+            OR EXISTS (SELECT FROM snowflake_catalog.family(relation) member
+                       WHERE snowflake_catalog.has_expressions(member))
+            OR EXISTS (SELECT FROM (SELECT DISTINCT proowner FROM pg_proc WHERE oid >= 16384 OFFSET 0) p
+                       WHERE snowflake_catalog.is_lesser(proowner)))) THEN
+        RETURN format('SELECT snowflake_catalog.run_as(%L, %L)', subject.relowner::regrole, statement);
     END IF;
     RETURN statement;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.as_owner IS 'a statement on a table or view, fenced if it may run code';
+COMMENT ON FUNCTION snowflake_catalog.fenced IS 'a statement on a table or view, as its owner if it may run code';
 
 CREATE FUNCTION snowflake_catalog.parsed_as_owner(relation regclass, statement text) RETURNS text
     STABLE LANGUAGE sql RETURN CASE WHEN snowflake_catalog.uses_own_types(statement)
-                                    THEN snowflake_catalog.as_owner(relation, statement) ELSE statement END;
-COMMENT ON FUNCTION snowflake_catalog.parsed_as_owner IS 'as_owner, for a statement that runs code only when parsed';
+                                    THEN snowflake_catalog.fenced(relation, statement) ELSE statement END;
+COMMENT ON FUNCTION snowflake_catalog.parsed_as_owner IS 'fenced, for a statement that runs code only when parsed';

@@ -40,17 +40,3 @@ CREATE FUNCTION snowflake_catalog.is_recent(id bigint, layout @extschema@.snowfl
     RETURN snowflake_catalog.time_in(id, layout)
            BETWEEN clock_timestamp() - interval '90 days' AND clock_timestamp() + interval '1 day';
 COMMENT ON FUNCTION snowflake_catalog.is_recent IS 'whether an ID reads as one of the last 90 days';
-
--- Presets overlap, so the one whose reading is nearest to now is the likeliest.
-CREATE FUNCTION snowflake_catalog.likeliest_layout(id bigint, favourite @extschema@.snowflake_layout)
-    RETURNS @extschema@.snowflake_layout LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    RETURN (
-        SELECT layout
-        FROM (SELECT favourite, 1 UNION ALL SELECT @extschema@.snowflake_layout_presets(), 2) l (layout, preference),
-             snowflake_catalog.time_in(id, layout) generated_at
-        WHERE snowflake_catalog.is_recent(id, layout)
-        ORDER BY abs(extract(epoch FROM generated_at - statement_timestamp())), preference LIMIT 1);
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.likeliest_layout IS 'the layout in which an ID reads as recent, if any does';

@@ -47,16 +47,29 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.column_minting IS 'what a column''s default mints, or else its domain''s';
 
-CREATE FUNCTION snowflake_catalog.minting_columns(relations oid[] DEFAULT NULL)
+-- PostgreSQL's own functions have OIDs of at most four digits.  They neither mint nor read an ID.
+CREATE FUNCTION snowflake_catalog.calls_added_function(expression pg_node_tree) RETURNS boolean
+    IMMUTABLE LANGUAGE sql RETURN expression::text ~ ':funcid [0-9]{5}';
+COMMENT ON FUNCTION snowflake_catalog.calls_added_function
+    IS 'whether an expression calls a function that a user or an extension has added';
+
+-- Most tables have the same default, and to work out what it mints is slow.  So we ask about one column for each.
+CREATE FUNCTION snowflake_catalog.columns_that_mint()
     RETURNS TABLE (relid regclass, column_name name, shard integer, layout @extschema@.snowflake_layout)
-    STABLE ROWS 10 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    STABLE ROWS 100 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 BEGIN
     RETURN QUERY
-    SELECT attrelid::regclass, attname, m.shard, m.layout
-    FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid,
-         snowflake_catalog.column_minting(attrelid, attname) m
-    WHERE relkind IN ('r', 'p', 'f') AND (atthasdef OR typdefaultbin IS NOT NULL) AND m.mints
-      AND NOT pg_is_other_temp_schema(relnamespace) AND (relations IS NULL OR c.oid = ANY (relations));
+    WITH defaults AS MATERIALIZED (
+        SELECT array_agg(attrelid) AS relids, array_agg(attname) AS names
+        FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid
+        LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+        WHERE attrelid >= 16384 AND (atthasdef OR typdefaultbin IS NOT NULL) AND attidentity = '' AND attgenerated = ''
+          AND relkind IN ('r', 'p', 'f') AND NOT pg_is_other_temp_schema(relnamespace)
+          AND snowflake_catalog.calls_added_function(coalesce(adbin, typdefaultbin))
+        GROUP BY coalesce(adbin, typdefaultbin)::text
+    ), mintings AS MATERIALIZED (
+        SELECT relids, names, m.* FROM defaults, snowflake_catalog.column_minting(relids[1], names[1]) m WHERE m.mints)
+    SELECT unnest(relids)::regclass, unnest(names), m.shard, m.layout FROM mintings m;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.minting_columns IS 'the columns whose defaults mint, in these tables or in all';
+COMMENT ON FUNCTION snowflake_catalog.columns_that_mint IS 'the columns whose defaults mint';

@@ -24,9 +24,7 @@ CREATE FUNCTION snowflake_catalog.check_generated(relation regclass, expression 
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 BEGIN
     PERFORM snowflake_catalog.check_reader(relation, pg_get_expr(expression, relation));
-
-    -- PostgreSQL's own functions, whose OIDs are shorter, read no ID.
-    IF expression::text ~ ':funcid [0-9]{5}' THEN
+    IF snowflake_catalog.calls_added_function(expression) THEN
         EXECUTE format('SELECT count(*) FROM (SELECT snowflake_catalog.as_stored(%s) FROM %s) rows',
                        pg_get_expr(expression, relation), relation);
     END IF;
@@ -34,30 +32,31 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_generated IS 'refuses a generated column that has stored a false time';
 
--- "held" is the former default's layout, and so that of the newest IDs.  Where it is null, their size may tell.
+-- "held" is the layout of the former default, and so that of the column's IDs.  It is null if that is not known.  We
+-- look for one ID, and by an index if there is one, since the table is locked meanwhile.
 CREATE FUNCTION snowflake_catalog.check_default(relation regclass, column_name name, held @extschema@.snowflake_layout)
-    RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+    RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
     layout CONSTANT @extschema@.snowflake_layout := (snowflake_catalog.column_minting(relation, column_name)).layout;
-    highest bigint;
+    has_ids boolean;
 BEGIN
-    IF layout IS NULL OR layout OPERATOR(@extschema@.=) held THEN
+    IF (layout OPERATOR(@extschema@.<>) held) IS NOT TRUE THEN
         RETURN;
     END IF;
     BEGIN
-        EXECUTE format('SELECT max(%I) FROM %s', column_name, relation) INTO highest;
+        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %I >= %s)', relation, column_name,
+                       CASE WHEN snowflake_catalog.is_undated(0, held) THEN upper(snowflake_catalog.serial_numbers())
+                            ELSE 0 END) INTO has_ids;
     EXCEPTION WHEN OTHERS THEN
+        -- The column is not a number, or Citus will not query a table that is being altered.
         RETURN;
     END;
-
-    -- If they read as recent in the new layout, the former default was the mistake.
-    held := CASE WHEN snowflake_catalog.is_recent(highest, layout) THEN layout
-                 ELSE coalesce(held, snowflake_catalog.likeliest_layout(highest, layout)) END;
-    IF held OPERATOR(@extschema@.<>) layout AND NOT snowflake_catalog.is_undated(highest, held) THEN
+    IF has_ids THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('the new default of column "%s" of table %s mints layout "%s", but its IDs have "%s"',
                              column_name, relation, layout, held),
-            HINT = format('Pass %L as the last argument of next_snowflake_id.', held);
+            HINT = format('Pass %L as the last argument of next_snowflake_id. If the former default was a mistake, '
+                          'and no ID in the column has its layout, drop that default in a statement of its own.', held);
     END IF;
 END
 $$;
@@ -71,10 +70,6 @@ BEGIN
     FROM pg_event_trigger_ddl_commands() JOIN pg_index ON indexrelid = objid
     WHERE command_tag = 'CREATE INDEX' AND indrelid = relation;
 
-    PERFORM snowflake_catalog.check_reader(relation, pg_get_expr(partexprs, partrelid))
-    FROM pg_event_trigger_ddl_commands() JOIN pg_partitioned_table ON partrelid = objid
-    WHERE command_tag = 'CREATE TABLE' AND partrelid = relation AND partexprs IS NOT NULL;
-
     PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_generated(relation, d.adbin)
                  ELSE snowflake_catalog.check_default(relation, attname, (snowflake_catalog.minting_of(f.adbin)).layout)
             END
@@ -83,50 +78,34 @@ BEGIN
     WHERE d.adrelid = relation AND d.oid IS DISTINCT FROM f.oid AND (attgenerated = '' OR attinhcount = 0);
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_new_objects IS 'checks the indexes, keys and defaults that a command made';
+COMMENT ON FUNCTION snowflake_catalog.check_new_objects IS 'checks the indexes and defaults that a command made';
 
--- Citus has each replica of a reference table compute a new column's default for itself.
-CREATE FUNCTION snowflake_catalog.check_replicas(relation regclass, former_columns smallint[]) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    added name;
-    has_rows boolean;
+CREATE FUNCTION snowflake_catalog.check_part(relation regclass, part smallint, held @extschema@.snowflake_layout)
+    RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF NOT snowflake_catalog.is_distributed(relation) THEN
-        RETURN;
-    END IF;
-    SELECT attname INTO added FROM pg_attribute JOIN pg_dist_partition ON logicalrelid = attrelid
-    WHERE attrelid = relation AND attnum <> ALL (former_columns) AND (partmethod, repmodel) = ('n', 't')
-      AND (snowflake_catalog.column_minting(relation, attname)).mints;
-    IF added IS NULL THEN
-        RETURN;
-    END IF;
+    PERFORM snowflake_catalog.check_reader(relation, pg_get_expr(partexprs, partrelid))
+    FROM pg_partitioned_table WHERE partrelid = relation AND part < 0;
 
-    -- Citus answers no query on a table that is being altered.  It tells the size, unless this transaction has written.
-    BEGIN
-        has_rows := citus_relation_size(relation) > 0;
-    EXCEPTION WHEN active_sql_transaction THEN
-        has_rows := true;
-    END;
-    IF has_rows THEN
-        RAISE feature_not_supported USING
-            MESSAGE = format('each replica of reference table %s would mint other IDs for column "%s"', relation,
-                             added),
-            HINT = 'Add the column with no default, update each row with an ID as a value, and then set the default.';
-    END IF;
+    PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_reader(relation, pg_get_expr(adbin, relation))
+                 ELSE snowflake_catalog.check_default(relation, attname, held) END
+    FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    WHERE (attrelid, attnum) = (relation, part) AND part > 0;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_replicas IS 'refuses a new minting column in a filled reference table';
+COMMENT ON FUNCTION snowflake_catalog.check_part IS 'checks one column of a table, or its partition key';
 
--- Being STABLE, it has the command's own snapshot, and so sees the defaults as they were before.  It cannot see
--- a function as it was.  So if one has changed a column's layout, it is given that column's number and former layout.
+-- "changed" says what to check: a column by its number, -1 for the partition key, or 0 for all that the command has
+-- added to the table.  Being STABLE, this function has the command's own snapshot, and so sees the defaults as they
+-- were.  It cannot see a function as it was.  So if one has changed a column's layout, "former" is the earlier one.
 CREATE FUNCTION snowflake_catalog.check_ddl(relation regclass, changed smallint, former text) RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
     hint text;
 BEGIN
-    PERFORM snowflake_catalog.check_default(relation, attname, nullif(former, '')::@extschema@.snowflake_layout)
-    FROM pg_attribute WHERE (attrelid, attnum) = (relation, changed);
+    IF changed <> 0 THEN
+        PERFORM snowflake_catalog.check_part(relation, changed, nullif(former, '')::@extschema@.snowflake_layout);
+        RETURN;
+    END IF;
     PERFORM snowflake_catalog.check_new_objects(relation, ARRAY(SELECT d FROM pg_attrdef d WHERE adrelid = relation));
     PERFORM snowflake_catalog.check_replicas(relation,
                                              ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = relation));
@@ -156,3 +135,21 @@ COMMENT ON EVENT TRIGGER snowflake_id_layouts IS 'refuses DDL that would read or
 CREATE EVENT TRIGGER snowflake_id_wrappers ON ddl_command_start WHEN TAG IN ('ALTER DOMAIN', 'CREATE FUNCTION')
     EXECUTE FUNCTION snowflake_catalog.guard_ddl();
 COMMENT ON EVENT TRIGGER snowflake_id_wrappers IS 'notes the layouts that a command may change';
+
+-- @since 1.4
+CREATE EVENT TRIGGER snowflake_id_indexes ON ddl_command_start WHEN TAG IN ('CREATE INDEX')
+    EXECUTE FUNCTION snowflake_catalog.guard_ddl();
+COMMENT ON EVENT TRIGGER snowflake_id_indexes IS 'checks an index that is to be built concurrently';
+
+-- @since 1.4
+-- An event trigger's owner must be a superuser, or REASSIGN OWNED and pg_upgrade fail.  The role that initdb made,
+-- whose OID is 10, always is one.
+DO $$
+DECLARE
+    trigger name;
+BEGIN
+    FOR trigger IN SELECT evtname FROM pg_event_trigger WHERE evtfoid = 'snowflake_catalog.guard_ddl'::regproc LOOP
+        EXECUTE format('ALTER EVENT TRIGGER %I OWNER TO %s', trigger, 10::regrole);
+    END LOOP;
+END
+$$;

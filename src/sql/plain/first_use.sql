@@ -45,8 +45,7 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.locked_tables IS 'the tables and indexes that cannot be read just now';
 
 -- A query can run the code of whoever owns the table, or can put another table under its name.  So we leave out the
--- tables and schemas of lesser roles.  A default can mint only if it calls a function that is not PostgreSQL's own.
--- This reads only the catalog, so its caller's short timeout must not apply.
+-- tables and schemas of lesser roles.  This reads only the catalog, so its caller's short timeout must not apply.
 CREATE FUNCTION snowflake_catalog.columns_to_read(unread bigint)
     RETURNS TABLE (relid regclass, column_name name, expression pg_node_tree)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 SET jit = off AS $$
@@ -57,7 +56,7 @@ BEGIN
         FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
         LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
         WHERE attrelid >= 16384 AND attnum > 0 AND attgenerated = ''
-          AND coalesce(adbin, typdefaultbin)::text ~ ':funcid [0-9]{5}'
+          AND snowflake_catalog.calls_added_function(coalesce(adbin, typdefaultbin))
           AND atttypid = ANY (ARRAY(SELECT oid FROM pg_type WHERE typoutput = 'int8out'::regproc))
         UNION ALL
         SELECT inhrelid, attname, tree FROM defaults JOIN pg_inherits ON inhparent = attrelid

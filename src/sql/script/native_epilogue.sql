@@ -23,3 +23,19 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- @since 1.4
+-- A dump of this database will hold the rows of our tables.  The database's owner may insert them, and so must any
+-- other role that could install the extension, or it could not restore its own dump.
+DO $$
+DECLARE
+    statement text;
+BEGIN
+    FOR statement IN
+        SELECT format('GRANT INSERT ON %s TO %s', unnest(extconfig)::regclass, extowner::regrole) FROM pg_extension
+        WHERE extname = 'snowflake_id' AND NOT pg_has_role(extowner, 'pg_database_owner', 'USAGE')
+    LOOP
+        EXECUTE statement;
+    END LOOP;
+END
+$$;

@@ -17,19 +17,16 @@ CREATE FUNCTION snowflake_catalog.check_default_layout_fits(relation regclass, c
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     highest_id CONSTANT bigint := snowflake_catalog.highest_id(relation, column_name);
-    likely @extschema@.snowflake_layout;
 BEGIN
     IF NOT snowflake_catalog.is_undated(highest_id, 'default')
        AND NOT snowflake_catalog.is_recent(highest_id, 'default')
        AND NOT (snowflake_catalog.column_minting(relation, column_name)).mints THEN
-        likely := snowflake_catalog.likeliest_layout(highest_id, 'default');
         RAISE invalid_parameter_value USING
             MESSAGE = format('the IDs in column "%s" of table %s may have a layout, and none was given', column_name,
                              relation),
             DETAIL = format('The highest is %s, which the default layout reads as %s.', highest_id,
                             snowflake_catalog.time_in(highest_id, 'default')),
-            HINT = coalesce('Pass layout => ' || quote_literal(likely::text) || ', in which it reads as recent.',
-                            'Pass the layout that they have. If they have none, pass layout => ''default''.');
+            HINT = 'Pass the layout of the generator that made them. If they have none, pass layout => ''default''.';
     END IF;
 END
 $$;
@@ -60,7 +57,6 @@ CREATE FUNCTION snowflake_catalog.first_id_above(
 DECLARE
     highest_at CONSTANT timestamptz := snowflake_catalog.time_in(highest_id, layout);
     next_id bigint := @extschema@.next_snowflake_id(shard, layout);
-    likely @extschema@.snowflake_layout;
 BEGIN
     -- Another node's clock may lead ours a little, and would on every retry.
     IF next_id <= highest_id AND highest_at < clock_timestamp() + interval '2 seconds' THEN
@@ -71,17 +67,15 @@ BEGIN
         RETURN next_id;
     END IF;
 
-    likely := snowflake_catalog.likeliest_layout(highest_id, layout);
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = format('new IDs would not sort above those in column "%s" of table %s', column_name, relation),
         DETAIL = format('The highest so far is %s, which layout "%s" reads as %s. The next is %s.', highest_id, layout,
                         highest_at, next_id),
-        HINT = CASE WHEN likely OPERATOR(@extschema@.=) layout
-                        THEN format('The old generator is ahead of this clock. Stop it, and wait until %s.', highest_at)
-                    WHEN snowflake_catalog.can_mint(likely)
-                        AND shard < (@extschema@.snowflake_layout_info(likely)).shard_count
-                        THEN format('The preset %L fits.', likely)
-                    ELSE 'No preset fits; give a layout with an earlier epoch or fewer time bits.' END;
+        HINT = CASE WHEN snowflake_catalog.is_recent(highest_id, layout)
+            THEN format('If that is their layout, their generator is ahead of this clock. Stop it, and wait until %s.',
+                        highest_at)
+            ELSE 'Pass the layout of the generator that made them. '
+                 'If they have none, give a layout with an earlier epoch or fewer time bits.' END;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.first_id_above IS 'a new ID above a column''s highest, or a refusal';

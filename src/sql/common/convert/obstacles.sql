@@ -68,28 +68,6 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.column_obstacles
     IS 'what keeps a column''s type from changing, these views aside';
 
--- To make a view again checks its constants against their types' domains, and to refresh one runs its whole query.
-CREATE FUNCTION snowflake_catalog.runs_lesser_code(view pg_class) RETURNS boolean
-    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
-BEGIN ATOMIC
-    WITH RECURSIVE used (catalog, object) AS (
-        SELECT 'pg_class'::regclass::oid, (view).oid
-        UNION
-        SELECT refclassid, refobjid FROM used JOIN pg_rewrite r ON (catalog, object) = ('pg_class'::regclass, ev_class)
-        JOIN pg_depend ON (classid, objid) = (r.tableoid, r.oid))
-    SELECT EXISTS (SELECT FROM used WHERE CASE
-        WHEN catalog = 'pg_type'::regclass THEN (
-            SELECT snowflake_catalog.is_lesser(t.typowner) AND coalesce(element.typtype, t.typtype) <> 'e'
-            FROM pg_type t LEFT JOIN pg_type element ON element.oid = t.typelem WHERE t.oid = object)
-        WHEN (view).relkind <> 'm' OR NOT (view).relispopulated THEN false
-        WHEN catalog = 'pg_class'::regclass THEN NOT snowflake_catalog.is_safe_to_read(object, (view).relowner)
-        WHEN catalog = 'pg_proc'::regclass
-            THEN snowflake_catalog.is_lesser((SELECT proowner FROM pg_proc WHERE oid = object))
-        WHEN catalog = 'pg_operator'::regclass
-            THEN snowflake_catalog.is_lesser((SELECT oprowner FROM pg_operator WHERE oid = object)) END);
-END;
-COMMENT ON FUNCTION snowflake_catalog.runs_lesser_code IS 'whether making a view again could run a lesser role''s code';
-
 CREATE FUNCTION snowflake_catalog.view_obstacles(view regclass, views regclass[]) RETURNS SETOF text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -119,8 +97,6 @@ BEGIN
             AND (NOT current_setting('is_superuser')::boolean
                  OR snowflake_catalog.uses_own_types(pg_get_viewdef(view))),
          'you and its owner need CREATE on its schema'),
-        (NOT snowflake_catalog.is_lesser(original.relowner) AND snowflake_catalog.runs_lesser_code(original),
-         'making it again could run another role''s code with your rights'),
         (original.relpersistence = 't', 'it is temporary'),
         (EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = ('pg_class'::regclass, view) AND deptype IN ('e', 'x')),
          'it belongs to an extension'),

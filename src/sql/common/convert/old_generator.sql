@@ -56,10 +56,9 @@ COMMENT ON FUNCTION snowflake_catalog.generator_users
 CREATE FUNCTION snowflake_catalog.old_id_warnings(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)
     RETURNS SETOF text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    likely CONSTANT @extschema@.snowflake_layout := snowflake_catalog.likeliest_layout(highest_id, layout);
 BEGIN
-    IF likely OPERATOR(@extschema@.=) layout AND (@extschema@.snowflake_shard(highest_id, layout) = shard OR 'true' IN (
+    IF snowflake_catalog.is_recent(highest_id, layout)
+       AND (@extschema@.snowflake_shard(highest_id, layout) = shard OR 'true' IN (
         SELECT snowflake_catalog.read_table(relation,
             format('SELECT bool_or(%s.snowflake_shard(id, %L::%s) = %s)::text FROM (SELECT %I::bigint FROM',
                    '@extschema@', layout, pg_typeof(layout), shard, column_name),
@@ -69,11 +68,9 @@ BEGIN
                            'if it is still in use, IDs will repeat', shard, relation, column_name);
     END IF;
     IF NOT snowflake_catalog.is_undated(highest_id, layout) THEN
-        RETURN NEXT format('the highest ID in column %s.%I reads as %s in layout "%s"', relation, column_name,
-                           snowflake_catalog.time_in(highest_id, layout), layout)
-            || CASE WHEN likely OPERATOR(@extschema@.<>) layout
-                    THEN format(', but as recent in layout "%s", so its IDs will decode to wrong times', likely)
-                    ELSE '' END;
+        RETURN NEXT format('the highest ID in column %s.%I reads as %s in layout "%s"; '
+                           'if its row was not made then, the layout is wrong', relation, column_name,
+                           snowflake_catalog.time_in(highest_id, layout), layout);
     END IF;
 END
 $$;

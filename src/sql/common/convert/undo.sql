@@ -22,8 +22,8 @@ BEGIN ATOMIC
         WHERE NOT relispartition AND (indexprs IS NOT NULL OR indpred IS NOT NULL) AND NOT indisexclusion
         UNION ALL
         SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
-               snowflake_catalog.as_owner(conrelid, format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass,
-                                                           conname, pg_get_constraintdef(k.oid)))
+               snowflake_catalog.fenced(conrelid, format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass,
+                                                         conname, pg_get_constraintdef(k.oid)))
         FROM rebuilt JOIN pg_constraint k ON (k.tableoid, k.oid) = (catalog, object) JOIN pg_class t ON t.oid = conrelid
         WHERE contype IN ('c', 'x') AND coninhcount = 0 AND (relkind = 'p' OR NOT relhassubclass)
         UNION ALL
@@ -42,8 +42,8 @@ CREATE FUNCTION snowflake_catalog.definitions(relations regclass[], column_names
     SET standard_conforming_strings = on SET quote_all_identifiers = off
 BEGIN ATOMIC
     SELECT ARRAY(SELECT definition FROM snowflake_catalog.expression_parts(relations, column_names))
-        || ARRAY(SELECT snowflake_catalog.as_owner(view, snowflake_catalog.plan_view(view)) FROM unnest(views) view)
-        || ARRAY(SELECT snowflake_catalog.as_owner(relation, definition[1])
+        || ARRAY(SELECT snowflake_catalog.fenced(view, snowflake_catalog.plan_view(view)) FROM unnest(views) view)
+        || ARRAY(SELECT snowflake_catalog.fenced(relation, definition[1])
                  FROM snowflake_catalog.attachments(relations, column_names, views))
     FROM snowflake_catalog.dependent_views(relations, column_names) views;
 END;

@@ -25,19 +25,16 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.run_plan IS 'runs the statements of a conversion, or of its undo';
 
--- There is one ALTER TABLE for each table, so that it is rewritten once.  It checks the foreign keys of its columns
--- again, from either end.
+-- There is one ALTER TABLE for each table, so that it is rewritten once.
 CREATE FUNCTION snowflake_catalog.plan_alterations(relations regclass[], column_names name[], types text[])
     RETURNS text[] STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
-    SELECT array_agg(snowflake_catalog.as_owner(relation, format('ALTER TABLE %s %s', relation, clauses), ARRAY(
-        SELECT DISTINCT unnest(ARRAY[conrelid, confrelid])
-        FROM snowflake_catalog.dependents(copies, names) JOIN pg_constraint k ON (k.tableoid, k.oid) = (catalog, object)
-        WHERE contype = 'f' AND conparentid = 0)) ORDER BY relation::text)
-    FROM (SELECT relation, array_agg(relation), array_agg(name),
+    SELECT array_agg(snowflake_catalog.fenced(relation, format('ALTER TABLE %s %s', relation, clauses))
+                     ORDER BY relation::text)
+    FROM (SELECT relation,
                  string_agg(format('ALTER COLUMN %I TYPE %s', name, coalesce(type, 'bigint')), ', ' ORDER BY name)
           FROM unnest(relations, column_names, types) c (relation, name, type)
-          GROUP BY relation) t (relation, copies, names, clauses);
+          GROUP BY relation) t (relation, clauses);
 END;
 COMMENT ON FUNCTION snowflake_catalog.plan_alterations IS 'the statements that give columns these types, or bigint';
 
@@ -59,8 +56,8 @@ BEGIN ATOMIC
         || straight_after
         || snowflake_catalog.plan_properties(relations, column_names)
         || ARRAY(SELECT DISTINCT 'ANALYZE ' || unnest(relations)::text ORDER BY 1)
-        || ARRAY(SELECT snowflake_catalog.as_owner(view, snowflake_catalog.plan_view(view)) FROM unnest(views) view)
-        || ARRAY(SELECT unnest(snowflake_catalog.as_owner(relation, definition[1]) || definition[2:]) FROM attached)
+        || ARRAY(SELECT snowflake_catalog.fenced(view, snowflake_catalog.plan_view(view)) FROM unnest(views) view)
+        || ARRAY(SELECT unnest(snowflake_catalog.fenced(relation, definition[1]) || definition[2:]) FROM attached)
         || ARRAY(SELECT unnest(ARRAY['REFRESH MATERIALIZED VIEW ' || view::text, 'ANALYZE ' || view::text])
                  FROM (SELECT view FROM carried WHERE is_materialized AND relispopulated ORDER BY place) m);
 END;

@@ -128,8 +128,7 @@ COMMENT ON FUNCTION snowflake_catalog.copy_replica_identity IS 'gives a partitio
 -- This does all that CREATE TABLE ... PARTITION OF does, which would take an
 -- ACCESS EXCLUSIVE lock on the parent.
 CREATE FUNCTION snowflake_catalog.add_partition(parent regclass, partition_name name, ids int8range) RETURNS regclass
-    -- As in a dump, this copies what is there, so the guards on new generated columns must not refuse it.
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     original record;
     partition text;
@@ -147,10 +146,8 @@ BEGIN
     IF original.owner <> current_user THEN
         EXECUTE format('ALTER TABLE %s OWNER TO %I', partition, original.owner);
     END IF;
-    EXECUTE snowflake_catalog.as_owner(
-        parent, format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, partition, lower(ids),
-                       upper(ids)),
-        ARRAY(SELECT confrelid FROM pg_constraint WHERE conrelid = parent AND contype = 'f' AND conparentid = 0));
+    EXECUTE snowflake_catalog.fenced(parent, format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
+                                                    parent, partition, lower(ids), upper(ids)));
     PERFORM snowflake_catalog.copy_replica_identity(parent, partition::regclass);
     RETURN partition;
 END

@@ -81,8 +81,7 @@ BEGIN
         GROUP BY relkind, CASE WHEN referrers <> '{}' THEN place END ORDER BY min(place)
     LOOP
         IF referrers <> '{}' THEN
-            EXECUTE snowflake_catalog.as_owner(
-                parent, format('ALTER TABLE %s DETACH PARTITION %s', parent, batch.names), referrers);
+            EXECUTE snowflake_catalog.fenced(parent, format('ALTER TABLE %s DETACH PARTITION %s', parent, batch.names));
         END IF;
         EXECUTE format('DROP %s %s', CASE batch.relkind WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END, batch.names);
     END LOOP;
