@@ -141,6 +141,19 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$INSERT INTO orders VALUES (1) ON CONFLICT (id) DO UPDATE SET made = snowflake_timestamp(orders.id)$$,
     $$INSERT INTO orders VALUES (1) ON CONFLICT (id) DO UPDATE SET n = 0 WHERE is_old(orders.id)$$,
     $$ALTER TABLE orders ADD born timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED$$,
+    $$DELETE FROM orders WHERE (SELECT snowflake_timestamp(id) < :early)$$,
+    $$DELETE FROM orders WHERE EXISTS (SELECT WHERE snowflake_timestamp(id) < :early OFFSET 0)$$,
+    $$UPDATE orders SET made = (SELECT snowflake_timestamp(id) + interval '1 day')$$,
+    $$UPDATE archive a SET made = coalesce(made, (SELECT at FROM dated WHERE id = a.id))$$,
+    $$UPDATE archive a SET made = CASE id WHEN 1 THEN now() WHEN 7 THEN (SELECT at FROM dated WHERE id = a.id) END$$,
+    $$UPDATE dated SET made = CASE WHEN n = 2 THEN clock_timestamp() ELSE at END$$,
+    $$INSERT INTO archive (made) VALUES ((SELECT at FROM dated WHERE id = 5))$$,
+    $$INSERT INTO archive (made) SELECT day FROM dated, generate_series(at, at + '1 day', '1 day') day$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM dated, unnest(ARRAY[at]) t WHERE t < :early)$$,
+    $$WITH moved AS (DELETE FROM dated WHERE id = 3 RETURNING at::date) INSERT INTO archive (made) TABLE moved$$,
+    $$DELETE FROM orders WHERE id IN (SELECT d.id FROM owners LEFT JOIN (SELECT id, coalesce(at::date, current_date) AS day FROM dated) d
+      ON true WHERE coalesce(day, current_date) < :early)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM dated GROUP BY id HAVING NOT bool_or(at > :early))$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at < :early$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
@@ -165,6 +178,13 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$DELETE FROM dated WHERE at < :late AND n IN (TABLE owners)$$,
     $$DELETE FROM dated d USING settings, owners o WHERE o.n = d.n AND at < cutoff$$,
     $$DELETE FROM dated WHERE at < now()$$,
+    $$UPDATE owners SET n = coalesce(n, extract(day FROM (SELECT at FROM dated WHERE n >= owners.n)))$$,
+    $$UPDATE archive a SET made = CASE WHEN id = 7 THEN now() ELSE (SELECT at FROM dated WHERE id >= a.id) END$$,
+    $$SELECT * FROM owners o WHERE n > 0 OR (SELECT at FROM dated WHERE n >= o.n) < now()$$,
+    $$UPDATE dated SET made = CASE WHEN n IS NULL THEN clock_timestamp() ELSE at END$$,
+    $$DELETE FROM orders WHERE (SELECT snowflake_timestamp(id) < :late WHERE n = 2)$$,
+    $$INSERT INTO archive (made) VALUES ((SELECT max(at) FROM dated))$$,
+    $$WITH gone AS (DELETE FROM dated WHERE id = 3 RETURNING at::date) TABLE gone$$,
     $$DELETE FROM dated WHERE CASE WHEN id < 1099511627776 THEN made ELSE at END < :late$$,
     $$DELETE FROM orders WHERE id NOT IN (SELECT id FROM dated WHERE at > :late) AND id >= 1099511627776$$,
     $$DELETE FROM orders WHERE id NOT IN (SELECT id FROM dated WHERE at > :late OR id < 1099511627776)$$,
@@ -289,6 +309,8 @@ RESET ROLE;
 ALTER POLICY some_rows ON orders USING (id = 1);
 SET ROLE regress_snowflake_user;
 SELECT outcome('SELECT FROM orders WHERE show(snowflake_timestamp(id)) < :late');
+SELECT id FROM orders WHERE snowflake_timestamp(id, CASE WHEN n IS NULL THEN
+    'epoch=2025-01-01, time_bits=40, shard_bits=2, sequence_bits=2'::snowflake_layout END) < '2100-01-01';
 ROLLBACK;
 
 -- The rule holds for each kind of column and of storage, and refuses nothing once the numbers are gone.

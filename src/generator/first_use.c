@@ -15,7 +15,7 @@
  *
  * We wait for no lock.  A table that another transaction has locked is
  * skipped, and minting begins without it.  Every call then tries that table
- * again, so it is read before a statement can mint a row for it.
+ * again, so it is read before a statement that names it can mint a row.
  */
 #include "postgres.h"
 
@@ -24,6 +24,7 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timeout.h"
+#include "utils/timestamp.h"
 
 #include "columns/facts.h"
 #include "generator/first_use.h"
@@ -35,8 +36,7 @@ typedef struct UnreadTables
 {
 	Oid			  mark;
 	ProgressClaim claim;
-	List
-		*tables; /* for each, a List of MintingColumns; in the order of OIDs */
+	List		 *tables; /* as list_tables returns them */
 } UnreadTables;
 
 static UnreadTables	 unread;
@@ -113,10 +113,37 @@ forget_tables(void)
 	MemoryContextReset(unread_context);
 }
 
-/* Returns false if the mark turns out to have no unread tables. */
+/*
+ * Holds back the statement's timeout, and returns its deadline or 0.  Without
+ * this, a slow step would start over in each call, and no call with that
+ * timeout could ever succeed.  A cancel is not held back.
+ */
+static TimestampTz
+hold_timeout(void)
+{
+	if (!get_timeout_active(STATEMENT_TIMEOUT))
+		return 0;
+	disable_timeout(STATEMENT_TIMEOUT, true);
+	return get_timeout_finish_time(STATEMENT_TIMEOUT);
+}
+
+/* The statement gets so many microseconds more than it had. */
+static void
+resume_timeout(TimestampTz deadline, int64 extension)
+{
+	if (deadline != 0)
+		enable_timeout_at(STATEMENT_TIMEOUT, deadline + extension);
+}
+
+/*
+ * Returns false if the mark turns out to have no unread tables.  Each backend
+ * must list the tables anew, so that does not count towards the timeout.
+ */
 static bool
 begin_reading(void)
 {
+	TimestampTz	  began = GetCurrentTimestamp();
+	TimestampTz	  deadline;
 	MarkSummary	  summary;
 	Scope		  mark = mark_identify(&summary);
 	MemoryContext caller;
@@ -125,7 +152,17 @@ begin_reading(void)
 	if (summary.tables_were_read)
 		return false;
 	caller = MemoryContextSwitchTo(unread_context);
-	unread = (UnreadTables){mark.table, progress_claim(&mark), list_tables()};
+	deadline = hold_timeout();
+	PG_TRY();
+	{
+		unread =
+			(UnreadTables){mark.table, progress_claim(&mark), list_tables()};
+	}
+	PG_FINALLY();
+	{
+		resume_timeout(deadline, GetCurrentTimestamp() - began);
+	}
+	PG_END_TRY();
 	MemoryContextSwitchTo(caller);
 	return true;
 }
@@ -147,13 +184,7 @@ read_table(Oid table, List *columns)
 	return true;
 }
 
-/*
- * Reads what can be read, and returns whether that was anything.
- *
- * The statement's timeout is held back while one table is read.  Otherwise a
- * large table with no index would start over each time, and no call with that
- * timeout could ever succeed.  A cancel is not held back.
- */
+/* Reads what can be read, and returns whether that was anything. */
 static bool
 read_unlocked_tables(void)
 {
@@ -164,12 +195,9 @@ read_unlocked_tables(void)
 	foreach (cell, unread.tables)
 	{
 		Oid			table = ((MintingColumn *) linitial(lfirst(cell)))->relid;
-		bool		has_timeout = get_timeout_active(STATEMENT_TIMEOUT);
-		TimestampTz deadline = get_timeout_finish_time(STATEMENT_TIMEOUT);
+		TimestampTz deadline = hold_timeout();
 		volatile bool was_read = false;
 
-		if (has_timeout)
-			disable_timeout(STATEMENT_TIMEOUT, true);
 		PG_TRY();
 		{
 			was_read = read_table(table, lfirst(cell));
@@ -177,8 +205,7 @@ read_unlocked_tables(void)
 		}
 		PG_FINALLY();
 		{
-			if (has_timeout)
-				enable_timeout_at(STATEMENT_TIMEOUT, deadline);
+			resume_timeout(deadline, 0);
 		}
 		PG_END_TRY();
 

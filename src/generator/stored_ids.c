@@ -147,7 +147,11 @@ read_columns(Relation table, List *columns, int64 *end_ms)
 
 		if (!OidIsValid(type) || getBaseType(type) != INT8OID)
 			continue;
-		if (!probe_begin(&probe, table, column->number))
+
+		/* A statement mints a table's row before it waits for a locked index.
+		 */
+		if (!probe_begin(&probe, table, column->number) &&
+			!CheckRelationLockedByMe(table, RowExclusiveLock, false))
 		{
 			probe_end(&probe);
 			return false;

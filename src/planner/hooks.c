@@ -124,7 +124,7 @@ on_upper_paths_built(PlannerInfo *root, UpperRelationKind stage,
 		earlier_upper_hook(root, stage, input, output, extra);
 	if (stage != UPPERREL_FINAL || !reads_ids(root))
 		return;
-	undated_check_conflict(root);
+	undated_finish_level(root);
 	if (root->parent_root == NULL)
 		survey_statement(root);
 }

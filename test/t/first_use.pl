@@ -111,6 +111,19 @@ sub locked_tables
 	$server->restart('immediate');
 	are_increasing([ $restored, insert($connect->(), 'b') ], 'a skipped table is remembered after a crash');
 
+	# The default is evaluated before the insert waits for the index.
+	if ($edition eq 'native')
+	{
+		$connect = unused($edition, 'a');
+		($one, $two) = map { $connect->() } 1, 2;
+		$restored = store($two, 'a', '1 hour');
+		$two->sql('BEGIN; ALTER INDEX a_pkey SET TABLESPACE pg_default');
+		$server->await_wait($one->start('INSERT INTO a DEFAULT VALUES RETURNING id'), 'relation');
+		$two->sql('COMMIT');
+		$one->finish;
+		are_increasing([ $restored, $one->rows ], "a statement's own table is read while its index is locked");
+	}
+
 	# The second session's request keeps all new locks out.
 	$connect = unused($edition, 'a');
 	($one, $two) = map { $connect->() } 1, 2;

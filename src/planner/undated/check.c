@@ -163,30 +163,35 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 						   .may_be_cursor = kind == CHECK_READ ||
 											IsA(expression, RowCompareExpr)};
 	bool is_repeatable = get_typlen(exprType(first->subject)) == sizeof(int64);
+	Node	 *repeated;
+	Node	 *check;
 	ListCell *cell;
 
 	foreach (cell, readings)
 	{
 		Reading *reading = lfirst(cell);
 
-		/* A parameter of the subquery's test has no value outside that test.
-		 */
+		/* A parameter of a subquery's test has no value outside that test. */
 		if (reading->is_in_subplan &&
 			(kind == CHECK_READ || is_costly(reading->subject, NULL)))
 			return NULL;
 		is_repeatable &= !reading->is_in_subplan;
-		header.is_computed |= reading->strategy == InvalidStrategy;
+		header.is_computed |=
+			reading->strategy == InvalidStrategy || !reading->is_positive;
 	}
 	header.is_decided = readings_mention_first_dated_id(expression);
-	expression = with_parameters(expression, &substitution);
-	if (!is_repeatable || list_length(substitution.inputs) >= FUNC_MAX_ARGS)
-		return check_of_subject(first, kind);
+	repeated = with_parameters(expression, &substitution);
 	foreach (cell, substitution.stand_ins)
 		lfirst_node(Param, cell)->paramid =
 			list_length(substitution.inputs) + foreach_current_index(cell) + 1;
-	fix_opfuncids(expression);
+	fix_opfuncids(repeated);
 	header.readings = list_length(substitution.stand_ins);
-	return make_check(header, first, expression, substitution.inputs);
+	check = is_repeatable && list_length(substitution.inputs) < FUNC_MAX_ARGS ?
+				make_check(header, first, repeated, substitution.inputs) :
+				check_of_subject(first, kind);
+	if (list_length(readings) == 1 && is_costly(first->subject, NULL))
+		return bypass_check(check, expression, first->subject);
+	return check;
 }
 
 /* Takes the readings of one subject out of a list, and returns them. */
@@ -280,7 +285,7 @@ checks_of_condition(Source condition, CheckKind kind, List *restrictions)
 
 typedef struct ValueSearch
 {
-	Source	  level;
+	Source	  value;
 	CheckKind kind;
 	List	 *checks;
 } ValueSearch;
@@ -301,20 +306,17 @@ check_parts(Node *node, void *context)
 	if (IsA(node, List) || IsA(node, TargetEntry) || IsA(node, CaseWhen) ||
 		(!readings_is_input(node) &&
 		 (contain_volatile_functions(node) || expression_returns_set(node))))
-	{
-		/* The parts of this CASE are not evaluated for an undated number. */
-		if (IsA(node, CaseExpr) && readings_mention_first_dated_id(node))
-			return false;
 		return expression_tree_walker(node, check_parts, search);
-	}
-	readings = readings_in(source_beside(search->level, node));
+	readings = readings_in(source_beside(search->value, node));
 	while (readings != NIL)
 	{
 		Node *check = check_of_expression(node, take_one_subject(&readings),
 										  search->kind);
 
 		if (check != NULL)
-			search->checks = lappend(search->checks, check);
+			search->checks =
+				lappend(search->checks,
+						bypass_check(check, search->value.expression, node));
 	}
 	return false;
 }

@@ -50,6 +50,9 @@ extern List *checks_of_condition(Source condition, CheckKind kind,
 extern List *checks_of_value(Source value, CheckKind kind);
 extern Node *check_of_subject(const Reading *reading, CheckKind kind);
 
+/* bypass.c */
+extern Node *bypass_check(Node *check, Node *expression, const Node *part);
+
 /* judge.c */
 extern Datum judge_row(FunctionCallInfo fcinfo);
 

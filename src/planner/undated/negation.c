@@ -92,8 +92,14 @@ note_readings(const NegationSearch *search, Node *node)
 
 	foreach (cell, aggregates)
 	{
-		if (IsA(lfirst(cell), Aggref))
-			parts = lappend(parts, lfirst_node(Aggref, cell)->aggfilter);
+		Aggref *aggregate = lfirst(cell);
+
+		if (!IsA(aggregate, Aggref))
+			continue;
+		parts = lappend(parts, aggregate->aggfilter);
+		if (aggregate->aggtype == BOOLOID ||
+			!source_passes_on((Node *) aggregate))
+			parts = lappend(parts, aggregate->args);
 	}
 	search->readings[search->polarity] =
 		list_concat(search->readings[search->polarity],

@@ -3,8 +3,8 @@
  *	  Checking what a level of a query does with times after its joins.
  *
  * That is what it stores, what it hands to a change above it, and its further
- * conditions: HAVING, an aggregate's FILTER, and those of MERGE and ON
- *CONFLICT.
+ * conditions.  Those are in HAVING, an aggregate's FILTER, MERGE and
+ * ON CONFLICT.
  */
 #include "postgres.h"
 
@@ -45,6 +45,20 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
 }
 
+/* Makes one expression of them.  After a null, AND would go on to the checks.
+ */
+static Expr *
+checks_after(List *conditions, List *checks)
+{
+	BooleanTest *passes = makeNode(BooleanTest);
+
+	passes->arg = make_ands_explicit(conditions);
+	passes->booltesttype = IS_TRUE;
+	passes->location = -1;
+	return make_ands_explicit(conditions != NIL ? lcons(passes, checks) :
+												  checks);
+}
+
 /* The aggregate's FILTER is where each of its rows can be checked. */
 static void
 check_aggregate(PlannerInfo *root, Aggref *aggregate)
@@ -53,21 +67,10 @@ check_aggregate(PlannerInfo *root, Aggref *aggregate)
 		level_condition_checks(root, make_ands_implicit(aggregate->aggfilter),
 							   NIL),
 		checks_of_arguments(root, (Node *) aggregate, aggregate->args));
-	BooleanTest *passes;
 
-	if (checks == NIL)
-		return;
-
-	/* After a null, AND would go on to the checks. */
-	if (aggregate->aggfilter != NULL)
-	{
-		passes = makeNode(BooleanTest);
-		passes->arg = aggregate->aggfilter;
-		passes->booltesttype = IS_TRUE;
-		passes->location = -1;
-		checks = lcons(passes, checks);
-	}
-	aggregate->aggfilter = make_ands_explicit(checks);
+	if (checks != NIL)
+		aggregate->aggfilter =
+			checks_after(make_ands_implicit(aggregate->aggfilter), checks);
 }
 
 static bool
@@ -130,15 +133,27 @@ is_marked_as_stored(const Node *node)
 								"as_stored");
 }
 
-static void
-check_target_list(PlannerInfo *root)
+/* The rows that a DELETE returns to a change above it are as it found them. */
+static List *
+handed_on(const PlannerInfo *root)
 {
-	bool	  is_stored = root->parse->commandType != CMD_SELECT;
+	return root->parse->commandType == CMD_DELETE &&
+				   root->parent_root != NULL &&
+				   root->parent_root->parse->commandType != CMD_SELECT ?
+			   root->parse->returningList :
+			   NIL;
+}
+
+static List *
+checks_of_target_list(PlannerInfo *root)
+{
+	bool is_stored = root->parse->commandType != CMD_SELECT &&
+					 root->parse->commandType != CMD_DELETE;
 	bool	  feeds_change = level_feeds_change(root);
 	List	 *checks = NIL;
 	ListCell *cell;
 
-	foreach (cell, root->parse->targetList)
+	foreach (cell, list_concat_copy(root->parse->targetList, handed_on(root)))
 	{
 		TargetEntry *entry = lfirst(cell);
 		Source		 value = source_beside(level_of(root), entry->expr);
@@ -149,11 +164,10 @@ check_target_list(PlannerInfo *root)
 			checks = list_concat(
 				checks, checks_of_value(value, level_value_kind(root)));
 	}
-	level_add_to_output(root, checks);
+	return checks;
 }
 
-/* Returns a condition with its checks, and with those of the values it stores.
- */
+/* Returns a condition with its checks, and with those of what it stores. */
 static Node *
 with_checks(PlannerInfo *root, Node *condition, List *stored)
 {
@@ -224,20 +238,52 @@ undated_check_outputs(PlannerInfo *root)
 	if (query->hasAggs || query->hasWindowFuncs)
 		check_all_aggregates(root);
 	query->havingQual = with_checks(root, query->havingQual, NIL);
-	check_target_list(root);
+	level_add_to_output(root, checks_of_target_list(root));
 	update_min_max_path(root);
 	check_merge_actions(root);
 	if (query->commandType != CMD_SELECT)
 		level_add_to_output(root, negation_checks(root, NULL));
 }
 
-/* An INSERT of one row has no scan, so this runs when the level is finished.
+/*
+ * A level with no FROM has one path, whose conditions are tested once.  We
+ * make them a single expression, so that the checks come last.
+ */
+static void
+check_lone_row(PlannerInfo *root, const RelOptInfo *rel)
+{
+	Path			*path = linitial(rel->pathlist);
+	GroupResultPath *result;
+	List			*checks;
+
+	while (IsA(path, ProjectionPath) || IsA(path, ProjectSetPath))
+		path = IsA(path, ProjectionPath) ? ((ProjectionPath *) path)->subpath :
+										   ((ProjectSetPath *) path)->subpath;
+	if (!IsA(path, GroupResultPath) || root->parse->hasAggs ||
+		root->parse->hasWindowFuncs)
+		return;
+	result = (GroupResultPath *) path;
+	checks = list_concat(level_condition_checks(root, result->quals, NIL),
+						 checks_of_target_list(root));
+	if (checks != NIL)
+		result->quals = list_make1(checks_after(result->quals, checks));
+}
+
+/*
+ * The planner calls no hook for the scans of a level that has no FROM, such as
+ * an INSERT of one row.  So this runs when a level is finished.
  */
 void
-undated_check_conflict(PlannerInfo *root)
+undated_finish_level(PlannerInfo *root)
 {
 	OnConflictExpr *conflict = root->parse->onConflict;
+	List		   *from = root->parse->jointree->fromlist;
+	int index = list_length(from) == 1 && IsA(linitial(from), RangeTblRef) ?
+					linitial_node(RangeTblRef, from)->rtindex :
+					0;
 
+	if (index != 0 && root->simple_rel_array[index]->rtekind == RTE_RESULT)
+		check_lone_row(root, root->simple_rel_array[index]);
 	if (conflict != NULL)
 		conflict->onConflictWhere = with_checks(
 			root, conflict->onConflictWhere, conflict->onConflictSet);

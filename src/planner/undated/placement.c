@@ -217,17 +217,47 @@ fetch_columns_for(const RelOptInfo *rel, List *checks)
 	}
 }
 
-/*
- * A scan computes expressions itself if it is an arm of a UNION ALL, or lies
- * under an outer join.  Above it, such an expression is only a column.
- */
+/* The calls in an item of FROM, except one that only reads a time. */
 static List *
-checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel)
+calls_of_scan(const RangeTblEntry *rte)
 {
-	List	 *checks = NIL;
+	List	 *calls = NIL;
 	ListCell *cell;
 
-	foreach (cell, rel->reltarget->exprs)
+	foreach (cell, rte->functions)
+	{
+		Node *call = lfirst_node(RangeTblFunction, cell)->funcexpr;
+
+		if (!readings_is_time_call(call))
+			calls = lappend(calls, call);
+	}
+	return calls;
+}
+
+/*
+ * A scan computes expressions itself if it is an arm of a UNION ALL, lies
+ * under an outer join, or calls a function.  To a condition or a higher plan
+ * node, such an expression is only a column.
+ */
+static List *
+checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
+					   List *conditions)
+{
+	List *outputs = list_copy(rel->reltarget->exprs);
+	List *checks = checks_of_value(
+		source_beside(level_of(root),
+					  calls_of_scan(planner_rt_fetch(rel->relid, root))),
+		level_value_kind(root));
+	ListCell *cell;
+
+	foreach (cell, pull_var_clause(
+					   (Node *) extract_actual_clauses(conditions, false),
+					   PVC_INCLUDE_PLACEHOLDERS))
+	{
+		if (IsA(lfirst(cell), PlaceHolderVar))
+			outputs = list_append_unique(outputs, lfirst(cell));
+	}
+	foreach (cell, outputs)
 	{
 		Source output = source_beside(level_of(root), lfirst(cell));
 
@@ -254,7 +284,8 @@ undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 			list_concat(checks, checks_of_restriction(root, lfirst(cell),
 													  rel->baserestrictinfo));
 	if (level_feeds_change(root))
-		checks = list_concat(checks, checks_of_scan_outputs(root, rel));
+		checks =
+			list_concat(checks, checks_of_scan_outputs(root, rel, conditions));
 	if (bms_is_member((int) rel->relid, root->all_result_relids))
 		checks = list_concat(checks, negation_checks(root, rel));
 	if (checks == NIL)

@@ -85,6 +85,8 @@ add_reading(const ReadingSearch *search, Node *subject, Source id,
 		if (IsA(layout, Const) && !((const Const *) layout)->constisnull)
 			reading.layout =
 				DatumGetLayout(((const Const *) layout)->constvalue);
+		else
+			reading.is_positive = false;
 		if (may_hold_undated(&minting, &reading.layout) &&
 			get_rel_relkind(column->relid) != RELKIND_FOREIGN_TABLE)
 		{
@@ -110,6 +112,12 @@ as_time_call(Node *node)
 					function_is(FUNCTION_DECODE, call->funcid)) ?
 			   call :
 			   NULL;
+}
+
+bool
+readings_is_time_call(Node *node)
+{
+	return as_time_call(node) != NULL;
 }
 
 /* Is it a value that the executor hands to the expression from outside? */

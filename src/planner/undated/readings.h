@@ -24,7 +24,7 @@ typedef struct Reading
 	/* How the time is compared, if it is an operand of a plain comparison. */
 	int strategy;
 
-	/* The comparison lies under nothing but AND and OR. */
+	/* The layout is constant, and only AND and OR lie above the comparison. */
 	bool is_positive;
 
 	/* It is in the test of an IN or ALL subquery, which we cannot repeat. */
@@ -33,6 +33,7 @@ typedef struct Reading
 
 extern List *readings_in(Source expression);
 extern bool	 readings_is_bare_time(Source expression);
+extern bool	 readings_is_time_call(Node *node);
 extern bool	 readings_is_input(const Node *node);
 extern bool	 readings_mention_first_dated_id(Node *node);
 

@@ -16,6 +16,6 @@ extern void undated_check_join(PlannerInfo *root, RelOptInfo *join,
 
 /* outputs.c */
 extern void undated_check_outputs(PlannerInfo *root);
-extern void undated_check_conflict(PlannerInfo *root);
+extern void undated_finish_level(PlannerInfo *root);
 
 #endif /* SNOWFLAKE_UNDATED_H */

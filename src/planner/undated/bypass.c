@@ -1,0 +1,135 @@
+/*
+ * bypass.c
+ *	  Skipping a check for the rows that never evaluate what it checks.
+ *
+ * In "coalesce(made, (SELECT ...))" the subquery runs only where made is null.
+ * It might fail on another row, so the check must not run it there either.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+#include "planner/undated/check.h"
+
+typedef struct BypassSearch
+{
+	const Node *part;
+	List *bypasses; /* the part is not evaluated if one of these is true */
+} BypassSearch;
+
+static bool find_part(Node *node, void *context);
+
+/* The condition under which an operand spares those that follow it. */
+static Node *
+ends_evaluation(const Node *parent, Expr *operand)
+{
+	NullTest *test;
+
+	if (!IsA(parent, CoalesceExpr))
+		return (Node *) (is_orclause(parent) ? operand :
+											   make_notclause(operand));
+	test = makeNode(NullTest);
+	test->arg = operand;
+	test->nulltesttype = IS_NOT_NULL;
+	test->location = -1;
+	return (Node *) test;
+}
+
+/* For AND, OR and COALESCE. */
+static bool
+find_among_operands(BypassSearch *search, const Node *parent, List *operands)
+{
+	List	 *earlier = NIL;
+	ListCell *cell;
+
+	foreach (cell, operands)
+	{
+		if (find_part(lfirst(cell), search))
+		{
+			search->bypasses = list_concat(earlier, search->bypasses);
+			return true;
+		}
+		earlier = lappend(earlier, ends_evaluation(parent, lfirst(cell)));
+	}
+	return false;
+}
+
+/* The bypass is the same CASE, with true for each branch before the part's. */
+static bool
+find_in_case(BypassSearch *search, const CaseExpr *original)
+{
+	CaseExpr *bypass = makeNode(CaseExpr);
+	bool	  is_in_result = false;
+	bool	  is_found = false;
+	ListCell *cell;
+
+	if (find_part((Node *) original->arg, search))
+		return true;
+	foreach (cell, original->args)
+	{
+		CaseWhen *when = copyObject(lfirst_node(CaseWhen, cell));
+
+		if (find_part((Node *) lfirst_node(CaseWhen, cell)->expr, search))
+		{
+			is_found = true;
+			break;
+		}
+		is_found = is_in_result =
+			find_part((Node *) lfirst_node(CaseWhen, cell)->result, search);
+		when->result = (Expr *) makeBoolConst(!is_in_result, false);
+		bypass->args = lappend(bypass->args, when);
+		if (is_found)
+			break;
+	}
+	if (!is_found && !find_part((Node *) original->defresult, search))
+		return false;
+
+	bypass->casetype = BOOLOID;
+	bypass->arg = original->arg;
+	bypass->defresult = (Expr *) makeBoolConst(is_in_result, false);
+	bypass->location = -1;
+	if (bypass->args != NIL)
+		search->bypasses = lcons(bypass, search->bypasses);
+	return true;
+}
+
+static bool
+find_part(Node *node, void *context)
+{
+	BypassSearch *search = context;
+
+	if (node == NULL || node == search->part)
+		return node != NULL;
+	if (IsA(node, BoolExpr))
+		return find_among_operands(search, node, ((BoolExpr *) node)->args);
+	if (IsA(node, CoalesceExpr))
+		return find_among_operands(search, node,
+								   ((CoalesceExpr *) node)->args);
+	if (IsA(node, CaseExpr))
+		return find_in_case(search, (CaseExpr *) node);
+	return expression_tree_walker(node, find_part, search);
+}
+
+/*
+ * Given the check for a part of an expression, this returns one that passes
+ * wherever that part is not evaluated.  A volatile condition might give
+ * another answer the second time, so it spares no row.
+ */
+Node *
+bypass_check(Node *check, Node *expression, const Node *part)
+{
+	BypassSearch search = {part};
+	List		*arms = NIL;
+	ListCell	*cell;
+
+	find_part(expression, &search);
+	foreach (cell, search.bypasses)
+	{
+		if (!contain_volatile_functions(lfirst(cell)))
+			arms = lappend(arms, copyObject((Node *) lfirst(cell)));
+	}
+	return arms == NIL ? check : (Node *) make_orclause(lappend(arms, check));
+}
