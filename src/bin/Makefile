@@ -1,11 +1,12 @@
 # The program snowflake_convert_online.  The makefile at the top runs this one.
 
 PROGRAM = snowflake_convert_online
-OBJS = main.o commands.o database.o routines.o
+OBJS = main.o commands.o old_server.o database.o routines.o
 EXTRA_CLEAN = routines.inc
 
 # Each of these may use those before it.
-ROUTINES = common.sql properties.sql checks.sql copy.sql replication.sql closing.sql
+ROUTINES = common.sql properties.sql jobs.sql schema.sql checks.sql set_aside.sql copy.sql \
+	replication.sql closing.sql renaming.sql
 
 include $(SOURCE)/src/pgxs.mk
 

@@ -5,8 +5,9 @@
 -- In the new database, the options of prepare.
 CREATE TEMPORARY TABLE request (shard integer, layout text, is_plain boolean);
 CREATE TEMPORARY TABLE schemas (name text);
+CREATE TEMPORARY TABLE tables (name text);
 CREATE TEMPORARY VIEW wanted_schemas AS
-SELECT name FROM schemas UNION SELECT 'public' WHERE NOT EXISTS (TABLE schemas) ORDER BY 1;
+SELECT name FROM schemas UNION SELECT 'public' WHERE NOT EXISTS (TABLE schemas UNION TABLE tables) ORDER BY 1;
 
 -- With no key, a subscriber finds a row by comparing all its columns, as DISTINCT does.
 CREATE FUNCTION pg_temp.why_incomparable(relation regclass) RETURNS text LANGUAGE plpgsql AS $$
@@ -72,6 +73,35 @@ EXCEPTION WHEN SQLSTATE '55S03' OR undefined_function OR insufficient_privilege 
 END
 $$;
 
+-- In the old database, the timeouts that our role would have without the options that we connect with.
+CREATE FUNCTION pg_temp.usual_timeouts() RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY
+    SELECT name FROM (
+        SELECT DISTINCT ON (name) name, value FROM (
+            SELECT lower(name), setting, 0 FROM pg_file_settings WHERE applied
+            UNION ALL
+            SELECT option_name, option_value, 1 + 2 * (setrole <> 0)::integer + (setdatabase <> 0)::integer
+            FROM pg_db_role_setting, pg_options_to_table(setconfig), this_database d
+            WHERE setdatabase IN (0, d.oid) AND setrole IN (0, to_regrole(quote_ident(user)))) s (name, value, rank)
+        ORDER BY name, rank DESC) s
+    WHERE name IN ('statement_timeout', 'transaction_timeout') AND value ~ '[1-9]';
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN;
+END
+$$;
+
+-- The roles that can connect to this database, and whether each has a password.
+CREATE FUNCTION pg_temp.logins() RETURNS TABLE (role name, has_password boolean) LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY SELECT rolname, rolpassword IS NOT NULL FROM pg_authid
+                 WHERE rolcanlogin AND (rolvaliduntil < now()) IS NOT TRUE
+                   AND has_database_privilege(oid, current_database(), 'CONNECT');
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN;
+END
+$$;
+
 -- All that the new database needs to know of the old one.
 CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
     WITH used AS MATERIALIZED (
@@ -82,11 +112,17 @@ CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
         UNION SELECT 'pg_authid'::regclass, relowner FROM pg_class WHERE oid >= 16384 AND relpersistence <> 't'
         UNION SELECT 'pg_tablespace'::regclass, reltablespace FROM pg_class WHERE relpersistence <> 't')
     SELECT jsonb_build_object(
-        'identity', pg_temp.identity(), 'stamps', pg_temp.column_stamps(), 'edition', pg_temp.edition(),
+        'identity', pg_temp.identity(), 'stamps', pg_temp.stamps(), 'edition', pg_temp.edition(),
+        'version', pg_temp.number('server_version_num') / 10000, 'database', datname, 'user', user,
+        'lc_monetary', current_setting('lc_monetary'), 'timeouts', ARRAY(SELECT pg_temp.usual_timeouts()),
+        'logins', ARRAY(SELECT l FROM pg_temp.logins() l WHERE role <> user),
         'local_shard', pg_temp.local_shard(), 'locale', pg_temp.locale(), 'owner', datdba::regrole,
         'comment', shobj_description(oid, 'pg_database'), 'privileges', (TABLE privileges)::text,
         'settings', ARRAY(SELECT s FROM pg_temp.settings() s),
-        'publications', ARRAY(SELECT pg_temp.plan_publications()),
+        'publications', pg_temp.publications(),
+        'installers', ARRAY(SELECT e FROM (
+            SELECT extname, extnamespace::regnamespace AS schema, pg_get_userbyid(extowner) AS role
+            FROM pg_extension WHERE oid >= 16384) e),
         'sequences', ARRAY(SELECT s FROM pg_temp.sequences() s WHERE current_setting('is_superuser')::boolean),
         'schemas', ARRAY(SELECT nspname FROM pg_namespace), 'extensions', ARRAY(SELECT extname FROM pg_extension),
         'filled_views', ARRAY(SELECT oid::regclass FROM pg_class WHERE relkind = 'm' AND relispopulated),
@@ -113,12 +149,19 @@ CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
                           subname) FROM pg_subscription WHERE subdbid = d.oid
             UNION ALL
             SELECT format('slot %I is not carried; its reader must start again from the new database, with bigint keys',
-                          slot_name) FROM pg_replication_slots WHERE datoid = d.oid
+                          slot_name)
+            FROM pg_replication_slots
+            WHERE datoid = d.oid AND slot_name IS DISTINCT FROM pg_temp.published_for() ->> 'slot'
             UNION ALL
             SELECT format('materialized view %s is refreshed, so its rows may change', oid::regclass)
             FROM pg_class WHERE relkind = 'm' AND relispopulated
             UNION ALL
-            SELECT 'the database''s security label is not carried' FROM pg_shseclabel WHERE objoid = d.oid))
+            SELECT 'the database''s security label is not carried' FROM pg_shseclabel WHERE objoid = d.oid
+            UNION ALL
+            SELECT DISTINCT format('background worker "%s" uses the old database, and the cut-over ends it; start it '
+                                   'for the new one only then', backend_type) FROM background_workers
+            UNION ALL
+            SELECT pg_temp.job_losses()))
     FROM this_database d
 $$;
 
@@ -162,6 +205,16 @@ EXCEPTION
 END
 $$;
 
+-- Some releases of PostgreSQL drop a subscription's options, with which we turn the timeouts off.  Such a release
+-- connects even if we give it an option that is invalid.
+CREATE FUNCTION pg_temp.timeout_problems(old jsonb, conninfo text) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT format('%1$s would keep large tables from filling; on the old server, run '
+                  'ALTER ROLE %2$I IN DATABASE %3$I SET %1$s = 0', name, old ->> 'user', old ->> 'database')
+    FROM pg_temp.items(old, 'timeouts') name
+    WHERE current_setting('is_superuser')::boolean
+      AND NOT EXISTS (SELECT pg_temp.why_unreachable(conninfo || ' options=-cinvalid=on'))
+$$;
+
 CREATE FUNCTION pg_temp.edition_problems(old jsonb, plain_script text, version text) RETURNS SETOF text
     LANGUAGE sql AS $$
     SELECT problem FROM (VALUES
@@ -181,8 +234,8 @@ CREATE FUNCTION pg_temp.edition_problems(old jsonb, plain_script text, version t
     WHERE applies
 $$;
 
-CREATE FUNCTION pg_temp.check_both(old jsonb, conninfo text, plain_script text, version text) RETURNS void
-    LANGUAGE sql AS $$
+CREATE FUNCTION pg_temp.check_both(old jsonb, conninfo text, plain_script text, version text, pg_dump text)
+    RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.refuse('nothing was changed, because of these problems:', ARRAY(
         SELECT pg_temp.items(old, 'problems')
         UNION ALL
@@ -203,8 +256,16 @@ CREATE FUNCTION pg_temp.check_both(old jsonb, conninfo text, plain_script text, 
         HAVING count(*) > 0
         UNION ALL
         SELECT '--old and --new name the same database'
-        WHERE EXISTS (SELECT FROM pg_locks, this_database d WHERE (locktype, database) = ('advisory', d.oid) AND granted
-                      AND classid::bigint << 32 | objid::bigint = pg_temp.run_lock('old'))
+        FROM this_database WHERE pg_temp.run_holder(oid, 'old') IS NOT NULL
+        UNION ALL
+        SELECT format('pg_dump is version %s, and the old server is %s; use the snowflake_convert_online that was '
+                      'built for that version', major, old ->> 'version')
+        FROM substring(pg_dump FROM '\d+') major WHERE major::integer < (old ->> 'version')::integer
+        UNION ALL
+        SELECT format('the old database has pg_cron; the new server must preload it, with cron.database_name = %L',
+                      current_database())
+        WHERE old -> 'extensions' ? 'pg_cron' AND current_setting('is_superuser')::boolean
+          AND current_setting('cron.database_name', true) IS DISTINCT FROM current_database()
         UNION ALL
         SELECT 'the new database would compare text differently; create it with TEMPLATE template0 '
                || string_agg(format('%s %L', key, value), ' ')
@@ -221,15 +282,28 @@ CREATE FUNCTION pg_temp.check_both(old jsonb, conninfo text, plain_script text, 
              EXCEPT SELECT 'extension', name FROM pg_available_extensions) ORDER BY 1, 2) m (kind, name)
         UNION ALL SELECT pg_temp.edition_problems(old, plain_script, version)
         UNION ALL SELECT pg_temp.shortages(old)
+        UNION ALL SELECT pg_temp.timeout_problems(old, conninfo)
         UNION ALL SELECT pg_temp.why_unreachable(conninfo)))
 $$;
 
-CREATE FUNCTION pg_temp.losses(old jsonb) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT pg_temp.items(old, 'losses')
-    UNION ALL
-    SELECT format('on the new server, role %s is not a member of %s, as it is on the old', m ->> 0, m ->> 1)
-    FROM jsonb_array_elements(old -> 'memberships') m
-    WHERE NOT EXISTS (SELECT FROM pg_auth_members WHERE (member, roleid) = (to_regrole(m ->> 0), to_regrole(m ->> 1)))
+CREATE FUNCTION pg_temp.warn_of_losses(old jsonb) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.warn(ARRAY(
+        SELECT pg_temp.items(old, 'losses')
+        UNION ALL
+        SELECT format('on the new server, role %s is not a member of %s, as it is on the old', m ->> 0, m ->> 1)
+        FROM jsonb_array_elements(old -> 'memberships') m
+        WHERE NOT EXISTS (
+            SELECT FROM pg_auth_members WHERE (member, roleid) = (to_regrole(m ->> 0), to_regrole(m ->> 1)))
+        UNION ALL
+        SELECT format('role %I can log in to the old database, but %s on the new server', role, lack)
+        FROM jsonb_to_recordset(old -> 'logins') l (role name, has_password boolean) LEFT JOIN pg_authid ON rolname = role,
+             LATERAL (SELECT CASE WHEN oid IS NULL THEN 'does not exist' WHEN NOT rolcanlogin THEN 'has NOLOGIN'
+                                  WHEN rolvaliduntil < now() THEN 'has expired'
+                                  WHEN has_password AND rolpassword IS NULL THEN 'has no password' END) n (lack)
+        WHERE lack IS NOT NULL
+        UNION ALL
+        SELECT DISTINCT format('background worker "%s" uses the new database; stop it until the cut-over, if it writes',
+                               backend_type) FROM background_workers))
 $$;
 
 -- Closing the old database would stop neither of these from changing it later.
@@ -244,6 +318,5 @@ CREATE FUNCTION pg_temp.check_closable() RETURNS void LANGUAGE sql AS $$
         SELECT pg_temp.data_problems()
         UNION ALL
         SELECT format('table %s is not being replicated; run abort, and begin again', relation) FROM carried_tables
-        WHERE relation NOT IN (SELECT prrelid FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid
-                               WHERE pubname = 'snowflake_convert_online')))
+        WHERE relation NOT IN (TABLE published_tables)))
 $$;

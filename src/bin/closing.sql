@@ -1,8 +1,9 @@
 --
 -- Closing the old database, and opening it again.
 --
--- A connection limit does not hold for superusers, so the database is also made read-only by default.
--- What it had before is kept in a setting, which changes in the same transaction.
+-- At first it is closed by a connection limit, and made read-only by default, so that pg_dump can still read its
+-- schema.  renaming.sql then keeps superusers out too.  What the database had before is kept in a setting, which
+-- changes in the same transaction.
 --
 
 CREATE FUNCTION pg_temp.own_setting(setting text) RETURNS text LANGUAGE sql AS $$
@@ -20,7 +21,8 @@ $$;
 
 CREATE FUNCTION pg_temp.close() RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.set_own('snowflake_convert_online.closure', jsonb_build_object(
-               'at', now(), 'limit', datconnlimit,
+               'at', now(), 'limit', datconnlimit, 'name', datname,
+               'new_name', format('replaced_%s_%s', oid, datname)::name,
                'read_only', pg_temp.own_setting('default_transaction_read_only'))::text),
            pg_temp.set_own('default_transaction_read_only', 'on'),
            pg_temp.run(format('ALTER DATABASE %I CONNECTION LIMIT 0', datname))
@@ -35,12 +37,15 @@ CREATE FUNCTION pg_temp.expel(since timestamptz) RETURNS boolean LANGUAGE sql SE
         WHERE (classid, objid, mode) = ('pg_database'::regclass, d.oid, 'RowExclusiveLock')
         UNION ALL
         SELECT pid FROM pg_stat_activity
-        WHERE datname = current_database() AND (backend_type = 'client backend' OR backend_xid IS NOT NULL)
+        WHERE datname = current_database()
+          AND (backend_type = 'client backend' OR pid IN (SELECT pid FROM background_workers)
+               OR backend_xid IS NOT NULL AND backend_type <> 'pg_cron launcher')
           AND backend_start > since AND (application_name, usename) <> ('snowflake_convert_online', session_user)) s
 $$;
 
 CREATE FUNCTION pg_temp.last_facts() RETURNS jsonb LANGUAGE sql AS $$
-    SELECT jsonb_build_object('limit', pg_temp.closure() -> 'limit',
+    SELECT jsonb_build_object('limit', pg_temp.closure() -> 'limit', 'tables', ARRAY(TABLE published_tables),
+                              'jobs', ARRAY(SELECT pg_temp.jobs()),
                               'sequences', ARRAY(SELECT s FROM pg_temp.sequences() s))
 $$;
 
@@ -53,24 +58,15 @@ CREATE FUNCTION pg_temp.is_replaced_by(new text) RETURNS boolean LANGUAGE sql AS
     SELECT pg_temp.closure() ->> 'replaced_by' IS NOT DISTINCT FROM new
 $$;
 
+-- The closure's "name" or "new_name", unless the database has that name already.
+CREATE FUNCTION pg_temp.other_name(which text) RETURNS text LANGUAGE sql AS $$
+    SELECT nullif(pg_temp.closure() ->> which, current_database())
+$$;
+
 CREATE FUNCTION pg_temp.warn_if_closed() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF pg_temp.closure() IS NOT NULL THEN
         RAISE WARNING 'the old database is closed; unless a cut-over is running, run cut-over or abort';
-    END IF;
-END
-$$;
-
-CREATE FUNCTION pg_temp.warn_of_superusers() RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    sessions CONSTANT text := (
-        SELECT string_agg(DISTINCT format('%I (%s)', usename, application_name), ', ')
-        FROM pg_stat_activity JOIN pg_user USING (usename)
-        WHERE datname = current_database() AND backend_type = 'client backend' AND usesuper
-          AND application_name <> 'snowflake_convert_online');
-BEGIN
-    IF sessions IS NOT NULL THEN
-        RAISE WARNING 'these superusers can connect to the old database again, and must not write there: %', sessions;
     END IF;
 END
 $$;
@@ -94,7 +90,8 @@ BEGIN
     END IF;
     PERFORM pg_temp.set_own('default_transaction_read_only', closure ->> 'read_only'),
             pg_temp.set_own('snowflake_convert_online.closure', NULL);
-    EXECUTE format('ALTER DATABASE %I CONNECTION LIMIT %s', current_database(), (closure ->> 'limit')::integer);
+    EXECUTE format('ALTER DATABASE %I ALLOW_CONNECTIONS true CONNECTION LIMIT %s', current_database(),
+                   (closure ->> 'limit')::integer);
     COMMIT;
 
     -- A superuser who connected meanwhile would stay read-only.

@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "old_server.h"
+
 /* The copy is nearly caught up if a commit reaches it in this time. */
 #define NEARLY_CAUGHT_UP_SECONDS 0.5
 
@@ -41,25 +43,27 @@ cancel_query(const Database *database)
 		PQcancel(PQgetCancel(database->connection), message, sizeof(message));
 }
 
-/* Our own connection may be busy or lost, and the server may be restarting. */
-static bool
-reopen(void)
+/* The server may be restarting.  The advice comes first, in case we hang. */
+static void
+reopen_after_failure(void)
 {
+	fputs(
+		"Opening the old database again. Until that succeeds, both databases are closed.\n"
+		"If it does not, then once the old server is back, open the old database with:\n"
+		"  " PROGRAM " abort --old ... --new ...\n"
+		"Or run cut-over again, to open the new one.\n",
+		stderr);
 	for (int tries = 0; tries < 20; tries++)
 	{
-		Database rescue = {old->name, old->conninfo};
-		char	 query[64];
-
-		snprintf(query, sizeof(query),
-				 "CALL pg_temp.reopen_after(%d, 0, true)",
-				 PQbackendPID(old->connection));
-		if (try_connect(&rescue) &&
-			PQresultStatus(PQexec(rescue.connection, query)) ==
-				PGRES_COMMAND_OK)
-			return true;
+		if (try_reopening(old))
+		{
+			fputs("The old database is open again.\n", stderr);
+			return;
+		}
 		sleep(1);
 	}
-	return false;
+	fputs("The old server cannot be reached, so both databases stay closed.\n",
+		  stderr);
 }
 
 /* The alarm ends a wait for a server that has stopped answering. */
@@ -69,49 +73,75 @@ clean_up(void)
 	signal(SIGALRM, SIG_DFL);
 	alarm(60);
 	if (must_reopen)
-		fputs(
-			reopen() ?
-				"The old database is open again.\n" :
-				"The old database may still be closed. To open it, run abort.\n",
-			stderr);
+		reopen_after_failure();
 	alarm(5);
 	cancel_query(old);
 	cancel_query(new);
 }
 
 static void
-connect_and_claim(Database *database)
+claim(Database *database)
 {
-	connect_to(database);
 	ask(database, "SELECT pg_temp.claim($1)", database->name);
+}
+
+/* Gives the closed database its own "name", or its "new_name". */
+static void
+give_name(const char *which)
+{
+	const char *name = ask(old, "SELECT pg_temp.other_name($1)", which);
+
+	if (name == NULL)
+		return;
+	rename_old(old, name);
+	claim(old);
+}
+
+static void
+reopen_old(void)
+{
+	give_name("name");
+	ask(old, "CALL pg_temp.reopen(even_if_replaced => true)");
 }
 
 static void
 make_copy(void)
 {
-	char *conninfo = reusable_conninfo(old, true);
-	char *dump;
+	char	   *conninfo = reusable_conninfo(old, true);
+	const char *description = ask(old, "SELECT pg_temp.describe()");
+	char	   *dump_version = pg_dump_version();
+	char	   *dump;
 
-	ask(new, "SELECT pg_temp.check_both($1, $2, $3, $4)",
-		ask(old, "SELECT pg_temp.describe()"), conninfo, options.plain_script,
-		EXTVERSION);
+	ask(new, "SELECT pg_temp.check_both($1, $2, $3, $4, $5)", description,
+		conninfo, options.plain_script, EXTVERSION, dump_version);
+	PQfinish(connect_beside(old).connection);
+	ask(new, "SELECT pg_temp.warn_of_losses($1)", description);
 	puts("Making the converted copy.");
 	dump = dump_schema(old);
-	ask(new, "SELECT pg_temp.make_copy($1, $2, $3, $4)",
-		ask(old, "SELECT pg_temp.describe()"), conninfo, options.plain_script,
-		dump);
+	ask(new, "SELECT pg_temp.make_copy($1, $2, $3, $4)", description, conninfo,
+		options.plain_script, dump);
 	free(dump);
+	free(dump_version);
 	free(conninfo);
 }
 
+/* This frees the dump. */
 static void
-check_schema(void)
+check_schema(char *dump)
 {
-	char *dump = dump_schema(old);
+	const char *stamps =
+		ask(new, "SELECT stamps FROM snowflake_convert_online.state");
 
 	ask(new, "SELECT pg_temp.check_schema($1, $2)", dump,
-		ask(old, "SELECT pg_temp.column_stamps()"));
+		ask(old, "SELECT pg_temp.changed_columns($1)", stamps));
 	free(dump);
+}
+
+static void
+check_subscribed(void)
+{
+	ask(new, "SELECT pg_temp.check_subscribed($1)",
+		ask(old, "SELECT pg_temp.progress()"));
 }
 
 static void
@@ -157,10 +187,12 @@ carry_mark(void)
 void
 command_prepare(void)
 {
-	connect_to(old);
+	reach_old(old);
 	connect_to(new);
 	for (const char **schema = options.schemas; *schema != NULL; schema++)
 		ask(new, "INSERT INTO pg_temp.schemas VALUES ($1)", *schema);
+	for (const char **table = options.tables; *table != NULL; table++)
+		ask(new, "INSERT INTO pg_temp.tables VALUES ($1)", *table);
 	ask(new, "INSERT INTO pg_temp.request VALUES ($1, $2, $3)", options.shard,
 		options.layout, options.plain_script != NULL ? "true" : "false");
 	ask(old, "SELECT pg_temp.lock_out_other_runs('old')");
@@ -170,7 +202,7 @@ command_prepare(void)
 	{
 		ask(new, "SELECT pg_temp.check_request($1)",
 			ask(old, "SELECT pg_temp.identity()"));
-		check_schema();
+		check_schema(dump_schema(old));
 	}
 	else
 		make_copy();
@@ -188,8 +220,7 @@ command_prepare(void)
 		ask(new,
 			"ALTER SUBSCRIPTION snowflake_convert_online REFRESH PUBLICATION");
 	}
-	ask(new, "SELECT pg_temp.check_subscribed($1)",
-		ask(old, "SELECT pg_temp.progress()"));
+	check_subscribed();
 	for (int round = 0; !is_true(new, "SELECT pg_temp.is_filled()"); round++)
 	{
 		if (round % 25 == 0)
@@ -219,7 +250,7 @@ is_cut_over(void)
 void
 command_status(void)
 {
-	connect_to(old);
+	reach_old(old);
 	connect_to(new);
 	ask(old, "SELECT pg_temp.require_superuser('old')");
 	ask(new, "SELECT pg_temp.require_superuser('new')");
@@ -233,8 +264,9 @@ command_status(void)
 	ask(new, "SELECT pg_temp.require_copy($1, 'begun')",
 		ask(old, "SELECT pg_temp.identity()"));
 	show_progress();
+	check_subscribed();
 	await_steady_workers();
-	check_schema();
+	check_schema(dump_schema(old));
 	puts(is_true(new, "SELECT is_ready FROM snowflake_convert_online.state") ?
 			 "The copy is ready for cut-over." :
 			 "Replication is running, but prepare has not finished.");
@@ -249,18 +281,19 @@ get_ready(void)
 
 	ask(new, "SELECT pg_temp.require_copy($1, 'ready')",
 		ask(old, "SELECT pg_temp.identity()"));
-	ask(old, "CALL pg_temp.reopen(even_if_replaced => true)");
-	ask(old, "SELECT pg_temp.check_closable(), pg_temp.warn_of_superusers()");
+	reopen_old();
+	ask(old, "SELECT pg_temp.check_closable()");
+	check_subscribed();
 	await_steady_workers();
 	set_deadline(options.timeout,
 				 "reading the schema; the old database was not closed");
-	check_schema();
+	check_schema(dump_schema(old));
 
 	/* These take as long as they must, unless it is for a lock. */
 	set_deadline(0, NULL);
 	snprintf(seconds, sizeof(seconds), "%ds", options.timeout);
 	ask(new, "SELECT set_config('lock_timeout', $1, false)", seconds);
-	ask(new, "SELECT pg_temp.carry_properties($1)",
+	ask(new, "SELECT pg_temp.warn_of_losses($1), pg_temp.carry_changes($1)",
 		ask(old, "SELECT pg_temp.describe()"));
 	ask(new, "SELECT pg_temp.check_keys()");
 	ask(new, "SELECT pg_temp.refresh_views($1)",
@@ -276,6 +309,13 @@ get_ready(void)
 	} while (seconds_now() - began > NEARLY_CAUGHT_UP_SECONDS);
 }
 
+static void
+expel_sessions(void)
+{
+	while (is_true(old, "SELECT pg_temp.expel(since => '-infinity')"))
+		nap(2);
+}
+
 /*
  * A second connection waits in the server for our first to end, and then opens
  * the old database.  So that happens even if we are killed.
@@ -283,7 +323,9 @@ get_ready(void)
 static void
 switch_databases(void)
 {
-	Database guard = {old->name, old->conninfo};
+	Database guard = {old->name, old->conninfo, old->dbname};
+	Database beside = connect_beside(old);
+	char	*dump;
 	char	 query[64];
 	double	 began;
 
@@ -297,10 +339,13 @@ switch_databases(void)
 	must_reopen = true;
 
 	ask(old, "SELECT pg_temp.close()");
-	while (is_true(old, "SELECT pg_temp.expel(since => '-infinity')"))
-		nap(2);
+	expel_sessions();
+	dump = dump_schema(old);
+	ask(&beside, "SELECT pg_temp.allow_connections($1, false)",
+		PQdb(old->connection));
+	expel_sessions();
 	ask(old, "SELECT pg_temp.check_closable()");
-	check_schema();
+	check_schema(dump);
 	catch_up("SELECT pg_temp.watch_workers(patience => '0')");
 	carry_mark();
 
@@ -318,6 +363,7 @@ switch_databases(void)
 	must_reopen = false;
 	set_deadline(0, NULL);
 	printf("The new database opened after %.2f s.\n", seconds_now() - began);
+	PQfinish(beside.connection);
 }
 
 static void
@@ -330,29 +376,56 @@ unpublish(void)
 void
 command_cut_over(void)
 {
-	connect_and_claim(old);
-	connect_and_claim(new);
+	reach_old(old);
+	claim(old);
+	connect_to(new);
+	claim(new);
 	if (!is_cut_over())
 	{
 		get_ready();
 		switch_databases();
 	}
+	puts("The cut-over is done. Point the application at the new database.");
 	ask(new, "SELECT pg_temp.unsubscribe()");
 	unpublish();
-	puts("The cut-over is done. Point the application at the new database.");
+	give_name("new_name");
+	printf("The old database is now named \"%s\".\n", PQdb(old->connection));
+}
+
+/* After a cut-over, pg_cron's jobs are live in the new database. */
+static void
+stop_new_jobs(void)
+{
+	const char *replaced_by = ask(
+		old,
+		"SELECT pg_temp.closure() ->> 'replaced_by' WHERE pg_temp.has_cron()");
+
+	if (replaced_by == NULL)
+		return;
+	if (try_connect(new))
+		ask(new, "SELECT pg_temp.stop_jobs($1)", replaced_by);
+	else
+		fputs(
+			PROGRAM
+			": warning: the new database is out of reach, so stop pg_cron's jobs there yourself\n",
+			stderr);
 }
 
 /* The old database comes first, since the new one may be out of reach. */
 void
 command_abort(void)
 {
-	connect_and_claim(old);
+	reach_old(old);
+	claim(old);
 	ask(old, "SELECT pg_temp.check_abortable()");
-	ask(old, "CALL pg_temp.reopen(even_if_replaced => true)");
+	stop_new_jobs();
+	reopen_old();
 	unpublish();
 	puts("The old database is open, and is not being replicated.");
+	ask(old, "SELECT pg_temp.await_launcher()");
 
-	connect_and_claim(new);
+	connect_to(new);
+	claim(new);
 	ask(new, "SELECT pg_temp.abandon_copy($1)",
 		ask(old, "SELECT pg_temp.identity()"));
 	ask(new, "SELECT pg_temp.unsubscribe()");

@@ -14,6 +14,7 @@ typedef struct Options
 	const char	*shard;
 	const char	*layout;
 	const char **schemas; /* ends with NULL */
+	const char **tables;  /* likewise */
 	char		*plain_script;
 	int			 timeout;
 } Options;

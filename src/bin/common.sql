@@ -5,12 +5,13 @@
 -- So it installs nothing in the old database.  Each file says which database its routines are for.
 --
 
--- As a replica, a session fires no trigger of the user's, such as one that records DDL in a table.  And a terse log
--- leaves out the statements that our routines run, which may hold a password.
+-- As a replica, a session fires no trigger of the user's, such as one that records DDL in a table.  Our statements may
+-- hold a password, so nothing of this session goes into a log or into statistics.
 PREPARE settle AS
 SELECT set_config(name, value, false)
-FROM pg_settings JOIN (VALUES ('session_replication_role', 'replica'), ('log_error_verbosity', 'terse'),
-                              ('transaction_timeout', '0'), ('jit', 'off')) s (name, value) USING (name)
+FROM pg_settings JOIN (VALUES ('session_replication_role', 'replica'), ('log_min_messages', 'panic'),
+                              ('pg_stat_statements.track', 'none'), ('transaction_timeout', '0'), ('jit', 'off'))
+    s (name, value) USING (name)
 WHERE context = 'user' OR current_setting('is_superuser')::boolean;
 EXECUTE settle;
 
@@ -33,15 +34,16 @@ CREATE FUNCTION pg_temp.edition() RETURNS text LANGUAGE sql AS $$
                 WHEN pg_temp.has_relation('snowflake_catalog', 'last_position') THEN 'plain' END
 $$;
 
--- As in a dump, an extension's table counts only if it holds the user's data.  The mark is carried by other means,
--- and the counts of backdated IDs need not be.
+-- As in a dump, an extension's table counts only if it holds the user's data.  The mark and pg_cron's jobs are
+-- carried by other means, and the counts of backdated IDs need not be.
 CREATE TEMPORARY VIEW carried_tables AS
 SELECT c.oid::regclass AS relation, relpersistence, relreplident, extname
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 LEFT JOIN pg_depend ON (classid, objid, deptype) = (c.tableoid, c.oid, 'e') LEFT JOIN pg_extension e ON e.oid = refobjid
 WHERE relkind = 'r' AND relpersistence <> 't' AND (e.oid IS NULL OR c.oid = ANY (extconfig))
   AND nspname NOT IN ('pg_catalog', 'information_schema', 'snowflake_convert_online')
-  AND NOT (nspname = 'snowflake_catalog' AND relname IN ('mark', 'backdated'));
+  AND NOT (nspname = 'snowflake_catalog' AND relname IN ('mark', 'backdated'))
+  AND (extname, relname) IS DISTINCT FROM ('pg_cron', 'job');
 
 CREATE FUNCTION pg_temp.run(VARIADIC statements text[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -63,6 +65,16 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION pg_temp.warn(warnings text[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    warning text;
+BEGIN
+    FOREACH warning IN ARRAY warnings LOOP
+        RAISE WARNING '%', warning;
+    END LOOP;
+END
+$$;
+
 CREATE FUNCTION pg_temp.require_superuser(side text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF NOT current_setting('is_superuser')::boolean THEN
@@ -75,18 +87,35 @@ CREATE FUNCTION pg_temp.run_lock(side text) RETURNS bigint LANGUAGE sql AS $$
     SELECT CASE side WHEN 'old' THEN 8317708086016897024 ELSE 8317708086016897025 END
 $$;
 
+-- The process by which a run of this program is using a database, or null.
+CREATE FUNCTION pg_temp.run_holder(database oid, side text) RETURNS integer LANGUAGE sql AS $$
+    SELECT min(pid) FROM pg_locks l
+    WHERE (locktype, l.database) = ('advisory', $1) AND granted
+      AND classid::bigint << 32 | objid::bigint = pg_temp.run_lock(side)
+$$;
+
+CREATE FUNCTION pg_temp.refuse_other_run(side text, holder integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    RAISE object_in_use USING
+        MESSAGE = format('another run of this program is using the %s database', side),
+        HINT = format('Stop it, or end its session, which is process %s.', holder);
+END
+$$;
+
 -- A run that was killed may have left a session that is still finishing its statement.
 CREATE FUNCTION pg_temp.lock_out_other_runs(side text) RETURNS void LANGUAGE plpgsql SET lock_timeout = '15s' AS $$
 BEGIN
     PERFORM pg_advisory_lock(pg_temp.run_lock(side));
 EXCEPTION WHEN lock_not_available THEN
-    RAISE object_in_use USING
-        MESSAGE = format('another run of this program is using the %s database', side),
-        HINT = format('Stop it, or end its session, which is process %s.', (
-            SELECT min(pid) FROM pg_locks, this_database d WHERE (locktype, database) = ('advisory', d.oid) AND granted
-              AND classid::bigint << 32 | objid::bigint = pg_temp.run_lock(side)));
+    PERFORM pg_temp.refuse_other_run(side, pg_temp.run_holder(oid, side)) FROM this_database;
 END
 $$;
+
+-- What extensions run in the background of this database.  pg_cron's launcher is not among them, as it only starts jobs.
+CREATE TEMPORARY VIEW background_workers AS
+SELECT pid, backend_type FROM pg_stat_activity
+WHERE datname = current_database()
+  AND backend_type !~ '^(autovacuum|client backend|logical replication|parallel worker|pg_cron launcher|walsender)';
 
 CREATE FUNCTION pg_temp.claim(side text) RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.require_superuser(side), pg_temp.lock_out_other_runs(side)

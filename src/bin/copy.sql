@@ -8,35 +8,40 @@ CREATE FUNCTION pg_temp.is_copy() RETURNS boolean LANGUAGE sql AS $$
     SELECT pg_temp.has_relation('snowflake_convert_online', 'state')
 $$;
 
--- At each end of a dump are commands for psql, with a random key.
-CREATE FUNCTION pg_temp.statements_of(dump text) RETURNS text LANGUAGE sql AS $$
-    SELECT substring(dump FROM '(\nSET .*\n)--\n-- PostgreSQL database dump complete')
+-- An extension belongs to the role that creates it, and a dump does not say which that was.  Unless the role is a
+-- superuser, it needs a trusted extension and the right to create things in the database.
+CREATE FUNCTION pg_temp.as_installer(role name, extension name, statement text) RETURNS text LANGUAGE sql AS $$
+    SELECT format('SET LOCAL ROLE %I; %s SET LOCAL ROLE NONE;', role, statement) FROM pg_roles
+    WHERE rolname = role AND (rolsuper OR has_database_privilege(oid, current_database(), 'CREATE') AND (
+        SELECT trusted FROM pg_available_extensions e JOIN pg_available_extension_versions v USING (name)
+        WHERE name = extension AND version = default_version))
 $$;
 
--- In the old database.  A column that was rewritten, or dropped and added again, has other values but the same dump.
-CREATE FUNCTION pg_temp.column_stamps() RETURNS jsonb LANGUAGE sql AS $$
-    SELECT to_jsonb(ARRAY(
-        SELECT format(E'the columns of table %s\n%s', relation, array_agg((attnum, a.xmin) ORDER BY attnum))
-        FROM carried_tables JOIN pg_attribute a ON attrelid = relation WHERE attnum > 0 GROUP BY relation))
+-- Returns warnings.  A pg_dump that is newer than this server would set a timeout that the server does not know.
+CREATE FUNCTION pg_temp.restore(old jsonb, dump text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    script text := regexp_replace(pg_temp.statements_of(dump), '\nSET transaction_timeout = 0;', '');
+    e record;
+BEGIN
+    FOR e IN
+        SELECT *, pg_temp.as_installer(role, extname, creation) AS replacement
+        FROM jsonb_to_recordset(old -> 'installers') i (extname name, schema text, role name),
+             format('CREATE EXTENSION IF NOT EXISTS %I WITH SCHEMA %s;', extname, schema) creation
+    LOOP
+        IF e.replacement IS NOT NULL THEN
+            script := replace(script, E'\n--\n\n' || e.creation, E'\n--\n\n' || e.replacement);
+        ELSIF e.role <> old ->> 'user' THEN
+            RETURN NEXT format('role %I may not create extension %I here, so %I owns it', e.role, e.extname, user);
+        END IF;
+    END LOOP;
+    EXECUTE script;
+    RESET ALL;
+    EXECUTE 'EXECUTE settle';
+END
 $$;
 
--- A hash of each object in a dump, followed by its name.  A dump may hold passwords, so we keep no more of it.
-CREATE FUNCTION pg_temp.objects_of(dump text, stamps jsonb) RETURNS SETOF text LANGUAGE sql AS $$
-    SELECT encode(sha256(convert_to(regexp_replace(entry, '\s*(\nSET default_\w+ = [^\n]*\s*)*(\n--)?$', ''), 'UTF8')),
-                  'hex') || split_part(split_part(entry, E'\n', 1), '; Owner: ', 1)
-    FROM ((SELECT string_to_table(pg_temp.statements_of(dump), E'\n-- Name: ') OFFSET 1)
-          UNION ALL SELECT jsonb_array_elements_text(stamps)) e (entry)
-$$;
-
-CREATE FUNCTION pg_temp.check_schema(dump text, stamps jsonb) RETURNS void LANGUAGE sql AS $$
-    SELECT pg_temp.refuse('the old database''s schema has changed since prepare:', ARRAY(
-        SELECT DISTINCT substr(object, 65) FROM pg_temp.objects_of(dump, stamps) present (object)
-        FULL JOIN (SELECT unnest(objects) FROM snowflake_convert_online.state) former (object) USING (object)
-        WHERE present.object IS NULL OR former.object IS NULL ORDER BY 1 LIMIT 10),
-        'Run abort, and prepare again with an empty database.')
-$$;
-
--- It belongs to whoever installed it in the old database, or else to the database's owner if that role may install it.
+-- The plain edition belongs to whoever installed it in the old database, or else to the database's owner if that
+-- role may install it.
 CREATE FUNCTION pg_temp.install_plain(script text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET role = none AS $$
 BEGIN
@@ -52,58 +57,43 @@ BEGIN
 END
 $$;
 
--- Takes out what would refuse or change a replicated row, and returns the statements that put it back.  A partition
--- has a copy of its parent's constraints, and an inheritance child may have one as its own too.
-CREATE FUNCTION pg_temp.set_aside() RETURNS text[] LANGUAGE plpgsql AS $$
+-- A name is read as in SQL.  It is looked for in the chosen schemas, or else on the database's search path.
+CREATE FUNCTION pg_temp.wanted_tables() RETURNS regclass[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    restorations text[] := '{}';
-    removal text;
-    restoration text;
+    names CONSTANT text[] := ARRAY(SELECT name FROM pg_temp.tables);
+    path CONSTANT text := coalesce((SELECT string_agg(quote_ident(name), ', ') FROM wanted_schemas),
+                                   pg_temp.usual_path());
+    relations regclass[];
 BEGIN
-    LOOP
-        FOR removal, restoration IN
-            SELECT format('ALTER %s DROP CONSTRAINT %I', holder, conname),
-                   format('ALTER %1$s ADD CONSTRAINT %2$I %3$s; COMMENT ON CONSTRAINT %2$I ON %4$s IS %5$L', holder,
-                          conname, pg_get_constraintdef(oid), regexp_replace(holder, '^TABLE ', ''),
-                          obj_description(oid, 'pg_constraint'))
-            FROM pg_constraint,
-                 coalesce('TABLE ' || nullif(conrelid, 0)::regclass, 'DOMAIN ' || contypid::regtype) holder
-            WHERE contype IN ('c', 'n') AND NOT convalidated AND coninhcount = 0
-            UNION ALL
-            SELECT format('ALTER TABLE %s DISABLE TRIGGER %I', relation, tgname),
-                   format('ALTER TABLE %s ENABLE %s TRIGGER %I', relation,
-                          CASE tgenabled WHEN 'A' THEN 'ALWAYS' ELSE 'REPLICA' END, tgname)
-            FROM pg_trigger JOIN carried_tables ON relation = tgrelid WHERE tgenabled IN ('A', 'R') AND extname IS NULL
-            UNION ALL
-            SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', oid::regclass),
-                   format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', oid::regclass)
-            FROM pg_class WHERE relforcerowsecurity AND relkind = 'r'
-            UNION ALL
-            SELECT format('GRANT %s ON %s TO %s', privilege, relation, relowner::regrole),
-                   format('REVOKE %s ON %s FROM %s', privilege, relation, relowner::regrole)
-            FROM carried_tables JOIN pg_class c ON c.oid = relation,
-                 unnest('{SELECT, INSERT, UPDATE, DELETE, TRUNCATE}'::text[]) privilege
-            WHERE NOT has_table_privilege(relowner, relation, privilege)
-        LOOP
-            EXECUTE removal;
-            restorations := restoration || restorations;
-        END LOOP;
-        EXIT WHEN NOT FOUND;
-    END LOOP;
-    RETURN restorations;
+    PERFORM set_config('search_path', path, true);
+    relations := ARRAY(SELECT pg_catalog.to_regclass(name) FROM pg_catalog.unnest(names) name);
+    SET LOCAL search_path = pg_catalog, pg_temp;
+    PERFORM pg_temp.refuse('nothing was changed, because of these problems:', ARRAY(
+        SELECT format('the old database has no table %s%s', name,
+                      CASE WHEN EXISTS (TABLE wanted_schemas) THEN ' in the chosen schemas' END)
+        FROM unnest(names, relations) t (name, relation) LEFT JOIN pg_class c ON c.oid = relation
+        WHERE relation IS NULL OR relnamespace NOT IN (SELECT to_regnamespace(quote_ident(s.name)) FROM wanted_schemas s)
+                                  AND EXISTS (TABLE wanted_schemas)));
+    RETURN nullif(relations, '{}');
 END
 $$;
 
 CREATE FUNCTION pg_temp.convert(local_shard text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
+    wanted CONSTANT regclass[] := pg_temp.wanted_tables();
     schema regnamespace;
+    relations regclass[];
 BEGIN
     PERFORM set_config('snowflake_id.shard', local_shard, true) WHERE local_shard IS NOT NULL;
-    FOR schema IN SELECT quote_ident(name) FROM wanted_schemas LOOP
+    FOR schema, relations IN
+        SELECT relnamespace, array_agg(oid) FROM pg_class WHERE oid = ANY (wanted) GROUP BY 1
+        UNION ALL
+        SELECT to_regnamespace(quote_ident(name)), NULL FROM wanted_schemas WHERE wanted IS NULL
+    LOOP
         RETURN QUERY EXECUTE format(
             'SELECT unnest(warnings) FROM snowflake_catalog.convert_schema($1, $2, %L, widen => true, '
-            'dry_run => false, tables => NULL, callers_path => $3)', (SELECT layout FROM request))
-        USING schema, (SELECT shard FROM request), pg_temp.usual_path();
+            'dry_run => false, tables => $3, callers_path => $4)', (SELECT layout FROM request))
+        USING schema, (SELECT shard FROM request), relations, pg_temp.usual_path();
     END LOOP;
 END
 $$;
@@ -111,6 +101,7 @@ $$;
 CREATE FUNCTION pg_temp.request_text() RETURNS text LANGUAGE sql AS $$
     SELECT concat_ws(' ', '--shard ' || shard, '--layout ' || quote_literal(layout),
                      (SELECT string_agg('--schema ' || quote_literal(name), ' ') FROM wanted_schemas),
+                     (SELECT string_agg('--table ' || quote_literal(name), ' ' ORDER BY name) FROM pg_temp.tables),
                      CASE WHEN is_plain THEN '--plain FILE' END) FROM request
 $$;
 
@@ -118,30 +109,31 @@ CREATE FUNCTION pg_temp.make_copy(old jsonb, conninfo text, plain_script text, d
     LANGUAGE plpgsql AS $$
 DECLARE
     minted_before text[];
-    all_warnings text[] := ARRAY(SELECT pg_temp.losses(old));
+    all_warnings text[];
 BEGIN
     -- This comes before the dump, whose default privileges could open it to other roles.
     CREATE SCHEMA snowflake_convert_online;
     CREATE TABLE snowflake_convert_online.keys (relation regclass, column_name name);
     CREATE TABLE snowflake_convert_online.state (
-        old_identity text, request text, has_layout boolean, objects text[], restorations text[], warnings text[],
-        is_ready boolean);
+        old_identity text, request text, has_layout boolean, objects text[], stamps jsonb, carried jsonb,
+        restorations text[], warnings text[], is_ready boolean);
     ALTER TABLE snowflake_convert_online.state REPLICA IDENTITY FULL;
 
-    EXECUTE pg_temp.statements_of(dump);
-    RESET ALL;
-    EXECUTE 'EXECUTE settle';
-    PERFORM pg_temp.carry_owner(old);
+    PERFORM pg_temp.carry_owner(old, '{}');
+    all_warnings := ARRAY(SELECT pg_temp.restore(old, dump));
+    PERFORM pg_temp.carry_settings(old -> 'settings', '[]');
     IF plain_script IS NOT NULL THEN
         PERFORM pg_temp.install_plain(plain_script);
     ELSIF pg_temp.edition() IS NULL THEN
-        CREATE EXTENSION snowflake_id SCHEMA public;
+        EXECUTE (SELECT pg_temp.as_installer(pg_get_userbyid(datdba), 'snowflake_id',
+                                             'CREATE EXTENSION snowflake_id SCHEMA public;') FROM this_database);
     END IF;
 
     -- The conversion judges by the sequences, since the tables are empty.
     PERFORM pg_temp.carry_sequences(old -> 'sequences');
     minted_before := ARRAY(SELECT (relid, column_name)::text FROM snowflake_catalog.columns_that_mint());
     all_warnings := all_warnings || ARRAY(SELECT pg_temp.convert(old ->> 'local_shard'));
+    all_warnings := all_warnings || ARRAY(SELECT pg_temp.partition_warnings());
     INSERT INTO snowflake_convert_online.keys SELECT relid, column_name FROM snowflake_catalog.columns_that_mint()
     WHERE (relid, column_name)::text <> ALL (minted_before);
     IF NOT FOUND AND minted_before = '{}' THEN
@@ -154,11 +146,11 @@ BEGIN
     PERFORM pg_temp.run(format('DELETE FROM ONLY %s', relation)) FROM carried_tables WHERE extname IS NOT NULL;
     INSERT INTO snowflake_convert_online.state
     SELECT old ->> 'identity', pg_temp.request_text(), layout IS NOT NULL,
-           ARRAY(SELECT pg_temp.objects_of(dump, old -> 'stamps')), pg_temp.set_aside(), all_warnings, false
+           ARRAY(SELECT pg_temp.objects_of(dump)), old -> 'stamps', old, pg_temp.set_aside(old), all_warnings, false
     FROM request;
 
     PERFORM set_config('client_min_messages', 'error', true);
-    PERFORM pg_temp.carry_publications(old -> 'publications'), pg_temp.subscribe(conninfo, connect => false);
+    PERFORM pg_temp.carry_publications(old -> 'publications', '{}'), pg_temp.subscribe(conninfo, connect => false);
     EXECUTE format('ALTER DATABASE %I CONNECTION LIMIT 0', current_database());
 EXCEPTION WHEN out_of_memory THEN
     RAISE out_of_memory USING
@@ -167,17 +159,10 @@ EXCEPTION WHEN out_of_memory THEN
 END
 $$;
 
-CREATE FUNCTION pg_temp.show_warnings() RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    warning text;
-BEGIN
-    FOR warning IN
+CREATE FUNCTION pg_temp.show_warnings() RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.warn(ARRAY(
         SELECT w FROM snowflake_convert_online.state, unnest(warnings) WITH ORDINALITY u (w, n)
-        GROUP BY w ORDER BY max(n)
-    LOOP
-        RAISE WARNING '%', warning;
-    END LOOP;
-END
+        GROUP BY w ORDER BY max(n)))
 $$;
 
 -- The stage is the one that the copy must have reached: "made", "begun" or "ready".
@@ -275,7 +260,8 @@ $$;
 
 CREATE FUNCTION pg_temp.finish_copy(old jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pg_temp.carry_sequences(old -> 'sequences');
+    PERFORM pg_temp.check_subscribed(old), pg_temp.carry_sequences(old -> 'sequences');
+    PERFORM pg_temp.carry_jobs(old -> 'jobs');
     PERFORM pg_temp.run(VARIADIC (SELECT restorations FROM snowflake_convert_online.state));
     EXECUTE format('ALTER DATABASE %I CONNECTION LIMIT %s', current_database(), (old ->> 'limit')::integer);
     PERFORM pg_temp.drop_state();

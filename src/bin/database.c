@@ -25,7 +25,8 @@ static const char session_options[] =
 	" -c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0"
 	" -c idle_session_timeout=0 -c synchronous_commit=on -c client_min_messages=warning"
 	" -c default_transaction_read_only=off -c default_transaction_isolation=read\\ committed"
-	" -c DateStyle=ISO -c quote_all_identifiers=off -c client_connection_check_interval=0";
+	" -c DateStyle=ISO -c IntervalStyle=postgres -c extra_float_digits=3 -c array_nulls=on"
+	" -c quote_all_identifiers=off -c client_connection_check_interval=0";
 
 static const char *const kept_options[] = {
 	"hostaddr", "sslmode",	  "sslrootcert",	 "sslcrl", "sslcert",
@@ -138,10 +139,16 @@ show_notice(void *unused, const PGresult *notice)
 bool
 try_connect(Database *database)
 {
-	const char *keywords[] = {"connect_timeout", "dbname",			 "options",
-							  "client_encoding", "application_name", NULL};
-	const char *values[] = {
-		"10", database->conninfo, session_options, "UTF8", PROGRAM, NULL};
+	const char *keywords[] = {
+		"connect_timeout", "dbname",		   "dbname", "options",
+		"client_encoding", "application_name", NULL};
+	const char *values[] = {"10",
+							database->conninfo,
+							database->dbname,
+							session_options,
+							"UTF8",
+							PROGRAM,
+							NULL};
 
 	database->connection = PQconnectdbParams(keywords, values, true);
 	if (PQstatus(database->connection) != CONNECTION_OK)
@@ -180,6 +187,7 @@ reusable_conninfo(const Database *database, bool with_password)
 {
 	PGconn			 *connection = database->connection;
 	PQconninfoOption *options = PQconninfo(connection);
+	char			  settings[sizeof(session_options) + 32];
 	char			 *text;
 	size_t			  length;
 	FILE			 *out = open_memstream(&text, &length);
@@ -194,7 +202,11 @@ reusable_conninfo(const Database *database, bool with_password)
 	write_option(out, "port", PQport(connection));
 	write_option(out, "user", PQuser(connection));
 	write_option(out, "dbname", PQdb(connection));
-	write_option(out, "options", session_options);
+	snprintf(settings, sizeof(settings), "%s%s", session_options,
+			 PQserverVersion(connection) >= 170000 ?
+				 " -c transaction_timeout=0" :
+				 "");
+	write_option(out, "options", settings);
 	if (with_password && PQconnectionUsedPassword(connection))
 		write_option(out, "password", PQpass(connection));
 	PQconninfoFree(options);
@@ -202,34 +214,51 @@ reusable_conninfo(const Database *database, bool with_password)
 	return text;
 }
 
+/* The pg_dump that was installed beside us comes first. */
+#define PG_DUMP "PATH=$SNOWFLAKE_BINDIR:$PATH; exec pg_dump "
+
 /* The shell gets our texts as variables, and so runs none of them. */
-char *
-dump_schema(const Database *database)
+static char *
+output_of(const char *command)
 {
-	char   *conninfo = reusable_conninfo(database, false);
-	char   *dump = NULL;
+	char   *text = NULL;
 	size_t	room = 0;
 	ssize_t length;
 	FILE   *output;
 
 	setenv("SNOWFLAKE_BINDIR", BINDIR, true);
-	setenv("SNOWFLAKE_CONNINFO", conninfo, true);
-	setenv("PGPASSWORD", PQpass(database->connection), true);
-	free(conninfo);
 
 	/* NOLINTNEXTLINE(cert-env33-c) */
-	output = popen(
-		"PATH=$SNOWFLAKE_BINDIR:$PATH; exec pg_dump --schema-only --encoding=UTF8"
-		" --no-publications --no-subscriptions --no-password"
-		" --dbname=\"$SNOWFLAKE_CONNINFO\"",
-		"r");
+	output = popen(command, "r");
 	if (output == NULL)
 		fail("cannot run pg_dump");
-	length = getdelim(&dump, &room, '\0', output);
+	length = getdelim(&text, &room, '\0', output);
 	heed_signals();
 	if (pclose(output) != 0 || length < 0)
-		fail("pg_dump could not read the %s database", database->name);
+		fail("pg_dump failed");
+	return text;
+}
+
+char *
+pg_dump_version(void)
+{
+	return output_of(PG_DUMP "--version");
+}
+
+char *
+dump_schema(const Database *database)
+{
+	char *conninfo = reusable_conninfo(database, false);
+	char *dump;
+
+	setenv("SNOWFLAKE_CONNINFO", conninfo, true);
+	setenv("PGPASSWORD", PQpass(database->connection), true);
+	dump = output_of(
+		PG_DUMP
+		"--schema-only --encoding=UTF8 --no-publications --no-subscriptions"
+		" --no-password --dbname=\"$SNOWFLAKE_CONNINFO\"");
 	unsetenv("PGPASSWORD");
+	free(conninfo);
 	return dump;
 }
 

@@ -14,6 +14,7 @@ typedef struct Database
 {
 	const char *name;	  /* "old" or "new" */
 	const char *conninfo; /* as the user gave it */
+	const char *dbname;	  /* replaces the one in conninfo, unless it is NULL */
 	PGconn	   *connection;
 	PGresult   *result; /* of the last query */
 } Database;
@@ -28,6 +29,7 @@ extern void	 check_conninfo(const Database *database);
 extern bool	 try_connect(Database *database);
 extern void	 connect_to(Database *database);
 extern char *reusable_conninfo(const Database *database, bool with_password);
+extern char *pg_dump_version(void);
 extern char *dump_schema(const Database *database);
 
 /*

@@ -32,6 +32,7 @@ static const char help[] = PROGRAM
 	"  --shard N          prepare: the shard to mint (default: the local shard)\n"
 	"  --layout L         prepare: the layout to mint\n"
 	"  --schema S         prepare: a schema to convert; may be repeated (default: public)\n"
+	"  --table NAME       prepare: convert only this table's key; may be repeated\n"
 	"  --plain FILE       prepare: install the plain edition from this file\n"
 	"  --timeout SECONDS  cut-over: the longest that the old database stays closed (default: 30)\n"
 	"  --help             show this help\n"
@@ -43,6 +44,7 @@ static const struct option long_options[] = {
 	{"shard", required_argument, NULL, 's'},
 	{"layout", required_argument, NULL, 'l'},
 	{"schema", required_argument, NULL, 'c'},
+	{"table", required_argument, NULL, 'b'},
 	{"plain", required_argument, NULL, 'p'},
 	{"timeout", required_argument, NULL, 't'},
 	{"help", no_argument, NULL, 'h'},
@@ -56,11 +58,11 @@ static const struct Command
 	void (*run)(void);
 	const char *takes; /* the letters of its options, from the list above */
 } commands[] = {
-	{"prepare", command_prepare, "onslcp"},
+	{"prepare", command_prepare, "onslcbp"},
 	{"status", command_status, "on"},
 	{"cut-over", command_cut_over, "ont"},
 	{"abort", command_abort, "on"},
-	{NULL, NULL, "onslcpt"},
+	{NULL, NULL, "onslcbpt"},
 };
 
 static int
@@ -95,6 +97,7 @@ static void
 take_option(int letter)
 {
 	static int schema_count = 0;
+	static int table_count = 0;
 
 	switch (letter)
 	{
@@ -113,6 +116,9 @@ take_option(int letter)
 			break;
 		case 'c':
 			options.schemas[schema_count++] = optarg;
+			break;
+		case 'b':
+			options.tables[table_count++] = optarg;
 			break;
 		case 'p':
 			options.plain_script = read_file(optarg);
@@ -139,6 +145,7 @@ main(int argc, char **argv)
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	options.schemas = calloc(argc, sizeof(*options.schemas));
+	options.tables = calloc(argc, sizeof(*options.tables));
 	while (command->name != NULL &&
 		   (argc < 2 || strcmp(command->name, argv[1]) != 0))
 		command++;

@@ -1,7 +1,8 @@
 --
 -- What a dump of the schema leaves out: the database's own properties, publications, sequences and the mark.
 --
--- The first routine of each pair reads the old database, and the second changes the new one.
+-- The first routine of each pair reads the old database, and the second changes the new one.  They are carried when
+-- the copy is made.  The cut-over carries only what has changed since, so what the user has set on the copy stays.
 --
 
 -- A role's settings for the whole server come first, and count only where the new server's differ.  So do ours.
@@ -16,20 +17,27 @@ CREATE FUNCTION pg_temp.settings() RETURNS TABLE (role name, name text, value te
      WHERE setdatabase = (SELECT oid FROM this_database) OR setdatabase = 0 AND setrole <> 0 ORDER BY setdatabase)
 $$;
 
-CREATE FUNCTION pg_temp.carry_settings(settings jsonb) RETURNS void
+-- A role can have a setting both for the server and for the database.
+CREATE FUNCTION pg_temp.values_of(settings jsonb, role name, name text) RETURNS jsonb LANGUAGE sql AS $$
+    SELECT coalesce(jsonb_agg(s), '[]') FROM jsonb_array_elements(settings) s
+    WHERE s @> jsonb_build_object('role', role, 'name', name)
+$$;
+
+CREATE FUNCTION pg_temp.carry_settings(present jsonb, former jsonb) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     s record;
     target text;
 BEGIN
-    -- What the user has set for us in the new database stays, unless the old one sets it too.
     PERFORM pg_temp.run(format('ALTER ROLE %s IN DATABASE %I RESET %I', coalesce(quote_ident(role), 'ALL'),
                                current_database(), name))
-    FROM pg_temp.settings() WHERE is_local AND name NOT LIKE 'snowflake\_id.%';
+    FROM pg_temp.settings()
+    WHERE is_local AND pg_temp.values_of(former, role, name) NOT IN ('[]', pg_temp.values_of(present, role, name));
 
     FOR s IN
-        SELECT * FROM jsonb_to_recordset(settings) s (role name, name text, value text, is_local boolean)
+        SELECT * FROM jsonb_to_recordset(present) s (role name, name text, value text, is_local boolean)
         WHERE (role IS NULL OR role IN (SELECT rolname FROM pg_roles))
+          AND pg_temp.values_of(former, role, name) <> pg_temp.values_of(present, role, name)
           AND (is_local OR role IS NULL OR (role, name, value, false) NOT IN (
               SELECT * FROM pg_temp.settings() WHERE role IS NOT NULL))
     LOOP
@@ -77,43 +85,48 @@ $$;
 
 -- These are made after the conversion, since a list of columns or a filter would keep a column from being widened.
 -- Going through JSON passes over the columns that an older server's catalogs lack.
-CREATE FUNCTION pg_temp.plan_publications() RETURNS SETOF text LANGUAGE plpgsql AS $$
+CREATE FUNCTION pg_temp.plan_publication(publication oid) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     p record;
     member record;
     filter text;
 BEGIN
-    FOR p IN SELECT *, to_jsonb(u) AS fields FROM pg_publication u WHERE pubname <> 'snowflake_convert_online' LOOP
-        RETURN NEXT format('CREATE PUBLICATION %I %s WITH (publish = %L, publish_via_partition_root = %L%s)',
-            p.pubname, 'FOR ' || nullif(concat_ws(', ', CASE WHEN p.puballtables THEN 'ALL TABLES' END,
-                CASE WHEN p.fields ->> 'puballsequences' = 'true' THEN 'ALL SEQUENCES' END), ''),
-            concat_ws(', ', CASE WHEN p.pubinsert THEN 'insert' END, CASE WHEN p.pubupdate THEN 'update' END,
-                      CASE WHEN p.pubdelete THEN 'delete' END, CASE WHEN p.pubtruncate THEN 'truncate' END),
-            p.pubviaroot::text,
-            CASE p.fields ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END);
-        RETURN NEXT format('COMMENT ON PUBLICATION %I IS %L', p.pubname, obj_description(p.oid, 'pg_publication'));
+    SELECT *, to_jsonb(u) AS fields INTO p FROM pg_publication u WHERE oid = publication;
+    RETURN NEXT format('CREATE PUBLICATION %I %s WITH (publish = %L, publish_via_partition_root = %L%s)',
+        p.pubname, 'FOR ' || nullif(concat_ws(', ', CASE WHEN p.puballtables THEN 'ALL TABLES' END,
+            CASE WHEN p.fields ->> 'puballsequences' = 'true' THEN 'ALL SEQUENCES' END), ''),
+        concat_ws(', ', CASE WHEN p.pubinsert THEN 'insert' END, CASE WHEN p.pubupdate THEN 'update' END,
+                  CASE WHEN p.pubdelete THEN 'delete' END, CASE WHEN p.pubtruncate THEN 'truncate' END),
+        p.pubviaroot::text,
+        CASE p.fields ->> 'pubgencols' WHEN 's' THEN ', publish_generated_columns = stored' END);
+    RETURN NEXT format('COMMENT ON PUBLICATION %I IS %L', p.pubname, obj_description(p.oid, 'pg_publication'));
 
-        FOR member IN SELECT *, to_jsonb(r) AS fields FROM pg_publication_rel r WHERE prpubid = p.oid LOOP
-            filter := NULL;
-            IF member.fields ->> 'prqual' IS NOT NULL THEN
-                filter := format('WHERE (%s)', pg_get_expr(member.prqual, member.prrelid));
-            END IF;
-            RETURN NEXT format('ALTER PUBLICATION %I ADD TABLE ONLY %s %s %s', p.pubname, member.prrelid::regclass,
-                (SELECT '(' || string_agg(quote_ident(attname), ', ') || ')' FROM pg_attribute
-                 WHERE attrelid = member.prrelid AND member.fields -> 'prattrs' @> to_jsonb(attnum)), filter);
-        END LOOP;
-        IF pg_temp.has_relation('pg_catalog', 'pg_publication_namespace') THEN
-            RETURN QUERY SELECT format('ALTER PUBLICATION %I ADD TABLES IN SCHEMA %s', p.pubname, pnnspid::regnamespace)
-                         FROM pg_publication_namespace WHERE pnpubid = p.oid;
+    FOR member IN SELECT *, to_jsonb(r) AS fields FROM pg_publication_rel r WHERE prpubid = p.oid LOOP
+        filter := NULL;
+        IF member.fields ->> 'prqual' IS NOT NULL THEN
+            filter := format('WHERE (%s)', pg_get_expr(member.prqual, member.prrelid));
         END IF;
-        RETURN NEXT format('ALTER PUBLICATION %I OWNER TO %s', p.pubname, p.pubowner::regrole);
+        RETURN NEXT format('ALTER PUBLICATION %I ADD TABLE ONLY %s %s %s', p.pubname, member.prrelid::regclass,
+            (SELECT '(' || string_agg(quote_ident(attname), ', ') || ')' FROM pg_attribute
+             WHERE attrelid = member.prrelid AND member.fields -> 'prattrs' @> to_jsonb(attnum)), filter);
     END LOOP;
+    IF pg_temp.has_relation('pg_catalog', 'pg_publication_namespace') THEN
+        RETURN QUERY SELECT format('ALTER PUBLICATION %I ADD TABLES IN SCHEMA %s', p.pubname, pnnspid::regnamespace)
+                     FROM pg_publication_namespace WHERE pnpubid = p.oid;
+    END IF;
+    RETURN NEXT format('ALTER PUBLICATION %I OWNER TO %s', p.pubname, p.pubowner::regrole);
 END
 $$;
 
-CREATE FUNCTION pg_temp.carry_publications(statements jsonb) RETURNS void LANGUAGE sql AS $$
-    SELECT pg_temp.run(VARIADIC ARRAY(SELECT format('DROP PUBLICATION %I', pubname) FROM pg_publication)
-                                || ARRAY(SELECT jsonb_array_elements_text(statements)))
+CREATE FUNCTION pg_temp.publications() RETURNS jsonb LANGUAGE sql AS $$
+    SELECT coalesce(jsonb_object_agg(pubname, ARRAY(SELECT pg_temp.plan_publication(oid))), '{}')
+    FROM pg_publication WHERE pubname <> 'snowflake_convert_online'
+$$;
+
+CREATE FUNCTION pg_temp.carry_publications(publications jsonb, former jsonb) RETURNS void LANGUAGE sql AS $$
+    SELECT count(pg_temp.run(VARIADIC format('DROP PUBLICATION IF EXISTS %I', key)
+                                      || ARRAY(SELECT jsonb_array_elements_text(p.value))))
+    FROM jsonb_each(publications) p FULL JOIN jsonb_each(former) f USING (key) WHERE p.value IS DISTINCT FROM f.value
 $$;
 
 CREATE FUNCTION pg_temp.sequences() RETURNS TABLE (sequence regclass, last_value bigint, is_called boolean)
@@ -161,13 +174,19 @@ BEGIN
 END
 $$;
 
--- All but the connection limit, which keeps the copy closed until the cut-over.
-CREATE FUNCTION pg_temp.carry_owner(old jsonb) RETURNS void LANGUAGE sql AS $$
-    SELECT pg_temp.run(format('ALTER DATABASE %I OWNER TO %s', current_database(), old ->> 'owner'),
-                       format('COMMENT ON DATABASE %I IS %L', current_database(), old ->> 'comment'));
-    SELECT pg_temp.carry_privileges((old ->> 'privileges')::aclitem[]), pg_temp.carry_settings(old -> 'settings')
+-- The connection limit is left out, since it keeps the copy closed until the cut-over.
+CREATE FUNCTION pg_temp.carry_owner(old jsonb, former jsonb) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.run(format('ALTER DATABASE %I OWNER TO %s', current_database(), old ->> 'owner'))
+    WHERE old -> 'owner' IS DISTINCT FROM former -> 'owner';
+    SELECT pg_temp.run(format('COMMENT ON DATABASE %I IS %L', current_database(), old ->> 'comment'))
+    WHERE old -> 'comment' IS DISTINCT FROM former -> 'comment';
+    SELECT pg_temp.carry_privileges((old ->> 'privileges')::aclitem[])
+    WHERE old -> 'privileges' IS DISTINCT FROM former -> 'privileges'
 $$;
 
-CREATE FUNCTION pg_temp.carry_properties(old jsonb) RETURNS void LANGUAGE sql AS $$
-    SELECT pg_temp.carry_owner(old), pg_temp.carry_publications(old -> 'publications')
+CREATE FUNCTION pg_temp.carry_changes(old jsonb) RETURNS void LANGUAGE sql AS $$
+    SELECT pg_temp.carry_owner(old, carried), pg_temp.carry_settings(old -> 'settings', carried -> 'settings'),
+           pg_temp.carry_publications(old -> 'publications', carried -> 'publications')
+    FROM snowflake_convert_online.state;
+    UPDATE snowflake_convert_online.state SET carried = old
 $$;

@@ -27,11 +27,16 @@ CREATE TEMPORARY VIEW missing_slot AS
 SELECT slot FROM (SELECT pg_temp.published_for() ->> 'slot') s (slot)
 WHERE slot NOT IN (SELECT slot_name FROM pg_replication_slots);
 
+CREATE TEMPORARY VIEW published_tables AS
+SELECT prrelid::regclass AS relation FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid
+WHERE pubname = 'snowflake_convert_online';
+
 CREATE FUNCTION pg_temp.progress() RETURNS jsonb LANGUAGE sql AS $$
-    SELECT jsonb_build_object('tables', count(*), 'bytes', coalesce(sum(pg_table_size(prrelid)), 0), 'lag', (
-        SELECT pg_current_wal_lsn() - confirmed_flush_lsn FROM pg_replication_slots
-        WHERE slot_name = pg_temp.published_for() ->> 'slot'))
-    FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid WHERE pubname = 'snowflake_convert_online'
+    SELECT jsonb_build_object(
+        'tables', ARRAY(TABLE published_tables),
+        'bytes', (SELECT coalesce(sum(pg_table_size(relation)), 0) FROM published_tables),
+        'lag', (SELECT pg_current_wal_lsn() - confirmed_flush_lsn FROM pg_replication_slots
+                WHERE slot_name = pg_temp.published_for() ->> 'slot'))
 $$;
 
 -- Returns false if a slot is still in use, by a process that has been told to stop.
@@ -134,12 +139,15 @@ BEGIN
 END
 $$;
 
--- If --old leads the new server to some other database, there is nothing there to subscribe to.
+-- A subscription passes over the changes to any table that it does not list, with no error.  It does not list a
+-- table that has taken another's name.  And if --old leads the new server to some other database, it lists none.
 CREATE FUNCTION pg_temp.check_subscribed(old jsonb) RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.refuse('the copy does not follow the old database:', ARRAY(
-        SELECT format('it is sent %s tables, and the old database publishes %s', count(*), old ->> 'tables')
-        FROM subscribed_tables HAVING count(*) <> (old ->> 'tables')::bigint),
-        'The address in --old must lead to the same database from the new server. Run abort, and begin again.')
+        SELECT format('table %s gets no changes', name)
+        FROM pg_temp.items(old, 'tables') name LEFT JOIN subscribed_tables ON relation = to_regclass(name)
+        WHERE relation IS NULL ORDER BY 1 LIMIT 10),
+        'Run abort, and begin again. No table may be renamed or replaced on the copy, and the address in --old must '
+        'lead to the same database from the new server.')
 $$;
 
 CREATE FUNCTION pg_temp.is_filled() RETURNS boolean LANGUAGE sql AS $$

@@ -86,7 +86,17 @@ sub session
 sub sql
 {
 	my ($self, $side, $query) = @_;
-	return $self->session($side)->sql($query);
+	return $self->inspect($side)->sql($query);
+}
+
+# Like session, but this finds the old database after the cut-over has renamed it.
+sub inspect
+{
+	my ($self, $side) = @_;
+	my $name = $self->{$side}{database} =~ s/'/''/gr;
+	my $server = $self->{$side}{server};
+	my $renamed = $server->sql("SELECT datname FROM pg_database WHERE datname = format('replaced_%s_%s', oid, '$name')");
+	return $renamed ? Session->new($server->connstr($renamed)) : $self->session($side);
 }
 
 # Starts the program, and returns its IPC::Run harness.
@@ -131,7 +141,7 @@ sub pgbench
 sub rows
 {
 	my ($self, $side) = @_;
-	my $session = $self->session($side);
+	my $session = $self->inspect($side);
 	my @tables = $self->sql(
 		old =>
 		  q{SELECT oid::regclass FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p' AND oid >= 16384
@@ -145,7 +155,7 @@ sub traces
 {
 	my ($self, $side) = @_;
 	return scalar $self->sql($side => <<'SQL');
-SELECT datconnlimit, ARRAY(SELECT unnest(setconfig) FROM pg_db_role_setting WHERE setdatabase = d.oid ORDER BY 1),
+SELECT CASE WHEN datallowconn THEN datconnlimit END, ARRAY(SELECT unnest(setconfig) FROM pg_db_role_setting WHERE setdatabase = d.oid ORDER BY 1),
 	ARRAY(SELECT pubname FROM pg_publication ORDER BY 1), ARRAY(SELECT slot_name FROM pg_replication_slots WHERE datoid = d.oid),
 	ARRAY(SELECT subname FROM pg_subscription WHERE subdbid = d.oid), to_regnamespace('snowflake_convert_online')
 FROM pg_database d WHERE datname = current_database()

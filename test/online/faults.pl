@@ -8,7 +8,7 @@ use PostgreSQL::Test::Utils qw(run_command slurp_file);
 use Test::More;
 
 my $old = Online::server('old', conf => 'max_prepared_transactions = 1');
-my $new = Online::server('new');
+my $new = Online::server('new', conf => "logging_collector = on\nlog_destination = 'stderr, csvlog'\nlog_statement = all");
 my @prepare = qw(prepare --shard 5);
 
 sub lists
@@ -106,6 +106,13 @@ SQL
 	like($move->attempt(@prepare), qr/^failed: .*nothing to convert/s, 'there must be a key');
 	$move->sql(new => 'ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO app');
 	lists($move->attempt(@prepare), 'it has default privileges');
+	{
+		# The program looks for pg_dump in its own directory first, so we ask its check directly.
+		my $session = $move->session('new');
+		$session->sql(join '', map { slurp_file("src/bin/$_.sql") } qw(common properties jobs schema checks set_aside copy replication closing));
+		$session->attempt(q{SELECT pg_temp.check_both(pg_temp.describe(), '', NULL, '', 'pg_dump (PostgreSQL) 13.9')});
+		like($session->message, qr/pg_dump is version 13/, 'an older pg_dump is refused');
+	}
 	$move->{new} = $move->{old};
 	lists($move->attempt(@prepare), 'the same database');
 };
@@ -181,7 +188,9 @@ subtest 'prepare, interrupted at each step' => sub {
 		'a table that cannot be filled stops it');
 	$move->sql(new => 'ALTER TABLE orders DROP CONSTRAINT wrong');
 	unlike($move->run(@prepare), qr/ter 2/, 'it then finishes, and shows no password');
-	unlike(slurp_file($new->logfile), qr/ter 2/, "nor does the server's log");
+	my $logs = join '', map { slurp_file($_) } glob $new->data_dir . '/log/*';
+	like($logs, qr/,ERROR,.*wrong/, 'the server writes a csvlog');
+	unlike($logs, qr/ter 2/, 'and no log of it has the password');
 	like($move->attempt(@prepare), qr/^ok: .*keeps its sequence/s, 'and can be run once more');
 };
 
@@ -246,8 +255,45 @@ subtest 'a cut-over that fails with the old database closed' => sub {
 		is_open('the old database has its former limit and settings') or diag $move->{output};
 	}
 
+	my $blocker = $move->session('new');
+	$blocker->sql('BEGIN; ALTER SEQUENCE orders_invoice_seq CACHE 2');
+	my $program = $move->launch('cut-over');
+	await_lock($new, 'finish_copy');
+	like(eval { $move->session('old') } // $@, qr/not currently accepting/, 'no superuser can write meanwhile');
+	$old->stop('immediate');
+	$program->signal('TERM');
+	$program->pump until $move->{output} =~ /both databases are closed.* abort --old/s;
+	$program->kill_kill(grace => 0);
+	$blocker->sql('ROLLBACK');
+	$old->start;
+
 	$move->run('cut-over');
 	is_deeply($move->rows('new'), $move->rows('old'), 'in the end, every row has arrived');
+};
+
+subtest 'a superuser who insists on writing' => sub {
+	$move = Online->create('insistent', $old, $new)->load(10);
+	$move->run(@prepare);
+	my $program = $move->launch('cut-over');
+	my ($written, $session) = (0);
+	while ($program->pumpable)
+	{
+		$program->pump_nb;
+		$session //= eval { $move->session('old') } // next;
+		if (eval { $session->sql(q{BEGIN READ WRITE; INSERT INTO log VALUES ('mine'); COMMIT}); 1 }) { $written++ }
+		else { undef $session }
+	}
+	ok($program->finish, 'does not stop the cut-over') or diag $move->{output};
+	cmp_ok($move->sql(new => q{SELECT count(*) FROM log WHERE entry = 'mine'}), '>=', $written || 1, 'and loses no row');
+	is_deeply($move->rows('new'), $move->rows('old'), 'nor leaves one behind');
+};
+
+subtest 'a table that is replaced on the copy' => sub {
+	$move = Online->create('replaced', $old, $new)->load(10);
+	$move->run(@prepare);
+	$move->sql(new => 'ALTER TABLE orders RENAME TO former; CREATE TABLE orders (LIKE former INCLUDING ALL)');
+	like($move->attempt($_), qr/^failed: .*table public.orders gets no changes/s, "stops $_") for qw(status cut-over);
+	$move->run('abort');
 };
 
 subtest 'abort, after a change of schema and with the new server gone' => sub {

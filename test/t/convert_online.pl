@@ -53,11 +53,9 @@ subtest "the manual's steps" => sub {
 	is($move->sql(new => 'SELECT count(*) FROM busiest'), 3, 'a materialized view has rows');
 	is($move->traces('new'), $found, 'nothing of ours is left in the new database');
 	like($move->traces('old'), qr/^0\|.*\|\{\}\|\{\}\|\{\}\|$/, 'and no replication in the old');
-	like(
-		eval { $move->session('old', 'user=app') } // $@,
-		qr/too many connections/,
-		'which is closed');
-	is($move->session('old')->attempt('DELETE FROM log'), '25006', 'and read-only for a superuser');
+	like(eval { $move->session('old') } // $@, qr/does not exist/, 'which not even a superuser finds');
+	like((run_command([ qw(pg_dumpall --schema-only -d), $old->connstr('postgres') ]))[0],
+		qr/replaced_\d+_manual old.*CREATE TABLE public.orders/s, 'except to dump it');
 	like($move->attempt($_), qr/^ok: The cut-over is done/, "$_ says so again")
 	  for qw(cut-over status);
 
@@ -118,7 +116,11 @@ SQL
 		'what cannot be carried is named');
 	$move->sql(
 		old => "INSERT INTO accounts (balance) VALUES (5); ALTER DATABASE $name SET app.later = 1");
+	$move->sql(old => 'TRUNCATE shops CASCADE; INSERT INTO shops VALUES (2); INSERT INTO sales VALUES (2)');
+	$move->sql(old => 'VACUUM FULL');
 	$move->run('cut-over');
+	is($move->sql(new => q{SELECT extowner::regrole FROM pg_extension WHERE extname = 'snowflake_id'}), 'owner',
+		"the extension is the database owner's");
 	is_deeply($move->rows('new'), $move->rows('old'),
 		'rows that break a check arrive, and no trigger fires twice');
 	is($move->sql(new => 'TABLE counted'),
@@ -159,6 +161,52 @@ SQL
 	is($dumps[0], $dumps[1], 'and the whole schema');
 };
 
+subtest 'settings that would change a value, or stop the filling' => sub {
+	my $move = Online->create('settings', $old, $new);
+	my $values = q{1 / 3.0::float8, '-1 day -2 hours', '{a, NULL}', 'text <a/>', 12.5};
+	my @timeouts = ('statement_timeout', $old->pg_version >= 17 ? 'transaction_timeout' : ());
+
+	$move->sql(old => <<"SQL");
+CREATE TABLE samples (id serial PRIMARY KEY, f float8, i interval, a text[], t text, m money);
+CREATE TABLE others (id serial PRIMARY KEY);
+CREATE TABLE days (day date PRIMARY KEY) PARTITION BY RANGE (day);
+CREATE TABLE days_2 PARTITION OF days FOR VALUES FROM ('2030-01-01') TO ('2031-01-01');
+CREATE TABLE days_1 PARTITION OF days FOR VALUES FROM (MINVALUE) TO ('2030-01-01');
+INSERT INTO samples VALUES (DEFAULT, $values);
+INSERT INTO others SELECT FROM generate_series(1, 300000);
+CREATE PUBLICATION kept FOR TABLE samples;
+CREATE PUBLICATION dropped FOR TABLE samples;
+SQL
+	my $writer = $move->session('old');
+	$old->sql(qq{ALTER DATABASE "settings old" SET $_})
+	  for 'extra_float_digits = -5', 'IntervalStyle = sql_standard', 'array_nulls = off', 'work_mem = 777',
+	  map { "$_ = 50" } @timeouts;
+	$old->sql('CREATE ROLE lonely LOGIN');
+	like($move->attempt(qw(prepare --shard 5 --table nothing)), qr/^failed: .*(no table nothing|timeout would)/s,
+		'a table must exist');
+
+	# Some releases of PostgreSQL give us no way to turn these off.
+	$old->sql($_) for $move->{output} =~ /on the old server, run (.*)/g;
+	my $output = $move->run(qw(prepare --shard 5 --table SAMPLES));
+	like($output, qr/role lonely can log in to the old database, but does not exist.*Making/s, 'a missing login is named');
+	like($output, qr/days is partitioned, and its partitions reach 2031-01-01/, 'and so are partitions');
+
+	$writer->sql("INSERT INTO samples VALUES (DEFAULT, $values); DROP PUBLICATION dropped");
+	$writer->sql('ALTER DATABASE "settings old" RESET work_mem');
+	$move->sql(new => 'CREATE PUBLICATION added; ALTER DATABASE "settings new" SET geqo = off');
+	$move->run('cut-over');
+
+	my $options = join ' ', map { "-c$_" } 'array_nulls=on', 'IntervalStyle=postgres', map { "$_=0" } @timeouts;
+	my $session = $move->session('new', "options='$options'");
+	is($session->sql("SELECT count(*) FROM samples WHERE (f, i, a, t, m::numeric) = ($values)"), 2, 'each value is exact');
+	is($session->sql('SELECT relation FROM snowflake_columns()'), 'samples', 'only the named table is converted');
+	is($session->sql('SELECT array_agg(pubname ORDER BY pubname), current_setting($$geqo$$) FROM pg_publication'),
+		'{added,kept}|off', 'what was made on the copy stays');
+	is($session->sql(q{SELECT name FROM pg_settings WHERE source LIKE 'database%' AND name !~ 'timeout' ORDER BY 1}),
+		"extra_float_digits\ngeqo", 'and no setting of ours does');
+	$old->sql('DROP ROLE lonely');
+};
+
 # The new server's clock is behind, and an ID that was never committed may live on elsewhere.
 for my $edition (qw(c plain))
 {
@@ -192,6 +240,8 @@ for my $edition (qw(c plain))
 		}
 		$move->run('cut-over');
 		$old->shift_clock(0);
+		is($move->sql(new => q{SELECT extowner::regrole FROM pg_extension WHERE extname = 'snowflake_id'}),
+			'owner', 'the extension keeps its owner') if $edition eq 'c';
 		is( $move->sql(
 				new => "INSERT INTO $_ DEFAULT VALUES RETURNING id > $last, snowflake_shard(id)"),
 			't|9',

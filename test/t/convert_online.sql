@@ -36,6 +36,14 @@ REFRESH MATERIALIZED VIEW visible;
 CREATE FUNCTION count_visible() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM public.visible';
 CREATE MATERIALIZED VIEW counted AS SELECT count_visible();
 
+CREATE TABLE shops (id bigint PRIMARY KEY);
+CREATE TABLE sales (shop bigint PRIMARY KEY REFERENCES shops) PARTITION BY LIST (shop);
+CREATE TABLE sales_all PARTITION OF sales DEFAULT;
+COMMENT ON CONSTRAINT sales_shop_fkey ON sales IS 'where it was sold';
+INSERT INTO shops VALUES (1);
+INSERT INTO sales VALUES (1);
+ALTER TABLE sizes ADD unit text DEFAULT 'cm';
+
 CREATE SEQUENCE invoices;
 CREATE SEQUENCE tickets;
 SELECT setval('invoices', 101, false), setval('tickets', 7, true);
