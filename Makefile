@@ -23,7 +23,7 @@ NATIVE = script/native_prologue native/schema script/library common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
 	$(addprefix shards/,grants coordinator connection member) \
 	common/mint_locally common/minting_columns common/roles $(TOOLS) \
-	$(addprefix native/,planner citus_ddl ddl) script/native_epilogue
+	$(addprefix native/,planner citus_ddl ddl) script/native_epilogue script/native_installer
 PLAIN_START = script/plain_prologue plain/state common/arguments \
 	$(addprefix plain/,layout read between text_formats plans mint local_shard) \
 	common/mint_locally plain/defaults common/minting_columns common/roles plain/first_use plain/position
@@ -32,14 +32,14 @@ TOOLS = $(addprefix common/,layouts columns fences \
 	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
 CONVERT = carry_privileges properties views attachments obstacles rehearse lock widen undo sequences \
-	cutover admission routines old_generator warnings plan convert
+	cutover admission routines old_generator warnings plan convert widen_column
 assembled_from = src/sql/script/assemble.awk $(1:%=src/sql/%.sql)
 
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql $(RELEASES:%=$(EXTENSION)--%--$(EXTVERSION).sql)
 
 # The first of these lists runs on the plain edition too.
 REGRESS_SHARED = setup mint read base62 defaults columns convert convert_refusals \
-	convert_schema convert_attachments convert_warnings \
+	convert_schema convert_attachments convert_warnings adoption \
 	backdate partitions partition_guards retention
 REGRESS = $(REGRESS_SHARED) layout foreign_layouts operate misread layout_ddl undated repeats \
 	decode search search_limits copy grants objects

@@ -35,7 +35,7 @@ CREATE SCHEMA tenant;
 CREATE TABLE tenant.companies (id serial PRIMARY KEY, creator_id integer);
 CREATE TABLE tenant.linked (company_id integer REFERENCES tenant.companies);
 CREATE FUNCTION tenant.latest() RETURNS bigint SET search_path = tenant LANGUAGE sql AS $$SELECT currval('companies_id_seq')$$;
-SELECT count(*) FROM warnings('companies') w WHERE w LIKE '%tenant%';
+SELECT count(*) FROM warnings('companies') w WHERE w LIKE '%tenant%' AND w NOT LIKE '%not checked%';
 
 -- A real conversion names each SQL routine that it breaks, but none that was broken before.
 CREATE FUNCTION tenant.half(n integer) RETURNS integer LANGUAGE sql RETURN n / 2;

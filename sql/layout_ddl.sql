@@ -147,6 +147,24 @@ SET ROLE regress_snowflake_user;
 CREATE TABLE nested.unseen (a integer, b integer GENERATED ALWAYS AS (a + 1) STORED);
 ROLLBACK;
 
+-- A generated column that reads no time is not our business, whatever its function needs.
+CREATE FUNCTION normal(text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT lower($1)';
+CREATE FUNCTION slug(text) RETURNS text IMMUTABLE LANGUAGE sql AS 'SELECT normal($1)';
+CREATE TABLE recoded (id bigint DEFAULT next_snowflake_id(5), title text);
+INSERT INTO recoded DEFAULT VALUES;
+ALTER TABLE recoded ADD slug text GENERATED ALWAYS AS (slug(title)) STORED;
+
+-- One statement may give both the IDs and the default a new layout.
+ALTER TABLE recoded ALTER id TYPE bigint USING snowflake_encode(snowflake_timestamp(id), 5, 0, 'classic'),
+    ALTER id SET DEFAULT next_snowflake_id(5, 'classic');
+
+-- A view has no default to take from a domain.
+CREATE DOMAIN overridden AS bigint DEFAULT next_snowflake_id(5);
+CREATE TABLE overrides (id overridden DEFAULT next_snowflake_id(5));
+INSERT INTO overrides DEFAULT VALUES;
+CREATE VIEW overrides_view AS TABLE overrides;
+ALTER DOMAIN overridden SET DEFAULT next_snowflake_id(6, 'classic');
+
 SET client_min_messages = warning;
 DROP SCHEMA ddl, nested CASCADE;
 DROP ROLE regress_snowflake_user;

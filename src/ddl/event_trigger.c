@@ -3,15 +3,16 @@
  *	  The event trigger that has new defaults, indexes and generated columns
  *	  checked for their layout.
  *
- * It runs after much unrelated DDL, so it
- * decides from the parse tree alone whether there is anything to
- * check.  The checks themselves are in src/sql/native/ddl.sql.
+ * It runs after much unrelated DDL, so it decides from the parse tree alone
+ * whether there is anything to check.  The checks themselves are in
+ * src/sql/native/ddl.sql.
  */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
@@ -60,6 +61,23 @@ is_written_as_generated(Node *column)
 	return false;
 }
 
+/* With USING, a statement can give the IDs and the default a new layout. */
+static bool
+converts_values(const AlterTableStmt *statement)
+{
+	ListCell *cell;
+
+	foreach (cell, statement->cmds)
+	{
+		AlterTableCmd *command = lfirst(cell);
+
+		if (command->subtype == AT_AlterColumnType &&
+			castNode(ColumnDef, command->def)->raw_default != NULL)
+			return true;
+	}
+	return false;
+}
+
 static bool
 may_change_reading(const AlterTableStmt *statement)
 {
@@ -72,7 +90,8 @@ may_change_reading(const AlterTableStmt *statement)
 		if (command->subtype == AT_AddColumn &&
 			(is_written_as_generated(command->def) || has_citus()))
 			return true;
-		if ((command->subtype == AT_ColumnDefault ||
+		if (((command->subtype == AT_ColumnDefault &&
+			  !converts_values(statement)) ||
 			 is_set_expression(command)) &&
 			command->def != NULL && !IsA(command->def, A_Const))
 			return true;
@@ -148,6 +167,18 @@ check_table(Oid relid, AttrNumber part, const char *former_layout)
 							CStringGetTextDatum(former_layout)});
 }
 
+/* A partition or child may have another owner, so each is checked apart. */
+static void
+check_family(Oid relid)
+{
+	ListCell *cell;
+
+	foreach (cell, OidIsValid(relid) ?
+					   find_all_inheritors(relid, NoLock, NULL) :
+					   NIL)
+		check_table(lfirst_oid(cell), ALL_THAT_IS_NEW, "");
+}
+
 /* The schema is that of an enclosing CREATE SCHEMA, or else InvalidOid. */
 static Oid
 find_table(const RangeVar *table, Oid schema)
@@ -197,9 +228,8 @@ check_statement(Node *statement, Oid schema)
 					ALL_THAT_IS_NEW, "");
 	else if (IsA(statement, AlterTableStmt) &&
 			 may_change_reading((AlterTableStmt *) statement))
-		check_table(
-			find_table(((AlterTableStmt *) statement)->relation, schema),
-			ALL_THAT_IS_NEW, "");
+		check_family(
+			find_table(((AlterTableStmt *) statement)->relation, schema));
 }
 
 /*

@@ -4,7 +4,7 @@
  *
  * To replace a function, or a domain's default, can change the layout of the
  * columns that use it.  So we find those columns before the command, and
- *compare what they mint afterwards.
+ * compare what they mint afterwards.
  */
 #include "postgres.h"
 
@@ -32,8 +32,15 @@
 
 #include "ddl/wrappers.h"
 
+typedef struct FunctionBody
+{
+	Oid	  function;
+	char *text; /* in lower case */
+} FunctionBody;
+
 typedef struct UserSearch
 {
+	List *bodies;	 /* FunctionBodies, which are read when first needed */
 	List *functions; /* the OIDs of those that were followed already */
 	List *columns;	 /* MintingColumns */
 } UserSearch;
@@ -48,11 +55,17 @@ static void
 add_column(UserSearch *search, Oid relid, AttrNumber number)
 {
 	MintingColumn column = {relid, number, column_minting(relid, number)};
+	char		  kind = get_rel_relkind(relid);
+	MemoryContext caller;
 
-	if (column.minting.knows_layout)
-		search->columns =
-			lappend(search->columns,
-					memcpy(palloc(sizeof(column)), &column, sizeof(column)));
+	if (!column.minting.knows_layout ||
+		(kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE))
+		return;
+	caller = MemoryContextSwitchTo(former_context);
+	search->columns =
+		lappend(search->columns,
+				memcpy(palloc(sizeof(column)), &column, sizeof(column)));
+	MemoryContextSwitchTo(caller);
 }
 
 static void
@@ -89,6 +102,41 @@ is_wrapper(Form_pg_proc function)
 				.mints);
 }
 
+/* Returns a FunctionBody for each of the users' SQL functions. */
+static List *
+read_bodies(void)
+{
+	List	   *bodies = NIL;
+	Relation	functions = table_open(ProcedureRelationId, AccessShareLock);
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
+				ObjectIdGetDatum(FirstNormalObjectId));
+	scan = systable_beginscan(functions, ProcedureOidIndexId, true, NULL, 1,
+							  &key);
+	while ((tuple = systable_getnext(scan)) != NULL)
+	{
+		Form_pg_proc  function = (Form_pg_proc) GETSTRUCT(tuple);
+		bool		  isnull;
+		char		 *source;
+		FunctionBody *body;
+
+		if (function->prolang != SQLlanguageId)
+			continue;
+		source = TextDatumGetCString(heap_getattr(
+			tuple, Anum_pg_proc_prosrc, RelationGetDescr(functions), &isnull));
+		body = palloc(sizeof(FunctionBody));
+		*body =
+			(FunctionBody){function->oid, asc_tolower(source, strlen(source))};
+		bodies = lappend(bodies, body);
+	}
+	systable_endscan(scan);
+	table_close(functions, AccessShareLock);
+	return bodies;
+}
+
 /*
  * PostgreSQL records no dependency for a body that is a string.  So for a
  * wrapper, we look for its name in the bodies of users' SQL functions.
@@ -96,31 +144,19 @@ is_wrapper(Form_pg_proc function)
 static void
 follow_mentions(UserSearch *search, const char *name)
 {
-	Relation	functions = table_open(ProcedureRelationId, AccessShareLock);
-	ScanKeyData key;
-	SysScanDesc scan;
-	HeapTuple	tuple;
+	ListCell *cell;
 
+	if (search->bodies == NIL)
+		search->bodies = read_bodies();
 	name = asc_tolower(name, strlen(name));
-	ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
-				ObjectIdGetDatum(FirstNormalObjectId));
-	scan = systable_beginscan(functions, ProcedureOidIndexId, true, NULL, 1,
-							  &key);
-	while ((tuple = systable_getnext(scan)) != NULL)
+	foreach (cell, search->bodies)
 	{
-		Form_pg_proc function = (Form_pg_proc) GETSTRUCT(tuple);
-		bool		 isnull;
-		char		*source;
+		FunctionBody *body = lfirst(cell);
 
-		if (function->prolang != SQLlanguageId)
-			continue;
-		source = TextDatumGetCString(heap_getattr(
-			tuple, Anum_pg_proc_prosrc, RelationGetDescr(functions), &isnull));
-		if (strstr(asc_tolower(source, strlen(source)), name) != NULL)
-			follow_users(search, ProcedureRelationId, function->oid);
+		CHECK_FOR_INTERRUPTS();
+		if (strstr(body->text, name) != NULL)
+			follow_users(search, ProcedureRelationId, body->function);
 	}
-	systable_endscan(scan);
-	table_close(functions, AccessShareLock);
 }
 
 /* Says whether the function is a wrapper that we have not followed yet. */
@@ -195,7 +231,6 @@ wrappers_before(Node *statement)
 	CreateFunctionStmt *function = (CreateFunctionStmt *) statement;
 	AlterDomainStmt	   *domain = (AlterDomainStmt *) statement;
 	UserSearch			search = {NIL};
-	MemoryContext		caller;
 	Oid					type;
 
 	former = NIL;
@@ -205,7 +240,6 @@ wrappers_before(Node *statement)
 											   ALLOCSET_SMALL_SIZES);
 	MemoryContextReset(former_context);
 
-	caller = MemoryContextSwitchTo(former_context);
 	if (IsA(function, CreateFunctionStmt) && function->replace)
 		follow_namesakes(&search, strVal(llast(function->funcname)));
 	else if (IsA(domain, AlterDomainStmt) && domain->def != NULL &&
@@ -213,7 +247,6 @@ wrappers_before(Node *statement)
 				 type = LookupTypeNameOid(
 					 NULL, makeTypeNameFromNameList(domain->typeName), true)))
 		follow_users(&search, TypeRelationId, type);
-	MemoryContextSwitchTo(caller);
 	former = search.columns;
 }
 

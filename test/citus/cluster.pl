@@ -187,6 +187,15 @@ subtest 'conversion' => sub {
 		is($session->sql("INSERT INTO $table (n) VALUES (1) RETURNING id"),
 			3, "$table: the undo works");
 	}
+
+	my $widen = "SELECT snowflake_convert_column('narrow_key', 'id', widen => true)";
+	distributed('narrow_key', 'id serial');
+	$session->sql('INSERT INTO narrow_key (n) VALUES (1), (2)');
+	is($session->attempt($widen), '2BP01', 'widening a serial is refused up front');
+	like($session->message, qr/drop its default first/, 'with a remedy');
+	$session->sql($_) for 'BEGIN', 'ALTER TABLE narrow_key ALTER id DROP DEFAULT', $widen, 'COMMIT';
+	cmp_ok($workers[0]->sql('INSERT INTO narrow_key (n) VALUES (3) RETURNING id'), '>', 2**52, 'which works');
+
 	$session->sql("SELECT snowflake_convert_column('serial_key', 'id', 5, dry_run => true)");
 	like(join('', $session->notices), qr/workers will refuse/, 'a constant shard gets a warning');
 };

@@ -81,6 +81,8 @@ subtest 'the superuser who installed it retires' => sub {
 	$source->session('founded', 'user=founder')->sql('CREATE EXTENSION snowflake_id');
 	is($source->attempt('REASSIGN OWNED BY founder TO app; SELECT next_snowflake_id(1)', 'founded'), 'ok',
 		'and hands over what it owns');
+	is($source->sql(q{SELECT count(*) FROM pg_proc WHERE proowner = 'app'::regrole}, 'founded'), 0,
+		'which includes no code that an event trigger runs');
 };
 
 subtest 'a partial dump, which has no mark' => sub {

@@ -142,7 +142,26 @@ SQL
 		'55000 tenant', 'and so does a conversion');
 	runs_as(q{SELECT snowflake_drop_partitions('tenant.mixed', '2025-07-01')},
 		'ok tenant', 'retention');
-	return is($tenant->sql('TABLE tenant.mixed'), 42, "keeps a sequence's number");
+	is($tenant->sql('TABLE tenant.mixed'), 42, "keeps a sequence's number");
+
+	$tenant->sql(<<'SQL');
+DROP TABLE tenant.high, tenant.mixed;
+CREATE TABLE tenant.top (n bigint, id bigint) PARTITION BY LIST ((n + tenant.who(1)));
+CREATE TABLE tenant.middle PARTITION OF tenant.top FOR VALUES IN (1) PARTITION BY RANGE (id);
+ALTER TABLE tenant.middle ALTER id SET DEFAULT next_snowflake_id(5);
+CREATE INDEX ON tenant.middle (id);
+CREATE TABLE tenant.leaf PARTITION OF tenant.middle DEFAULT;
+SQL
+	runs_as('SELECT * FROM snowflake_columns()', 'ok', "an ancestor's partition key");
+
+	$admin->sql(<<'SQL');
+CREATE TABLE ours (id bigint DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
+CREATE TABLE tenant.lent PARTITION OF ours DEFAULT;
+ALTER TABLE tenant.lent OWNER TO tenant;
+SQL
+	$tenant->sql('CREATE STATISTICS tenant.lent ON (id + tenant.who(1)) FROM tenant.lent');
+	return runs_as("ALTER TABLE ours ALTER id SET DEFAULT next_snowflake_id(5, 'classic')",
+		$database =~ /^plain/ ? 'ok' : 'ok tenant', "a new default, with a tenant's partition");
 }
 
 # What the code does to the session would take effect later, when the caller's rights are back.

@@ -61,6 +61,9 @@ COMMENT ON FUNCTION snowflake_catalog.count_backdated IS 'the next sequence numb
 -- To list the columns takes long where there are many, so a connection remembers that a shard was spare.  It looks
 -- again once any default has been set, which takes a new OID.  A column that begins to mint in some other way, as
 -- through a replaced function, has only IDs from after we looked.  So the answer holds for any time before that.
+--
+-- But a transaction that has a table locked may have set a default that we cannot see yet.  While there is one, the
+-- answer holds only until our statement ends.
 CREATE FUNCTION snowflake_catalog.require_spare_shard(
     shard integer, layout @extschema@.snowflake_layout, generated_at timestamptz) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -69,11 +72,18 @@ DECLARE
     defaults CONSTANT text := concat('newest default ', (SELECT max(oid) FROM pg_attrdef));
     question CONSTANT text := concat_ws(' ', shard, layout, is_local);
     answers jsonb := nullif(current_setting('snowflake_id_backdating.spare_shards', true), '');
+    statement CONSTANT numeric := extract(epoch FROM statement_timestamp());
+    answer jsonb := answers -> defaults -> question;
     use text;
 BEGIN
-    IF extract(epoch FROM generated_at) < (answers -> defaults ->> question)::numeric THEN
+    IF extract(epoch FROM generated_at) < (answer ->> 'looked_at')::numeric
+       AND coalesce((answer ->> 'statement')::numeric, statement) = statement THEN
         RETURN;
     END IF;
+    answer := jsonb_build_object('looked_at', extract(epoch FROM clock_timestamp()), 'statement', (
+        SELECT statement FROM pg_locks JOIN pg_database d ON d.oid = database
+        WHERE (locktype, mode, datname) = ('relation', 'AccessExclusiveLock', current_database())
+          AND pid IS DISTINCT FROM pg_backend_pid() LIMIT 1));
     use := CASE WHEN is_local AND layout OPERATOR(@extschema@.=) 'default' THEN 'this database mints on it' ELSE (
         SELECT format('column "%s" of table %s mints on it', column_name, relid)
         FROM snowflake_catalog.columns_that_mint() m
@@ -86,8 +96,7 @@ BEGIN
             DETAIL = 'An ID that was minted at that time could come again.',
             HINT = 'Use a shard that nothing has minted on in this layout.';
     END IF;
-    answers := coalesce(answers -> defaults, '{}')
-        || jsonb_build_object(question, extract(epoch FROM clock_timestamp()));
+    answers := coalesce(answers -> defaults, '{}') || jsonb_build_object(question, answer);
     PERFORM set_config('snowflake_id_backdating.spare_shards', jsonb_build_object(defaults, answers)::text, false);
 END
 $$;

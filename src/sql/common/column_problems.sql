@@ -26,6 +26,22 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.width_problem IS 'says so if a column cannot hold every ID of a layout';
 
+-- Either text format has a fixed length.  The default may put a constant before it, as in 'usr_' || snowflake_to_text(...).
+CREATE FUNCTION snowflake_catalog.length_problem(a pg_attribute) RETURNS text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
+BEGIN ATOMIC
+    SELECT format('type %s is too short for the %s characters of each key', format_type((a).atttypid, (a).atttypmod),
+                  needed)
+    FROM (SELECT greatest((a).atttypmod, max(typtypmod)) - 4, max(pg_get_expr(typdefaultbin, 0))
+          FROM snowflake_catalog.domain_chain((a).atttypid) type JOIN pg_type t ON t.oid = type) t (most, inherited),
+         coalesce(snowflake_catalog.column_default((a).attrelid, (a).attname), inherited) expression,
+         LATERAL (SELECT coalesce(length(substring(expression FROM '^\(*''([^'']*)''::text \|\| ')), 0)
+                         + CASE WHEN expression ~* '''\s*base62\s*''' THEN 11 ELSE 13 END) n (needed)
+    WHERE snowflake_catalog.is_one_of((a).atttypid, 'varchar', 'bpchar') AND expression LIKE '%.snowflake\_to\_text(%'
+      AND most BETWEEN 0 AND needed - 1;
+END;
+COMMENT ON FUNCTION snowflake_catalog.length_problem IS 'says so if a column cannot hold its IDs as text';
+
 -- A lead, or another node's clock, may account for a minute.  We look only if an index has the answer, and if we may.
 CREATE FUNCTION snowflake_catalog.height_problem(a pg_attribute, layout @extschema@.snowflake_layout) RETURNS text
     STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -109,6 +125,47 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.partition_outlook
     IS 'when the partitions on a column end, and what is wrong with their ranges';
 
+-- A table that is partitioned by a foreign key to a column needs partitions for that column's new IDs.
+CREATE FUNCTION snowflake_catalog.referrers_outlook(
+    relation regclass, column_name name, layout @extschema@.snowflake_layout) RETURNS text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+BEGIN ATOMIC
+    SELECT string_agg(DISTINCT format('in table %s, which refers to it, %s', conrelid::regclass, problem), '; ')
+    FROM pg_depend d JOIN pg_attribute key ON (key.attrelid, key.attnum) = (refobjid, refobjsubid)
+    JOIN pg_constraint k ON (k.tableoid, k.oid) = (classid, objid) JOIN pg_partitioned_table ON partrelid = conrelid
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (conrelid, conkey[array_position(confkey, key.attnum)]),
+         snowflake_catalog.partition_outlook(conrelid, a.attname, layout)
+    WHERE (refclassid, refobjid, confrelid) = ('pg_class'::regclass, relation, relation) AND key.attname = column_name
+      AND conparentid = 0 AND problem IS NOT NULL;
+END;
+COMMENT ON FUNCTION snowflake_catalog.referrers_outlook
+    IS 'what is wrong with the partitions of the tables that refer to a column';
+
+-- We look only at a partition that has ended, and only if an index has the answer and we may read it.
+CREATE FUNCTION snowflake_catalog.retention_problem(
+    parent regclass, column_name name, layout @extschema@.snowflake_layout) RETURNS text
+    STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    candidate regclass;
+BEGIN
+    FOR candidate IN
+        SELECT partition FROM snowflake_catalog.partition_ranges(parent)
+        WHERE ids && snowflake_catalog.serial_numbers() AND NOT ids <@ snowflake_catalog.serial_numbers()
+          AND snowflake_catalog.end_of(ids, layout) < statement_timestamp()
+          AND snowflake_catalog.begins_an_index(partition, column_name) ORDER BY ids
+    LOOP
+        IF (SELECT snowflake_catalog.is_undated(min(id::bigint), layout)
+            FROM snowflake_catalog.read_table(candidate, format('SELECT min(%I) FROM', column_name)) id) THEN
+            RETURN format('retention keeps partition %s for good, since it holds numbers that have no time', candidate);
+        END IF;
+    END LOOP;
+    RETURN NULL;
+EXCEPTION WHEN insufficient_privilege OR read_only_sql_transaction THEN
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.retention_problem IS 'says so if retention will never drop a past partition';
+
 -- We read the text that PostgreSQL prints for each expression, which both editions
 -- can.  A call counts if it is passed the column itself, and a literal layout or none.
 CREATE FUNCTION snowflake_catalog.misreaders(relation regclass, column_name name, layout @extschema@.snowflake_layout)
@@ -165,6 +222,7 @@ BEGIN
     )
     SELECT m.relid, m.attname, m.shard, m.layout, outlook.end_at, nullif(concat_ws('; ',
         snowflake_catalog.width_problem(m.attribute, m.layout),
+        CASE WHEN (m.attribute).attlen < 0 THEN snowflake_catalog.length_problem(m.attribute) END,
         'the column of foreign key ' || quote_ident(n.conname) || ' is too narrow for the IDs',
         snowflake_catalog.layout_problem(m.shard, m.layout),
         CASE WHEN m.is_local THEN snowflake_catalog.local_shard_problem(m.layout) END,
@@ -176,6 +234,9 @@ BEGIN
              THEN 'Citus workers refuse a constant shard' END,
         snowflake_catalog.misreaders(m.relid, m.attname, m.layout),
         outlook.problem,
+        CASE WHEN outlook.end_at IS NOT NULL THEN snowflake_catalog.retention_problem(m.relid, m.attname, m.layout) END,
+        CASE WHEN m.relid IN (SELECT confrelid FROM pg_constraint JOIN pg_partitioned_table ON partrelid = conrelid)
+             THEN snowflake_catalog.referrers_outlook(m.relid, m.attname, m.layout) END,
         CASE WHEN m.relkind = 'p' AND m.relrowsecurity THEN snowflake_catalog.unguarded_partitions(m.relid) END), '')
     FROM minting m
     LEFT JOIN minting above ON (above.relid, above.attname) = (m.root, m.attname)

@@ -61,10 +61,17 @@ BEGIN ATOMIC
         SELECT to_relid, to_name, e.foreign_key
         FROM linked l JOIN edges e ON (from_relid, from_name) = (l.relid, l.attname)
     )
-    SELECT l.relid::regclass, l.attname, format_type(a.atttypid, a.atttypmod), a.attlen IN (2, 4), l.foreign_key
+    SELECT l.relid::regclass, l.attname, format_type(a.atttypid, a.atttypmod),
+           a.attlen IN (2, 4) OR snowflake_catalog.is_one_of(a.atttypid, '_int2', '_int4'), l.foreign_key
     FROM linked l JOIN pg_attribute a ON a.attrelid = l.relid AND a.attname = l.attname;
 END;
 COMMENT ON FUNCTION snowflake_catalog.linked_columns IS 'columns, and all that reference them through foreign keys';
+
+CREATE FUNCTION snowflake_catalog.wide_type(relation regclass, column_name name) RETURNS text
+    STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
+    RETURN (SELECT CASE typcategory WHEN 'A' THEN 'bigint[]' ELSE 'bigint' END
+            FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE (attrelid, attname) = (relation, column_name));
+COMMENT ON FUNCTION snowflake_catalog.wide_type IS 'the type that a narrow column has once it is widened';
 
 CREATE FUNCTION snowflake_catalog.begins_an_index(relation regclass, column_name name) RETURNS boolean
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp

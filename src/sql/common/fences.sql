@@ -142,6 +142,12 @@ CREATE FUNCTION snowflake_catalog.read_table(relation regclass, before text, aft
 DECLARE
     answer text;
 BEGIN
+    -- To plan a query on a partition that is itself partitioned, the planner works out its ancestors' keys.
+    IF EXISTS (SELECT FROM pg_partition_ancestors(relation) JOIN pg_partitioned_table ON partrelid = relid
+               JOIN pg_class c ON c.oid = relid
+               WHERE relid <> relation AND partexprs IS NOT NULL AND snowflake_catalog.is_lesser(relowner)) THEN
+        RAISE wrong_object_type;
+    END IF;
     IF EXISTS (SELECT FROM snowflake_catalog.family(relation) member
                WHERE snowflake_catalog.is_lesser((SELECT relowner FROM pg_class WHERE oid = member))) THEN
         -- This keeps new indexes out while we look, but no reader or writer.

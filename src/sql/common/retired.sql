@@ -35,3 +35,5 @@ DROP FUNCTION IF EXISTS snowflake_catalog.is_safe_to_read;
 DROP FUNCTION IF EXISTS snowflake_catalog.likeliest_layout;
 DROP FUNCTION IF EXISTS snowflake_catalog.minting_columns;
 DROP FUNCTION IF EXISTS snowflake_catalog.require_spare;
+DROP FUNCTION IF EXISTS snowflake_catalog.add_partition;
+DROP FUNCTION IF EXISTS snowflake_catalog.check_convertible;

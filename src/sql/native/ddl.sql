@@ -19,15 +19,24 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_reader IS 'refuses expressions that leave out a layout which they need';
 
--- The command has just computed the column for every row, so to read them once more is in proportion.
+-- The command has just computed the column for every row, so to read them once more is in proportion.  We do so only
+-- if the planner finds a time to check in the expression.
 CREATE FUNCTION snowflake_catalog.check_generated(relation regclass, expression pg_node_tree) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
+DECLARE
+    query CONSTANT text := format('SELECT snowflake_catalog.as_stored(%s) FROM ONLY %s',
+                                  pg_get_expr(expression, relation), relation);
+    plan json;
 BEGIN
-    PERFORM snowflake_catalog.check_reader(relation, pg_get_expr(expression, relation));
-    IF snowflake_catalog.calls_added_function(expression) THEN
-        EXECUTE format('SELECT count(*) FROM (SELECT snowflake_catalog.as_stored(%s) FROM %s) rows',
-                       pg_get_expr(expression, relation), relation);
+    EXECUTE 'EXPLAIN (VERBOSE, FORMAT JSON) ' || query INTO plan;
+    IF plan::text LIKE '%check\_time(%' AND (SELECT relkind <> 'f' FROM pg_class WHERE oid = relation) THEN
+        EXECUTE format('SELECT count(*) FROM (%s) rows', query);
     END IF;
+EXCEPTION
+    WHEN invalid_parameter_value OR object_not_in_prerequisite_state THEN
+        RAISE;
+    WHEN OTHERS THEN
+        NULL;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_generated IS 'refuses a generated column that has stored a false time';
@@ -44,7 +53,7 @@ BEGIN
         RETURN;
     END IF;
     BEGIN
-        EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %I >= %s)', relation, column_name,
+        EXECUTE format('SELECT EXISTS (SELECT FROM ONLY %s WHERE %I >= %s)', relation, column_name,
                        CASE WHEN snowflake_catalog.is_undated(0, held) THEN upper(snowflake_catalog.serial_numbers())
                             ELSE 0 END) INTO has_ids;
     EXCEPTION WHEN OTHERS THEN
@@ -75,7 +84,7 @@ BEGIN
             END
     FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (d.adrelid, d.adnum)
     LEFT JOIN unnest(former) f ON f.adnum = d.adnum
-    WHERE d.adrelid = relation AND d.oid IS DISTINCT FROM f.oid AND (attgenerated = '' OR attinhcount = 0);
+    WHERE d.adrelid = relation AND d.oid IS DISTINCT FROM f.oid;
 END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_new_objects IS 'checks the indexes and defaults that a command made';
@@ -140,16 +149,3 @@ COMMENT ON EVENT TRIGGER snowflake_id_wrappers IS 'notes the layouts that a comm
 CREATE EVENT TRIGGER snowflake_id_indexes ON ddl_command_start WHEN TAG IN ('CREATE INDEX')
     EXECUTE FUNCTION snowflake_catalog.guard_ddl();
 COMMENT ON EVENT TRIGGER snowflake_id_indexes IS 'checks an index that is to be built concurrently';
-
--- @since 1.4
--- An event trigger's owner must be a superuser, or REASSIGN OWNED and pg_upgrade fail.  The role that initdb made,
--- whose OID is 10, always is one.
-DO $$
-DECLARE
-    trigger name;
-BEGIN
-    FOR trigger IN SELECT evtname FROM pg_event_trigger WHERE evtfoid = 'snowflake_catalog.guard_ddl'::regproc LOOP
-        EXECUTE format('ALTER EVENT TRIGGER %I OWNER TO %s', trigger, 10::regrole);
-    END LOOP;
-END
-$$;

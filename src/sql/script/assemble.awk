@@ -16,7 +16,8 @@
 # and is only in the update from that release.
 #
 # GRANT and REVOKE move to the end of the script, because the epilogue strips
-# new objects of the privileges that they were born with.
+# new objects of the privileges that they were born with.  Only the file
+# native_installer.sql comes after them.
 #
 # "@routines@" becomes a list of the script's public routines, and "@version@" and
 # "@plain@" those variables.
@@ -95,6 +96,8 @@ function note_routine() {
 	routines = routines (routines == "" ? "" : ",\n        ") "'" signature "'"
 	signature = ""
 }
+
+FNR == 1 && FILENAME ~ /native_installer/ { script = script "\n" privileges; privileges = "" }
 
 FNR == 1 {
 	if (in_statement)

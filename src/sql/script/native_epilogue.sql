@@ -25,15 +25,19 @@ END
 $$;
 
 -- @since 1.4
--- A dump of this database will hold the rows of our tables.  The database's owner may insert them, and so must any
--- other role that could install the extension, or it could not restore its own dump.
+-- If our objects belonged to the superuser who installed them, REASSIGN OWNED from that role would fail on the event
+-- triggers, or else hand their code to a lesser role.  So they go to the role that initdb made, whose OID is 10.  That
+-- is what PostgreSQL does when any other role installs a trusted extension.  A table goes before its sequence.
 DO $$
 DECLARE
     statement text;
 BEGIN
     FOR statement IN
-        SELECT format('GRANT INSERT ON %s TO %s', unnest(extconfig)::regclass, extowner::regrole) FROM pg_extension
-        WHERE extname = 'snowflake_id' AND NOT pg_has_role(extowner, 'pg_database_owner', 'USAGE')
+        SELECT format('ALTER %s %s OWNER TO %s', replace(o.type, 'composite ', ''), o.identity, 10::regrole)
+        FROM pg_depend d JOIN pg_shdepend s USING (classid, objid), pg_identify_object(classid, objid, 0) o
+        WHERE (d.deptype, d.refobjid) = ('e', (SELECT oid FROM pg_extension WHERE extname = 'snowflake_id'))
+          AND (s.deptype, dbid) = ('o', (SELECT oid FROM pg_database WHERE datname = current_database()))
+        ORDER BY o.type <> 'table'
     LOOP
         EXECUTE statement;
     END LOOP;

@@ -26,7 +26,8 @@ BEGIN
         SET LOCAL citus.multi_shard_modify_mode = sequential;
     END IF;
     IF layout IS NULL THEN
-        PERFORM snowflake_catalog.check_convertible(r, c), snowflake_catalog.check_default_layout_fits(r, c)
+        PERFORM snowflake_catalog.check_column(r, c, '{int2, int4, int8}'),
+                snowflake_catalog.check_default_layout_fits(r, c)
         FROM unnest(keys, key_names) k (r, c);
         layout := 'default';
     END IF;
@@ -157,6 +158,28 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.choose_keys IS 'the keys of these tables to convert, and warnings of the others';
 
+-- Django takes a key's range from the model, and finds no row by a number outside that range.
+CREATE FUNCTION snowflake_catalog.refuse_narrow_django_keys(keys regclass[], key_names name[]) RETURNS void
+    STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    narrow text[];
+    wide regclass[];
+BEGIN
+    SELECT array_agg(format('%s.%I', r, c)) FILTER (WHERE attlen < 8), array_agg(r) FILTER (WHERE attlen = 8)
+    INTO narrow, wide
+    FROM unnest(keys, key_names) k (r, c) JOIN pg_attribute ON (attrelid, attname) = (r, c);
+    IF narrow IS NOT NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('Django''s models take these keys to be narrower than bigint: %s',
+                             snowflake_catalog.brief_list(narrow, 20)),
+            DETAIL = 'Django would save a row with a new ID, but find nothing when it looks for that ID.',
+            HINT = concat('Pass tables => ' || quote_literal(wide) || ' to convert the other keys. ',
+                          'To convert one of these, first change its model''s key to a BigAutoField, and migrate.');
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.refuse_narrow_django_keys IS 'refuses to widen keys behind Django''s back';
+
 CREATE FUNCTION snowflake_catalog.convert_schema(
     schema regnamespace, shard integer, layout @extschema@.snowflake_layout, widen boolean, dry_run boolean,
     tables regclass[], callers_path text, OUT statements text[], OUT undo text[], OUT warnings text[])
@@ -178,6 +201,9 @@ BEGIN
     END LOOP;
 
     chosen := snowflake_catalog.choose_keys(coalesce(tables, candidates), tables IS NOT NULL);
+    IF widen AND tables IS NULL AND to_regclass(format('%s.django_migrations', schema)) IS NOT NULL THEN
+        PERFORM snowflake_catalog.refuse_narrow_django_keys(chosen.keys, chosen.key_names);
+    END IF;
     SELECT c.statements, c.undo, coalesce(chosen.passed_over || c.warnings, '{}') INTO statements, undo, warnings
     FROM snowflake_catalog.convert_keys(
         chosen.keys, chosen.key_names, shard, layout, widen, true, dry_run, callers_path) c;

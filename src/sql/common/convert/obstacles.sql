@@ -54,6 +54,9 @@ BEGIN
             (a.attinhcount > 1, 'it inherits the column from two tables'),
             (a.reloftype <> 0, 'it is a typed table'),
             (a.relkind = 'f', 'it is a foreign table'),
+            (snowflake_catalog.is_distributed(a.attrelid)
+             AND snowflake_catalog.column_default(a.attrelid, column_name) LIKE 'nextval(%',
+             'Citus cannot widen a serial, so drop its default first'),
             (a.relkind = 'p' AND EXISTS (SELECT FROM pg_index WHERE indrelid = a.attrelid AND NOT indisvalid
                                          AND a.attnum = ANY (indkey)), 'some of its partitions lack its index'),
             (NOT current_setting('is_superuser')::boolean AND EXISTS (

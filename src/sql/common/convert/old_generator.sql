@@ -57,8 +57,9 @@ CREATE FUNCTION snowflake_catalog.old_id_warnings(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)
     RETURNS SETOF text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    -- The planner may work out any call here beforehand, and snowflake_shard refuses a negative number.
     IF snowflake_catalog.is_recent(highest_id, layout)
-       AND (@extschema@.snowflake_shard(highest_id, layout) = shard OR 'true' IN (
+       AND (@extschema@.snowflake_shard(greatest(highest_id, 0), layout) = shard OR 'true' IN (
         SELECT snowflake_catalog.read_table(relation,
             format('SELECT bool_or(%s.snowflake_shard(id, %L::%s) = %s)::text FROM (SELECT %I::bigint FROM',
                    '@extschema@', layout, pg_typeof(layout), shard, column_name),

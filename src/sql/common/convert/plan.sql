@@ -17,7 +17,7 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.plan_default_undo
     IS 'the statements that restore a column''s default, and any that its partitions override';
 
-CREATE FUNCTION snowflake_catalog.check_convertible(relation regclass, column_name name) RETURNS void
+CREATE FUNCTION snowflake_catalog.check_column(relation regclass, column_name name, types regtype[]) RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     target record;
@@ -33,19 +33,19 @@ BEGIN
     PERFORM snowflake_catalog.check_owner(relation);
     IF target.relispartition THEN
         RAISE wrong_object_type USING
-            MESSAGE = format('%s is a partition', relation), HINT = format('Convert %s.', pg_partition_root(relation));
+            MESSAGE = format('%s is a partition', relation), HINT = format('Name %s instead.', pg_partition_root(relation));
     ELSIF target.atttypid IS NULL THEN
         RAISE undefined_column USING MESSAGE = format('column "%s" of table %s does not exist', column_name, relation);
     ELSIF target.attgenerated <> '' THEN
         RAISE wrong_object_type USING
             MESSAGE = format('column "%s" of table %s is a generated column', column_name, relation);
-    ELSIF NOT snowflake_catalog.is_one_of(target.atttypid, 'int2', 'int4', 'int8') THEN
+    ELSIF NOT snowflake_catalog.is_one_of(target.atttypid, VARIADIC types) THEN
         RAISE datatype_mismatch USING MESSAGE = format('column "%s" of table %s has type %s, not an integer type',
             column_name, relation, target.atttypid::regtype);
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_convertible IS 'refuses a column that cannot take IDs';
+COMMENT ON FUNCTION snowflake_catalog.check_column IS 'refuses a column that is not ours to alter, or has none of these types';
 
 CREATE FUNCTION snowflake_catalog.new_default(shard integer, layout @extschema@.snowflake_layout) RETURNS text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -132,7 +132,7 @@ DECLARE
     old_defaults text[];
     old_sequences text[];
 BEGIN
-    PERFORM snowflake_catalog.check_convertible(r, c) FROM unnest(keys, key_names) k (r, c);
+    PERFORM snowflake_catalog.check_column(r, c, '{int2, int4, int8}') FROM unnest(keys, key_names) k (r, c);
     IF NOT dry_run THEN
         narrow := snowflake_catalog.narrow_columns(CASE WHEN widen THEN keys END, CASE WHEN widen THEN key_names END);
         PERFORM snowflake_catalog.lock_all(snowflake_catalog.locking_order(

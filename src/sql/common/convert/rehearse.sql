@@ -30,8 +30,8 @@ BEGIN
                 THEN format('LIKE %s INCLUDING CONSTRAINTS INCLUDING INDEXES INCLUDING STATISTICS', source.relid)
             ELSE concat_ws(', ', 'LIKE ' || source.relid::text, source.key) END);
         IF jsonb_typeof(source.change) = 'array' THEN
-            EXECUTE (SELECT format('ALTER TABLE %s %s', source.copy,
-                                   string_agg(format('ALTER COLUMN %I TYPE bigint', c), ', '))
+            EXECUTE (SELECT format('ALTER TABLE %s %s', source.copy, string_agg(
+                                format('ALTER COLUMN %I TYPE %s', c, snowflake_catalog.wide_type(source.relid, c)), ', '))
                      FROM jsonb_array_elements_text(source.change) c);
         END IF;
 

@@ -151,6 +151,8 @@ BEGIN ATOMIC
     WITH RECURSIVE routines AS MATERIALIZED (
         SELECT oid::regprocedure AS routine, lower(proname) AS name, pronamespace,
                coalesce(pg_get_function_sqlbody(oid), prosrc) AS source,
+               prorettype NOT IN ('trigger'::regtype, 'event_trigger'::regtype) AND prolang NOT IN (
+                   SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal')) AS is_callable,
                (coalesce(proallargtypes, proargtypes::oid[]) || prorettype)
                    && '{int2, int4, _int2, _int4}'::regtype[]::oid[] AS is_narrow
         FROM pg_proc WHERE oid >= 16384 AND (oid = ANY (triggers::oid[]) OR snowflake_catalog.is_users_routine(oid))
@@ -170,8 +172,14 @@ BEGIN ATOMIC
         UNION
         SELECT 3, 'these routines were not checked in full, and may fail on bigint columns', routine FROM routines
         WHERE routine = ANY (failed)
-           OR routine = ANY (triggers) AND (routine <> ALL (checked) OR source ~* '\mexecute\M'))
-    SELECT format('%s: %s', doubt, string_agg(routine::text, ', ' ORDER BY routine::text COLLATE "C"))
+           OR routine = ANY (triggers) AND (routine <> ALL (checked) OR source ~* '\mexecute\M')
+        UNION
+        SELECT 4, 'no trigger of a widened table runs these routines, but they were not checked in full', routine
+        FROM routines
+        WHERE is_callable AND routine <> ALL (triggers || failed)
+          AND (routine <> ALL (checked) OR source ~* '\mexecute\M'))
+    SELECT format('%s: %s', doubt, snowflake_catalog.brief_list(array_agg(routine::text),
+                                                                CASE rank WHEN 4 THEN 5 ELSE count(*)::integer END))
     FROM doubts GROUP BY rank, doubt ORDER BY rank;
 END;
 COMMENT ON FUNCTION snowflake_catalog.routine_doubts IS 'warns of the routines that a check cannot vouch for';

@@ -60,6 +60,30 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.on_every_node IS 'statements that change an identity, made to work under Citus';
 
+-- The position is the one that the sequence had when the undo was planned, perhaps in a dry run.  The column may have
+-- taken more numbers since.  We tell those from minted IDs by their being near that position.
+--
+-- Users store calls of this, so its name and arguments must stay as they are.
+CREATE FUNCTION snowflake_catalog.resume_identity(
+    relation regclass, column_name name, sequence regclass, last_value bigint, is_called boolean) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    options CONSTANT pg_sequence := (SELECT s FROM pg_sequence s WHERE seqrelid = sequence);
+    rises CONSTANT boolean := options.seqincrement > 0;
+    reach CONSTANT numeric := upper(snowflake_catalog.serial_numbers());
+    lowest CONSTANT bigint := CASE WHEN rises THEN last_value ELSE options.seqmin END;
+    highest CONSTANT bigint := CASE WHEN rises THEN least(last_value + reach - 1, options.seqmax) ELSE last_value END;
+    furthest bigint;
+BEGIN
+    SELECT CASE WHEN rises THEN max(id::bigint) ELSE min(id::bigint) END INTO furthest
+    FROM snowflake_catalog.read_table(
+        relation, format('SELECT %s(%I) FROM', CASE WHEN rises THEN 'max' ELSE 'min' END, column_name),
+        format('WHERE %I BETWEEN %L AND %L', column_name, lowest, highest)) id;
+    PERFORM setval(sequence, coalesce(furthest, last_value), is_called OR furthest IS NOT NULL);
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.resume_identity IS 'sets an identity''s sequence past its column''s numbers';
+
 CREATE FUNCTION snowflake_catalog.plan_sequence_release(
     relation regclass, column_name name, OUT statements text[], OUT undo text[])
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -101,7 +125,8 @@ BEGIN
                 alter_column, CASE owned.attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, owned.sequence,
                 owned.seqstart, owned.seqincrement, owned.seqmin, owned.seqmax, owned.seqcache,
                 CASE WHEN owned.seqcycle THEN 'CYCLE' ELSE 'NO CYCLE' END)])
-            || format('SELECT pg_catalog.setval(%L, %s, %s)', owned.sequence, state.last_value, state.is_called::text)
+            || format('SELECT snowflake_catalog.resume_identity(%L, %L, %L, %L, %s)', relation, column_name,
+                      owned.sequence, state.last_value, state.is_called::text)
             || ARRAY(SELECT snowflake_catalog.plan_privileges(owned.sequence))
             || ARRAY(SELECT format('DO %L', format(
                          'BEGIN IF NOT pg_catalog.has_any_column_privilege(%L, %L, ''SELECT, INSERT, UPDATE'') '

@@ -11,7 +11,7 @@ BEGIN ATOMIC
     WITH converted AS MATERIALIZED (
         SELECT relnamespace, relname FROM pg_class WHERE oid = ANY (keys::oid[])
     ), named AS MATERIALIZED (
-        SELECT attrelid::regclass, attname, atttypid
+        SELECT attrelid::regclass, attname, atttypid, relkind = 'f' OR attgenerated <> '' AS is_special
         FROM pg_attribute JOIN pg_class c ON c.oid = attrelid
         WHERE relnamespace IN (SELECT relnamespace FROM converted) AND relkind IN ('r', 'p', 'f')
           AND attnum > 0 AND attinhcount = 0 AND NOT attisdropped
@@ -21,12 +21,13 @@ BEGIN ATOMIC
                    SELECT FROM pg_constraint WHERE (conrelid, contype, conkey) = (attrelid, 'p', ARRAY[attnum]))))
           AND (attrelid, attname) NOT IN (SELECT * FROM unnest(keys, key_names))
           AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e')))
-    SELECT format('column %1$s.%2$I is %3$s and has no foreign key; if it holds new IDs, run: '
-                  'ALTER TABLE %1$s ALTER COLUMN %2$I TYPE %4$s', attrelid, attname, atttypid::regtype, wide)
-    FROM named, LATERAL (SELECT CASE WHEN snowflake_catalog.is_one_of(atttypid, 'int2', 'int4') THEN 'bigint'
-                                     WHEN snowflake_catalog.is_one_of(atttypid, '_int2', '_int4')
-                                         THEN 'bigint[]' END) w (wide)
-    WHERE wide IS NOT NULL
+    SELECT format('column %s.%I is %s and has no foreign key; if it holds new IDs, run: %s', attrelid, attname,
+                  atttypid::regtype, CASE
+        WHEN is_special THEN format('ALTER TABLE %s ALTER COLUMN %I TYPE %s', attrelid, attname,
+                                    snowflake_catalog.wide_type(attrelid, attname))
+        ELSE format('SELECT %s.snowflake_widen_column(%L, %L)', '@extschema@', attrelid, attname) END)
+    FROM named
+    WHERE snowflake_catalog.is_one_of(atttypid, 'int2', 'int4', '_int2', '_int4')
       AND NOT EXISTS (SELECT FROM snowflake_catalog.feeding_sequences(attrelid, attname))
       AND NOT EXISTS (
           SELECT FROM snowflake_catalog.family(attrelid) member

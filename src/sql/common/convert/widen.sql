@@ -32,7 +32,8 @@ BEGIN ATOMIC
     SELECT array_agg(snowflake_catalog.fenced(relation, format('ALTER TABLE %s %s', relation, clauses))
                      ORDER BY relation::text)
     FROM (SELECT relation,
-                 string_agg(format('ALTER COLUMN %I TYPE %s', name, coalesce(type, 'bigint')), ', ' ORDER BY name)
+                 string_agg(format('ALTER COLUMN %I TYPE %s', name,
+                                   coalesce(type, snowflake_catalog.wide_type(relation, name))), ', ' ORDER BY name)
           FROM unnest(relations, column_names, types) c (relation, name, type)
           GROUP BY relation) t (relation, clauses);
 END;
@@ -130,7 +131,7 @@ BEGIN
             MESSAGE = format('these stand in the way of widening: %s', snowflake_catalog.brief_list(obstacles, 20)),
             DETAIL = format('The columns to widen are %s.', listed),
             HINT = CASE WHEN carry_views
-                THEN 'Save their definitions, remove them, convert, and restore them, all in one transaction.'
+                THEN 'Save their definitions, remove them, try again, and restore them, all in one transaction.'
                 ELSE 'snowflake_convert_schema carries views over. '
                      'Remove and restore anything else in the same transaction.' END;
     END IF;

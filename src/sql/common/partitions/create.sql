@@ -71,12 +71,21 @@ CREATE FUNCTION snowflake_catalog.above_default_rows(
 DECLARE
     catch_all CONSTANT regclass := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = parent);
     key_column CONSTANT name := snowflake_catalog.partition_key(parent);
+    forced CONSTANT regclass[] := ARRAY(
+        SELECT member FROM snowflake_catalog.family(catch_all) member JOIN pg_class c ON c.oid = member
+        WHERE relforcerowsecurity);
     highest bigint;
     highest_at timestamptz;
     start_id bigint;
 BEGIN
     IF catch_all IS NULL THEN
         RETURN ids;
+    END IF;
+
+    -- Policies must not hide a row from us, so they are lifted for the owner meanwhile.
+    IF forced <> '{}' THEN
+        EXECUTE format('LOCK TABLE ONLY %s', parent);
+        PERFORM snowflake_catalog.force_row_security(forced, false);
     END IF;
 
     -- Look once without the lock, which a range that is taken up does not need.
@@ -88,15 +97,17 @@ BEGIN
         -- A whole second, so that the partition gets a name of its own.
         highest_at := date_trunc('second', @extschema@.snowflake_timestamp(highest, layout));
         start_id := coalesce(@extschema@.snowflake_lower_bound(highest_at + interval '1 second', layout), lower(ids));
-        IF start_id >= upper(ids) THEN
-            RETURN 'empty';
-        END IF;
+        EXIT WHEN start_id >= upper(ids);
 
         -- Attaching locks the default partition, and a writer that waited there
         -- would already have chosen it.  So writers must wait at the parent.
         EXECUTE format('LOCK TABLE ONLY %s', parent);
     END LOOP;
-    IF highest IS NOT NULL THEN
+    PERFORM snowflake_catalog.force_row_security(forced, true);
+
+    IF start_id >= upper(ids) THEN
+        RETURN 'empty';
+    ELSIF highest IS NOT NULL THEN
         RAISE WARNING 'rows up to ID % stay in the default partition %', highest, catch_all
             USING DETAIL = 'The new partition for their period starts above them.';
     END IF;
@@ -127,8 +138,8 @@ COMMENT ON FUNCTION snowflake_catalog.copy_replica_identity IS 'gives a partitio
 
 -- This does all that CREATE TABLE ... PARTITION OF does, which would take an
 -- ACCESS EXCLUSIVE lock on the parent.
-CREATE FUNCTION snowflake_catalog.add_partition(parent regclass, partition_name name, ids int8range) RETURNS regclass
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION snowflake_catalog.make_partition(parent regclass, partition_name name, ids int8range, callers_path text)
+    RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     original record;
     partition text;
@@ -146,17 +157,20 @@ BEGIN
     IF original.owner <> current_user THEN
         EXECUTE format('ALTER TABLE %s OWNER TO %I', partition, original.owner);
     END IF;
-    EXECUTE snowflake_catalog.fenced(parent, format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
-                                                    parent, partition, lower(ids), upper(ids)));
+
+    -- Attaching looks into the functions that the table's constraints call, which may rely on the path.
+    PERFORM snowflake_catalog.run_under(snowflake_catalog.fenced(parent, format(
+        'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, partition, lower(ids), upper(ids))),
+        callers_path);
     PERFORM snowflake_catalog.copy_replica_identity(parent, partition::regclass);
     RETURN partition;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.add_partition IS 'creates a table and attaches it';
+COMMENT ON FUNCTION snowflake_catalog.make_partition IS 'creates a table and attaches it';
 
-CREATE FUNCTION @extschema@.snowflake_create_partitions(
-    parent regclass, start_at timestamptz, end_at timestamptz, step interval,
-    layout @extschema@.snowflake_layout DEFAULT NULL) RETURNS SETOF regclass
+CREATE FUNCTION snowflake_catalog.create_partitions(
+    parent regclass, start_at timestamptz, end_at timestamptz, step interval, layout @extschema@.snowflake_layout,
+    callers_path text) RETURNS SETOF regclass
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');
@@ -186,7 +200,7 @@ BEGIN
                 new_name := snowflake_catalog.partition_name(
                     (SELECT relname FROM pg_class WHERE oid = parent),
                     @extschema@.snowflake_timestamp(lower(gap), layout), step);
-                created := created || snowflake_catalog.add_partition(parent, new_name, gap);
+                created := created || snowflake_catalog.make_partition(parent, new_name, gap, callers_path);
             END LOOP;
             PERFORM set_config('lock_timeout', callers_timeout, true);
             RETURN QUERY SELECT unnest(created);
@@ -197,6 +211,16 @@ BEGIN
     END LOOP;
 END
 $$;
+COMMENT ON FUNCTION snowflake_catalog.create_partitions IS 'the body of snowflake_create_partitions';
+
+-- This has no SET clause, so that it can pass on the caller's search_path.
+CREATE FUNCTION @extschema@.snowflake_create_partitions(
+    parent regclass, start_at timestamptz, end_at timestamptz, step interval,
+    layout @extschema@.snowflake_layout DEFAULT NULL) RETURNS SETOF regclass
+    LANGUAGE sql
+BEGIN ATOMIC
+    SELECT snowflake_catalog.create_partitions(parent, start_at, end_at, step, layout, current_setting('search_path'));
+END;
 COMMENT ON FUNCTION @extschema@.snowflake_create_partitions(
     regclass, timestamptz, timestamptz, interval, @extschema@.snowflake_layout)
     IS 'creates the missing time partitions of a table partitioned by ID';

@@ -67,14 +67,11 @@ DECLARE
     forced CONSTANT regclass[] := ARRAY(
         SELECT oid FROM pg_class WHERE referrers <> '{}' AND oid = ANY ((referrers || partitions)::oid[])
         AND relforcerowsecurity AND pg_has_role(relowner, 'USAGE'));
-    relation regclass;
     batch record;
     detail text;
     constraint_name text;
 BEGIN
-    FOREACH relation IN ARRAY forced LOOP
-        EXECUTE format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', relation);
-    END LOOP;
+    PERFORM snowflake_catalog.force_row_security(forced, false);
     FOR batch IN
         SELECT relkind, string_agg(partition::text, ', ') AS names
         FROM unnest(partitions) WITH ORDINALITY p (partition, place) JOIN pg_class ON oid = partition
@@ -85,9 +82,7 @@ BEGIN
         END IF;
         EXECUTE format('DROP %s %s', CASE batch.relkind WHEN 'f' THEN 'FOREIGN TABLE' ELSE 'TABLE' END, batch.names);
     END LOOP;
-    FOR relation IN SELECT oid FROM pg_class WHERE oid = ANY (forced::oid[]) LOOP
-        EXECUTE format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', relation);
-    END LOOP;
+    PERFORM snowflake_catalog.force_row_security(forced, true);
 EXCEPTION
     WHEN foreign_key_violation THEN
         GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, constraint_name = CONSTRAINT_NAME;

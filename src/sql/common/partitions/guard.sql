@@ -34,7 +34,20 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.guard_partition IS 'closes a new partition to those whom its parent keeps out';
 
--- For a table that has row-level security.
+CREATE FUNCTION snowflake_catalog.force_row_security(relations regclass[], is_forced boolean) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    relation regclass;
+BEGIN
+    FOR relation IN SELECT oid FROM pg_class WHERE oid = ANY (relations::oid[]) LOOP
+        EXECUTE format('ALTER TABLE %s %s FORCE ROW LEVEL SECURITY', relation, CASE WHEN NOT is_forced THEN 'NO' END);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.force_row_security
+    IS 'sets whether policies apply to the owners of those of these tables that still exist';
+
+-- Returns null if there is no such partition.  The parent has row-level security.
 CREATE FUNCTION snowflake_catalog.unguarded_partitions(parent regclass) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
