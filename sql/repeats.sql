@@ -29,6 +29,8 @@ CREATE TEMP TABLE items AS SELECT * FROM unnest(ARRAY[
     ', LATERAL (SELECT next_snowflake_ids(5, qty)) i (id)',
     ', LATERAL (SELECT next_snowflake_id(5) FROM generate_series(1, qty)) i (id)',
     ', LATERAL (SELECT * FROM next_snowflake_ids(5, qty)) i (id)',
+    ', LATERAL (SELECT * FROM next_snowflake_ids(5, qty, ''classic'') LIMIT 3) i (id)',
+    ', LATERAL (SELECT next_snowflake_ids(5, qty, ''classic'') LIMIT 3) i (id)',
     ', LATERAL (SELECT max(x) FROM next_snowflake_ids(5, qty) x) i (id)',
     ', LATERAL (SELECT * FROM (SELECT one_id(qty) OFFSET 0) s OFFSET 0) i (id)',
     ', LATERAL (SELECT (SELECT one_id(qty)) OFFSET 0) i (id)',

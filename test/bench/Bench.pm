@@ -93,12 +93,12 @@ sub new_table
 # Returns transactions a second, and the 99th percentile in milliseconds.
 sub pgbench
 {
-	my ($script, $clients, $seconds) = @_;
+	my ($script, $clients, $seconds, $protocol) = @_;
 	unlink glob "$files/pgbench*";
 	append_to_file("$files/pgbench.sql", $script);
 	my ($output, $errors) = run_command(
 		[
-			qw(pgbench -n -M prepared -j 2 --log),
+			qw(pgbench -n -j 2 --log -M), $protocol // 'prepared',
 			"--log-prefix=$files/pgbench.log",
 			'-c', $clients, '-T', $seconds, '-f', "$files/pgbench.sql", $server->connstr('postgres')
 		]);

@@ -52,13 +52,35 @@ race(
 		},
 		@rivals));
 
-for my $clients (1, 8, 64)
+# The recipe that Instagram published, written from its description.  It repeats IDs above 1,024 in a millisecond.
+$session->sql(<<'SQL');
+CREATE FUNCTION instagram_id(OUT id bigint) LANGUAGE plpgsql AS $$
+DECLARE
+	counted bigint;
+	ms bigint;
+BEGIN
+	SELECT nextval('counter') % 1024 INTO counted;
+	SELECT floor(extract(epoch FROM clock_timestamp()) * 1000) INTO ms;
+	id := (ms - 1314220021721) << 23;
+	id := id | (5 << 10);
+	id := id | counted;
+END
+$$
+SQL
+
+for my $protocol (qw(simple prepared))
 {
-	race(
-		"Plain edition: single-row inserts, pgbench -c $clients",
-		[ 'Rows/s', 'p99, ms' ],
-		entrants(
-			sub { new_table(@_); pgbench("INSERT INTO posts (body) VALUES ('hello')", $clients, 2) }
-			,
-			@rivals));
+	for my $clients (1, 8, 64)
+	{
+		race(
+			"Plain edition: single-row inserts, pgbench -M $protocol -c $clients",
+			[ 'Rows/s', 'p99, ms' ],
+			entrants(
+				sub {
+					new_table(@_);
+					return pgbench("INSERT INTO posts (body) VALUES ('hello')", $clients, 2, $protocol);
+				},
+				@rivals,
+				"Instagram's function" => 'instagram_id()'));
+	}
 }

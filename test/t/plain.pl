@@ -76,7 +76,8 @@ subtest 'signatures' => sub {
 	my @plain =
 	  map { s/' default '|snowflake_catalog.guard_batch[(][)]/'default'/r } $owner->sql($query);
 
-	is_deeply([ grep { !delete $native{$_} } @plain ], [], 'each is the C edition\'s');
+	like(join("\n", grep { !delete $native{$_} } @plain), qr/\Anext_snowflake_ids[(].*layout text.*\z/,
+		"each is the C edition's, but for the form that guards a batch");
 	is( join(' ', sort map { /^snowflake_(\w+)/ ? $1 : $_ } keys %native),
 		'admit evict forget_grants grant_shards join leave release_shards repair_mark repair_triggers shard_stats status',
 		'and it lacks only what the manual says it does');
@@ -124,16 +125,20 @@ subtest 'plans that could repeat an ID' => sub {
 
 	is(join("\n", grep { $repeats{$_} } sort keys %repeats), '', 'and none repeats');
 
+	my $typed = "SELECT count(DISTINCT id) FROM orders, %s next_snowflake_ids(5, qty, 'classic'::snowflake_layout) id";
+	is($server->attempt(sprintf("$typed LIMIT 3) x", 'LATERAL (SELECT * FROM'), 'repeats'), '0A000', 'a batch with no guard is refused in a subquery');
+	is($server->sql(sprintf($typed, 'LATERAL'), 'repeats'), 2000, 'but not outside one');
+
 	my $settings = "SELECT current_setting('enable_memoize'), current_setting('jit')";
 	for my $state (qw(on off))
 	{
 		$owner->sql("BEGIN; SET LOCAL enable_memoize = $state; SET LOCAL jit = $state");
 		is($owner->sql("SELECT $_; $settings"), "$state|$state", "$_ leaves the settings $state")
-		  for 'next_snowflake_id(5)', 'next_snowflake_ids(5, 2)';
+		  for 'next_snowflake_id(5)', 'next_snowflake_ids(5, 2)', "next_snowflake_ids(5, 2, 'js')";
 		$owner->sql('COMMIT');
 	}
-	unlike(join(' ', $owner->sql('EXPLAIN SELECT next_snowflake_ids(5, 10)')),
-		qr/JIT/, 'a batch is not compiled');
+	unlike(join(' ', $owner->sql("EXPLAIN SELECT next_snowflake_ids($_)")),
+		qr/JIT/, "a batch of ($_) is not compiled") for '5, 10', "5, 10, 'classic'";
 	is( $owner->sql(
 			'WITH ids AS (SELECT next_snowflake_ids(5, 2) AS id, generate_series(1, 2) AS n)
 			 SELECT count(DISTINCT (SELECT id FROM ids WHERE n = g % 2 + 1)) FROM generate_series(1, 100) g'
@@ -226,7 +231,7 @@ subtest 'other roles' => sub {
 		'but not drive the state ahead of the clock');
 
 	$app->sql(
-		q{SELECT snowflake_catalog.mint(1, '(1735689600000,40,13,-33)') FROM generate_series(1, 20)}
+		q{SELECT snowflake_catalog.mint_in(1, '(1735689600000,40,13,-33)', 0) FROM generate_series(1, 20)}
 	);
 	is($app->sql('SELECT last_value % 1048576 FROM snowflake_catalog.last_position'),
 		0, 'nor lift the limit of the counter');

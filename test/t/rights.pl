@@ -146,13 +146,14 @@ SQL
 
 	$tenant->sql(<<'SQL');
 DROP TABLE tenant.high, tenant.mixed;
-CREATE TABLE tenant.top (n bigint, id bigint) PARTITION BY LIST ((n + tenant.who(1)));
-CREATE TABLE tenant.middle PARTITION OF tenant.top FOR VALUES IN (1) PARTITION BY RANGE (id);
+CREATE TABLE tenant.summit (n bigint, id bigint) PARTITION BY LIST ((n + tenant.who(1)));
+CREATE TABLE tenant.middle PARTITION OF tenant.summit FOR VALUES IN (1) PARTITION BY RANGE (id);
 ALTER TABLE tenant.middle ALTER id SET DEFAULT next_snowflake_id(5);
 CREATE INDEX ON tenant.middle (id);
 CREATE TABLE tenant.leaf PARTITION OF tenant.middle DEFAULT;
 SQL
-	runs_as('SELECT * FROM snowflake_columns()', 'ok', "an ancestor's partition key");
+	runs_as('SELECT * FROM snowflake_columns()', 'ok tenant', "an ancestor's partition key");
+	$tenant->sql('DROP TABLE tenant.summit');
 
 	$admin->sql(<<'SQL');
 CREATE TABLE ours (id bigint DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);

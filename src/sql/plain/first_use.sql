@@ -18,12 +18,6 @@ CREATE FUNCTION snowflake_catalog.bits_of(relid oid) RETURNS bigint
          | (1::bigint << (hashoidextended(relid, 4) & 65535)::integer % 63);
 COMMENT ON FUNCTION snowflake_catalog.bits_of IS 'the bits of unread_tables that stand for a table';
 
-CREATE FUNCTION snowflake_catalog.unread_bits() RETURNS bigint
-    LANGUAGE sql
-    RETURN CASE WHEN snowflake_catalog.is_unused(pg_sequence_last_value('snowflake_catalog.last_position')) THEN -1
-                ELSE coalesce(pg_sequence_last_value('snowflake_catalog.unread_tables'), 0) END;
-COMMENT ON FUNCTION snowflake_catalog.unread_bits IS 'the filter of the unread tables, which is 0 if there are none';
-
 -- A request for an exclusive lock keeps us out too, unless we hold some lock on the table already.  And while this
 -- transaction rewrites a table, the rows of the tables that it has locked may not match their columns.
 CREATE FUNCTION snowflake_catalog.locked_tables() RETURNS oid[]

@@ -60,6 +60,13 @@ CREATE FUNCTION snowflake_catalog.is_unused(at bigint) RETURNS boolean
     RETURN snowflake_catalog.ms_of(coalesce(at, 0)) < (snowflake_catalog.preset('default')).epoch_ms;
 COMMENT ON FUNCTION snowflake_catalog.is_unused IS 'whether a position is unset, or before 2025';
 
+-- first_use.sql explains the filter.
+CREATE FUNCTION snowflake_catalog.unread_bits() RETURNS bigint
+    LANGUAGE sql
+    RETURN CASE WHEN snowflake_catalog.is_unused(pg_sequence_last_value('snowflake_catalog.last_position')) THEN -1
+                ELSE coalesce(pg_sequence_last_value('snowflake_catalog.unread_tables'), 0) END;
+COMMENT ON FUNCTION snowflake_catalog.unread_bits IS 'the filter of the unread tables, which is 0 if there are none';
+
 -- Any role may mint with any fields, and must not lift the counter's limit.
 CREATE FUNCTION snowflake_catalog.counter_bits(f snowflake_catalog.fields) RETURNS integer
     IMMUTABLE LANGUAGE sql RETURN least(greatest(f.sequence_bits, 0), 16);
@@ -134,55 +141,75 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.mint_slowly IS 'a new ID, in whatever state the position is';
 
--- The one shift tests both that the position is in the clock's millisecond, and its counter.
-CREATE FUNCTION snowflake_catalog.next_position_at_once(f snowflake_catalog.fields) RETURNS bigint
+-- This is mint_slowly's usual case, in far fewer steps.  The caller releases the lock.
+CREATE FUNCTION snowflake_catalog.position_after_moving(now_ms bigint, counter_bits integer) RETURNS bigint
+    LANGUAGE sql
+    RETURN CASE
+        WHEN snowflake_catalog.unread_bits() <> 0 THEN NULL
+        WHEN CASE WHEN pg_try_advisory_xact_lock(1936617335, 1718378859)
+                  THEN snowflake_catalog.ms_of(pg_sequence_last_value('snowflake_catalog.last_position')) < now_ms END
+            THEN setval('snowflake_catalog.last_position', snowflake_catalog.position_of(now_ms))
+        WHEN snowflake_catalog.ms_of(pg_sequence_last_value('snowflake_catalog.last_position')) >= now_ms - 100
+             AND snowflake_catalog.counter_of(pg_sequence_last_value('snowflake_catalog.last_position')) >> counter_bits = 0
+            THEN nextval('snowflake_catalog.last_position') END;
+COMMENT ON FUNCTION snowflake_catalog.position_after_moving
+    IS 'the next position, in a new millisecond unless another caller is moving it there; or else null';
+
+-- Setting search_path would cost more than the rest of the functions below.  They are safe without it, because they
+-- have no operator, and no name that is not qualified.
+CREATE FUNCTION snowflake_catalog.move_position(counter_bits integer) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    now_ms pg_catalog.int8 := snowflake_catalog.clock_ms();
+    at pg_catalog.int8;
+BEGIN
+    at := snowflake_catalog.position_after_moving(now_ms, counter_bits);
+    RAISE SQLSTATE 'SF000';
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+    RETURN at;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.move_position IS 'position_after_moving, with its lock released';
+
+-- The one shift tests both that the position is in the clock's millisecond, and that its counter has room.
+CREATE FUNCTION snowflake_catalog.next_position(f snowflake_catalog.fields) RETURNS bigint
     LANGUAGE sql
     RETURN CASE WHEN (pg_sequence_last_value('snowflake_catalog.last_position')
                       - snowflake_catalog.position_of(snowflake_catalog.clock_ms()))
                      >> snowflake_catalog.counter_bits(f) = 0
-                THEN nextval('snowflake_catalog.last_position') END;
-COMMENT ON FUNCTION snowflake_catalog.next_position_at_once IS 'the next position if that needs no lock, or else null';
+                THEN nextval('snowflake_catalog.last_position')
+                ELSE snowflake_catalog.move_position(snowflake_catalog.counter_bits(f)) END;
+COMMENT ON FUNCTION snowflake_catalog.next_position IS 'the next position if that needs no wait, or else null';
 
--- Setting search_path would cost more than the rest of this function.  It is safe
--- without, because it has no operator and no name that is not qualified.
-CREATE FUNCTION snowflake_catalog.mint(shard integer, f snowflake_catalog.fields) RETURNS bigint
+-- The last argument only keeps a plan from taking two calls for one.  See plans.sql.
+CREATE FUNCTION snowflake_catalog.mint_in(shard integer, f snowflake_catalog.fields, place integer) RETURNS bigint
     SECURITY DEFINER LANGUAGE plpgsql AS $$
 DECLARE
-    at pg_catalog.int8 := snowflake_catalog.next_position_at_once(f);
+    restored pg_catalog.text := snowflake_catalog.turn_on('enable_memoize');
+    at pg_catalog.int8 := snowflake_catalog.next_position(f);
 BEGIN
     RETURN COALESCE(snowflake_catalog.id_at(at, shard, f), snowflake_catalog.mint_slowly(shard, f));
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.mint IS 'a new ID';
+COMMENT ON FUNCTION snowflake_catalog.mint_in IS 'a new ID';
+
+-- With a constant layout, most of the arithmetic is done once for each connection.
+CREATE FUNCTION snowflake_catalog.mint_default(shard integer, place integer) RETURNS bigint
+    SECURITY DEFINER LANGUAGE plpgsql AS $$
+DECLARE
+    restored pg_catalog.text := snowflake_catalog.turn_on('enable_memoize');
+    at pg_catalog.int8 := snowflake_catalog.next_position(snowflake_catalog.preset());
+BEGIN
+    RETURN COALESCE(snowflake_catalog.id_at(at, shard, snowflake_catalog.preset()),
+                    snowflake_catalog.mint_slowly(shard, snowflake_catalog.preset()));
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.mint_default IS 'mint_in for the default layout';
 
 CREATE FUNCTION @extschema@.next_snowflake_id(shard integer) RETURNS bigint
-    LANGUAGE sql RETURN snowflake_catalog.as_minted(snowflake_catalog.mint(shard, snowflake_catalog.preset('default')));
+    LANGUAGE sql RETURN snowflake_catalog.mint_default(shard, snowflake_catalog.guard_call());
 COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer) IS 'a new ID in the default layout';
 
 CREATE FUNCTION @extschema@.next_snowflake_id(shard integer, layout @extschema@.snowflake_layout) RETURNS bigint
-    LANGUAGE sql RETURN snowflake_catalog.as_minted(
-        snowflake_catalog.mint(shard, snowflake_catalog.fields_of(snowflake_catalog.doubted(layout))));
+    LANGUAGE sql RETURN snowflake_catalog.mint_in(
+        shard, snowflake_catalog.fields_of(snowflake_catalog.doubted(layout)), snowflake_catalog.guard_call());
 COMMENT ON FUNCTION @extschema@.next_snowflake_id(integer, @extschema@.snowflake_layout) IS 'a new ID';
-
--- A plan may cache a function in FROM by its arguments, even a volatile one, and so
--- repeat its IDs.  It does not if it expects more rows than any work_mem could hold.
--- That estimate would start a JIT compilation, which guard_batch spares the caller.
-CREATE FUNCTION @extschema@.next_snowflake_ids(
-    shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.guard_batch())
-    RETURNS SETOF bigint VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(rtrim(snowflake_catalog.doubted(layout)));
-BEGIN
-    PERFORM snowflake_catalog.end_guard();
-    PERFORM snowflake_catalog.refuse_to_mint(shard, f, NULL);
-    IF (count >= 0) IS NOT TRUE THEN
-        PERFORM snowflake_catalog.refuse_range('count', count, 2147483647, NULL);
-    END IF;
-    FOR i IN 1 .. count LOOP
-        RETURN NEXT snowflake_catalog.mint(shard, f);
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
-    IS 'new IDs, in increasing order';
-DROP FUNCTION IF EXISTS snowflake_catalog.mint_many;

@@ -1,61 +1,45 @@
 --
 -- Keeping a plan from using one ID twice.
 --
--- PostgreSQL may cache a lateral subquery's rows by its parameters, though they are volatile, and it computes equal
+-- PostgreSQL may cache a lateral subquery's rows by its parameters, though they are volatile.  It also computes equal
 -- expressions only once where it sorts by them.  SQL has no hook in the planner.  But the planner calls an IMMUTABLE
--- function itself, once for each place in the query.  So guard_plan, which is not really immutable, turns the cache off
+-- function itself, once for each place in the query.  So guard_call, which is not really immutable, turns the cache off
 -- and gives each place a constant of its own.  The statement's first ID turns the cache on again.
 --
+-- An unprepared INSERT pays for all this each time.  So the logic is in SQL functions, whose names are resolved once and
+-- for all, and the PL/pgSQL around them needs no SET clause.
+--
 
-CREATE FUNCTION snowflake_catalog.guard_plan(VARIADIC settings text[]) RETURNS integer
-    IMMUTABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    place CONSTANT integer := coalesce(nullif(current_setting('snowflake_id_plans.places', true), '')::integer, 0);
-    setting text;
+CREATE FUNCTION snowflake_catalog.turn_off(setting text) RETURNS boolean
+    LANGUAGE sql
+    RETURN CASE WHEN current_setting(setting) = 'on'
+                THEN set_config(setting, set_config('snowflake_id_plans.' || setting, 'off', true), true) END IS NOT NULL;
+COMMENT ON FUNCTION snowflake_catalog.turn_off IS 'turns a setting off until turn_on is called; true if it was on';
+
+CREATE FUNCTION snowflake_catalog.turn_on(setting text) RETURNS text
+    LANGUAGE sql
+    RETURN CASE WHEN current_setting('snowflake_id_plans.' || setting, true) = 'off'
+                THEN set_config(setting, set_config('snowflake_id_plans.' || setting, 'on', true), true) END;
+COMMENT ON FUNCTION snowflake_catalog.turn_on IS 'turns a setting on again, if turn_off has turned it off';
+
+-- Only a query's first place finds the cache on, so that place needs no count.
+CREATE FUNCTION snowflake_catalog.next_place() RETURNS integer
+    LANGUAGE sql
+    RETURN CASE WHEN snowflake_catalog.turn_off('enable_memoize') THEN 0 ELSE set_config('snowflake_id_plans.places',
+        (concat('0', current_setting('snowflake_id_plans.places', true))::integer % 1000000000 + 1)::text, true)::integer
+        END;
+COMMENT ON FUNCTION snowflake_catalog.next_place IS 'turns the cache off, and returns a number that the query lacks';
+
+CREATE FUNCTION snowflake_catalog.guard_call() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS $$
 BEGIN
-    FOREACH setting IN ARRAY settings LOOP
-        IF current_setting(setting)::boolean THEN
-            setting := set_config('snowflake_id_plans.turned_off',
-                                  concat(current_setting('snowflake_id_plans.turned_off', true), setting, ' '), true)
-                       || set_config(setting, 'off', true);
-        END IF;
-    END LOOP;
-    RETURN set_config('snowflake_id_plans.places', (place % 1000000000 + 1)::text, true);
+    RETURN snowflake_catalog.next_place();
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.guard_plan IS 'turns settings off while a query is planned; a number of its own';
-
-CREATE FUNCTION snowflake_catalog.end_guard() RETURNS integer
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    turned_off CONSTANT text := coalesce(current_setting('snowflake_id_plans.turned_off', true), '');
-    setting text;
-BEGIN
-    FOREACH setting IN ARRAY string_to_array(rtrim(turned_off), ' ') LOOP
-        setting := set_config(setting, 'on', true);
-    END LOOP;
-    setting := set_config('snowflake_id_plans.turned_off', '', true);
-    RETURN 1;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.end_guard IS 'turns on again what guard_plan turned off';
+COMMENT ON FUNCTION snowflake_catalog.guard_call IS 'next_place, called while a query is planned';
 
 -- No ID is negative, so this is its argument.
 CREATE FUNCTION snowflake_catalog.as_minted(id bigint) RETURNS bigint
     LANGUAGE sql
-    RETURN nullif(id, -CASE WHEN current_setting('snowflake_id_plans.turned_off', true) <> ''
-                            THEN snowflake_catalog.end_guard() ELSE snowflake_catalog.guard_plan('enable_memoize') END);
+    RETURN nullif(id, CASE WHEN snowflake_catalog.turn_on('enable_memoize') IS NULL
+                           THEN -1 - snowflake_catalog.guard_call() END);
 COMMENT ON FUNCTION snowflake_catalog.as_minted IS 'its argument, which a plan must not use in place of another';
-
--- A function that returns a set and is volatile is never inlined, so only a default of its own can reach the planner.
--- The spaces tell one call from another.
-CREATE FUNCTION snowflake_catalog.guard_batch() RETURNS @extschema@.snowflake_layout
-    IMMUTABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    -- With a constant in place of this variable, guard_plan would be called only once in a session.
-    settings text[] := '{enable_memoize, jit}';
-BEGIN
-    RETURN 'default' || repeat(' ', snowflake_catalog.guard_plan(VARIADIC settings) % 200);
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.guard_batch IS 'the default layout, for a plan that is not to be compiled';
