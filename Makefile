@@ -21,7 +21,7 @@ LINKS = $(addprefix $(EXTENSION)_,planner ddl base62)
 # those before it.
 NATIVE = script/native_prologue native/schema script/library common/arguments \
 	$(addprefix native/,layout layout_operators mint read defaults tables status mark) \
-	$(addprefix shards/,grants coordinator connection member) \
+	$(addprefix shards/,grants local coordinator connection member) \
 	common/mint_locally common/minting_columns common/roles $(TOOLS) \
 	$(addprefix native/,planner citus_ddl ddl) script/native_epilogue script/native_installer
 PLAIN_START = script/plain_prologue plain/state common/arguments \

@@ -1,34 +1,52 @@
 /*
  * shard_check.c
- *	  What is wrong with the shards that defaults use, for the status.
+ *	  Reporting on the shards that this server may mint.
  *
- * Each function returns a phrase, or NULL.  They follow what
- * generator/local_shard.c would choose, but raise no error.
+ * The functions that look for a problem return a phrase, or NULL.
  */
 #include "postgres.h"
 
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "api/shard_check.h"
 #include "columns/facts.h"
+#include "compat.h"
+#include "generator/catalog_scan.h"
 #include "generator/citus.h"
 #include "generator/clock.h"
+#include "generator/local_shard.h"
 #include "generator/settings.h"
 
-/* The highest that a connection may be given as its local shard, or -1. */
+SQL_FUNCTION(snowflake_local_shard_ranges);
+
+/* Returns them as the text of an int8multirange. */
+Datum
+snowflake_local_shard_ranges(PG_FUNCTION_ARGS)
+{
+	Relation	   table = catalog_open("grants", AccessShareLock);
+	GrantList	   granted = grants_read(table, clock_wall_ms());
+	GrantList	   candidates = local_shard_candidates(&granted);
+	StringInfoData ranges;
+
+	catalog_close(table, AccessShareLock);
+	initStringInfo(&ranges);
+	for (int i = 0; i < candidates.ngrants; i++)
+		appendStringInfo(&ranges, "%s[%d,%d]", i > 0 ? "," : "",
+						 candidates.grants[i].first_shard,
+						 candidates.grants[i].last_shard);
+	PG_RETURN_TEXT_P(cstring_to_text(psprintf("{%s}", ranges.data)));
+}
+
+/* The highest shard that a connection may be given as its own, or NO_SHARD. */
 static int32
 highest_local_shard(const GrantList *granted)
 {
-	CitusNode citus = citus_read();
+	GrantList candidates = local_shard_candidates(granted);
 	int32	  highest = NO_SHARD;
 
-	if (granted->no_grants_exist)
-		return OidIsValid(citus.relid) ? citus.shard : setting_shard;
-	for (int i = 0; i < granted->ngrants; i++)
-	{
-		if (grant_has_room(&granted->grants[i], clock_wall_ms()))
-			highest = Max(highest, granted->grants[i].last_shard);
-	}
+	for (int i = 0; i < candidates.ngrants; i++)
+		highest = Max(highest, candidates.grants[i].last_shard);
 	return highest;
 }
 

@@ -89,19 +89,49 @@ choose(int32 shard, int64 now_ms)
 	}
 }
 
-/* Citus comes first, because it copies a database's settings to every node. */
+/*
+ * The local shard of a database that has no grants, or NO_SHARD.  Citus comes
+ * first, because it copies a database's settings to every node.
+ */
 static int32
-shard_without_grants(void)
+shard_without_grants(const CitusNode *citus)
 {
-	if (OidIsValid(backend_permit.citus.relid))
-	{
-		if (backend_permit.citus.shard == NO_SHARD)
-			refuse_unnumbered_node();
-		return backend_permit.citus.shard;
-	}
-	if (setting_shard < 0)
+	return OidIsValid(citus->relid) ? citus->shard : setting_shard;
+}
+
+static int32
+require_shard_without_grants(void)
+{
+	int32 shard = shard_without_grants(&backend_permit.citus);
+
+	if (shard == NO_SHARD && OidIsValid(backend_permit.citus.relid))
+		refuse_unnumbered_node();
+	if (shard == NO_SHARD)
 		refuse_unset_shard();
-	return setting_shard;
+	return shard;
+}
+
+/*
+ * The shards that local_shard may return, now or later.  Each range of them is
+ * a Grant.  This raises no error if there is none.
+ */
+GrantList
+local_shard_candidates(const GrantList *granted)
+{
+	GrantList candidates = {
+		.grants = palloc((granted->ngrants + 1) * sizeof(Grant))};
+	CitusNode citus = citus_read();
+	int32	  shard = shard_without_grants(&citus);
+
+	if (granted->no_grants_exist && shard != NO_SHARD)
+		candidates.grants[candidates.ngrants++] =
+			(Grant){shard, shard, -FOREVER_MS, FOREVER_MS};
+	for (int i = 0; !granted->no_grants_exist && i < granted->ngrants; i++)
+	{
+		if (grant_has_room(&granted->grants[i], clock_wall_ms()))
+			candidates.grants[candidates.ngrants++] = granted->grants[i];
+	}
+	return candidates;
 }
 
 int32
@@ -124,7 +154,7 @@ local_shard(void)
 			just_loaded = true;
 		}
 		if (backend_permit.granted.no_grants_exist)
-			return shard_without_grants();
+			return require_shard_without_grants();
 		if (settled_serial == backend_permit.serial)
 			return shard;
 

@@ -5,6 +5,9 @@
 #ifndef SNOWFLAKE_LOCAL_SHARD_H
 #define SNOWFLAKE_LOCAL_SHARD_H
 
-extern int32 local_shard(void);
+#include "generator/grants.h"
+
+extern int32	 local_shard(void);
+extern GrantList local_shard_candidates(const GrantList *granted);
 
 #endif /* SNOWFLAKE_LOCAL_SHARD_H */

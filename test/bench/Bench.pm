@@ -99,8 +99,10 @@ sub pgbench
 	my ($output, $errors) = run_command(
 		[
 			qw(pgbench -n -j 2 --log -M), $protocol // 'prepared',
-			"--log-prefix=$files/pgbench.log",
-			'-c', $clients, '-T', $seconds, '-f', "$files/pgbench.sql", $server->connstr('postgres')
+			"--log-prefix=$files/pgbench.log", '-c',
+			$clients, '-T',
+			$seconds, '-f',
+			"$files/pgbench.sql", $server->connstr('postgres')
 		]);
 	my ($rate) = $output =~ /^tps = ([\d.]+)/m;
 	BAIL_OUT($errors) if !$rate || $errors =~ /error/;

@@ -85,19 +85,27 @@ for my $count (5, 5000)
 {
 	$session->sql("CREATE DATABASE of_$count");
 	my $client = $sized{"$count tables"} = $server->session("of_$count");
-	$client->sql("CREATE EXTENSION snowflake_id; SET synchronous_commit = off; CREATE FUNCTION other() RETURNS bigint RETURN 1");
-	$client->sql("CREATE TABLE t$_ (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5))") for 1 .. $count;
+	$client->sql(
+		"CREATE EXTENSION snowflake_id; SET synchronous_commit = off; CREATE FUNCTION other() RETURNS bigint RETURN 1"
+	);
+	$client->sql("CREATE TABLE t$_ (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5))")
+	  for 1 .. $count;
 }
 my %statements = (
-	'Backdating' => "INSERT INTO t1 VALUES (snowflake_backdated_id('t1', 'id', now() - interval '1 day', 8191))",
-	'Replacing an unrelated function' => 'CREATE OR REPLACE FUNCTION other() RETURNS bigint RETURN 1');
+	'Backdating' =>
+	  "INSERT INTO t1 VALUES (snowflake_backdated_id('t1', 'id', now() - interval '1 day', 8191))",
+	'Replacing an unrelated function' =>
+	  'CREATE OR REPLACE FUNCTION other() RETURNS bigint RETURN 1');
 for my $title (sort keys %statements)
 {
 	race(
 		"$title, in 100 statements",
 		['ms'],
 		entrants(
-			sub { my ($client) = @_; sum map { milliseconds($statements{$title}, $client) } 1 .. 100 },
+			sub {
+				my ($client) = @_;
+				sum map { milliseconds($statements{$title}, $client) } 1 .. 100;
+			},
 			map { $_ => $sized{$_} } sort keys %sized),
 		rounds => 11);
 }

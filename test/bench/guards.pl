@@ -45,7 +45,13 @@ for my $limits (sort keys %searches)
 	race(
 		"The check of undated numbers: a search for one hour with $limits, 200 times",
 		['ms'],
-		entrants(sub { milliseconds("SELECT count(*) FROM $_[0] WHERE snowflake_between(id, $searches{$limits});" x 200) }, @tables),
+		entrants(
+			sub {
+				milliseconds(
+					"SELECT count(*) FROM $_[0] WHERE snowflake_between(id, $searches{$limits});" x
+					  200);
+			},
+			@tables),
 		rounds => 10 * rounds() + 1);
 }
 race(
@@ -54,7 +60,9 @@ race(
 	entrants(
 		sub {
 			$session->sql("VACUUM $_[0]");
-			milliseconds("BEGIN; DELETE FROM $_[0] WHERE snowflake_timestamp(id) < now() - interval '1 s'; ROLLBACK");
+			milliseconds(
+				"BEGIN; DELETE FROM $_[0] WHERE snowflake_timestamp(id) < now() - interval '1 s'; ROLLBACK"
+			);
 		},
 		@tables),
 	rounds => 2 * rounds() + 1);
@@ -64,7 +72,8 @@ race(
 	['Microseconds for each'],
 	entrants(
 		sub {
-			my $calls = join ', ', map { "(snowflake_encode('2026-01-01', $_ / 1000, $_ % 1000))" } 1 .. $_[0];
+			my $calls = join ', ',
+			  map { "(snowflake_encode('2026-01-01', $_ / 1000, $_ % 1000))" } 1 .. $_[0];
 			return 1000 * milliseconds("EXPLAIN VALUES $calls") / $_[0];
 		},
 		'1,000 calls' => 1000,

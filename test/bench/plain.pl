@@ -78,7 +78,8 @@ for my $protocol (qw(simple prepared))
 			entrants(
 				sub {
 					new_table(@_);
-					return pgbench("INSERT INTO posts (body) VALUES ('hello')", $clients, 2, $protocol);
+					return pgbench("INSERT INTO posts (body) VALUES ('hello')", $clients, 2,
+						$protocol);
 				},
 				@rivals,
 				"Instagram's function" => 'instagram_id()'));

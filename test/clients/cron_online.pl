@@ -6,7 +6,8 @@ use warnings;
 use Online;
 use Test::More;
 
-my %servers = map { $_ => Online::server($_, conf => 'shared_preload_libraries = pg_cron') } qw(old new);
+my %servers =
+  map { $_ => Online::server($_, conf => 'shared_preload_libraries = pg_cron') } qw(old new);
 my $move = Online->create('jobs', @servers{qw(old new)})->load(10);
 my $minutes = 0;
 
@@ -43,9 +44,15 @@ CREATE EXTENSION pg_cron;
 SELECT cron.schedule('here', '* * * * *', $$INSERT INTO log VALUES ('job')$$);
 SELECT cron.schedule_in_database('elsewhere', '* * * * *', 'SELECT 1', 'postgres');
 SQL
-like($move->attempt(qw(prepare --shard 5)), qr/^failed: .*cron.database_name = 'jobs new'/s, 'the new server needs pg_cron');
+like(
+	$move->attempt(qw(prepare --shard 5)),
+	qr/^failed: .*cron.database_name = 'jobs new'/s,
+	'the new server needs pg_cron');
 schedule_in('new');
-like($move->run(qw(prepare --shard 5)), qr/job 2 runs in another database.*Making/s, 'a job that cannot move is named');
+like(
+	$move->run(qw(prepare --shard 5)),
+	qr/job 2 runs in another database.*Making/s,
+	'a job that cannot move is named');
 await_run('old');
 is(live_jobs('new'), '', 'the copy has no jobs');
 
@@ -53,11 +60,13 @@ $move->run('cut-over');
 my $left = $move->sql(old => 'SELECT count(*) FROM log');
 is(live_jobs('new'), 'here', 'until the cut-over');
 await_run('new');
-is($move->sql(old => 'SELECT count(*) FROM log'), $left, 'after which the job runs in the new database only');
+is($move->sql(old => 'SELECT count(*) FROM log'),
+	$left, 'after which the job runs in the new database only');
 
 $servers{old}->restart if $move->run('abort') =~ /restart that server/;
 is(live_jobs('new'), '', 'abort stops it there');
-$move->session('old')->await(q{SELECT count(*) > 0 FROM pg_stat_activity WHERE backend_type = 'pg_cron launcher'});
+$move->session('old')
+  ->await(q{SELECT count(*) > 0 FROM pg_stat_activity WHERE backend_type = 'pg_cron launcher'});
 await_run('old');
 is(live_jobs('old'), "elsewhere\nhere", 'and it runs in the old database again');
 

@@ -95,7 +95,8 @@ sub inspect
 	my ($self, $side) = @_;
 	my $name = $self->{$side}{database} =~ s/'/''/gr;
 	my $server = $self->{$side}{server};
-	my $renamed = $server->sql("SELECT datname FROM pg_database WHERE datname = format('replaced_%s_%s', oid, '$name')");
+	my $renamed = $server->sql(
+		"SELECT datname FROM pg_database WHERE datname = format('replaced_%s_%s', oid, '$name')");
 	return $renamed ? Session->new($server->connstr($renamed)) : $self->session($side);
 }
 

@@ -491,7 +491,8 @@ sub random_statement
 	($aliases, $tables_left, $misreads, @parameters) = (0, 3, 0);
 	my %statement = weighted(
 		84 => sub { my ($sql, $ordered) = select_statement(); (sql => $sql, ordered => $ordered) },
-		($mostly_changes ? 200 : 10) => sub { sql => change_statement(pick(@TABLES, qw(feed mixed))) },
+		($mostly_changes ? 200 : 10) =>
+		  sub { sql => change_statement(pick(@TABLES, qw(feed mixed))) },
 		5 => sub {
 			my $table = pick(qw(keyed fenced dealt dealt));
 			(sql => change_statement($table), contested => $table);

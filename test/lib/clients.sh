@@ -38,7 +38,7 @@ target_test_clients() {
 	need_conda_clients
 	stage "$PG_CONFIG"
 	PATH=$CLIENT_BINDIR:$PATH npm --prefix "${scratch:?}/tree/test/clients" ci --silent --omit=dev
-	HIBERNATE_CLASSPATH=$(printf '/usr/share/java/%s.jar:' "${HIBERNATE_JARS[@]}") CLASSPATH=$CLIENT_JARS suite test/clients
+	HIBERNATE_CLASSPATH=$(printf '/usr/share/java/%s.jar:' "${HIBERNATE_JARS[@]}") CLASSPATH=$CLIENT_JARS suite test/clients/*.pl
 }
 
 lint_clients() {

@@ -35,5 +35,5 @@ target_test_deb() {
 	[[ $("$PG_CONFIG" --bindir) == /usr/lib/postgresql/* ]] || die "PG_CONFIG must name a server from a Debian package"
 	stage_server "$PG_CONFIG"
 	copy_source
-	run_tap test/deb/package.pl
+	run_tap test/package/deb.pl
 }

@@ -18,7 +18,8 @@ my $before = contents($session);
 my $tree = install_next();
 $server->sql('CREATE EXTENSION snowflake_id', 'fresh');
 use_extension($server->session('fresh'), current_version());
-is($session->attempt('ALTER EXTENSION snowflake_id UPDATE'), '55000', 'the update needs the new library');
+is($session->attempt('ALTER EXTENSION snowflake_id UPDATE'),
+	'55000', 'the update needs the new library');
 $session = $server->session;
 $session->sql('ALTER EXTENSION snowflake_id UPDATE');
 

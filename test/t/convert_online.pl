@@ -53,9 +53,14 @@ subtest "the manual's steps" => sub {
 	is($move->sql(new => 'SELECT count(*) FROM busiest'), 3, 'a materialized view has rows');
 	is($move->traces('new'), $found, 'nothing of ours is left in the new database');
 	like($move->traces('old'), qr/^0\|.*\|\{\}\|\{\}\|\{\}\|$/, 'and no replication in the old');
-	like(eval { $move->session('old') } // $@, qr/does not exist/, 'which not even a superuser finds');
-	like((run_command([ qw(pg_dumpall --schema-only -d), $old->connstr('postgres') ]))[0],
-		qr/replaced_\d+_manual old.*CREATE TABLE public.orders/s, 'except to dump it');
+	like(
+		eval { $move->session('old') } // $@,
+		qr/does not exist/,
+		'which not even a superuser finds');
+	like(
+		(run_command([ qw(pg_dumpall --schema-only -d), $old->connstr('postgres') ]))[0],
+		qr/replaced_\d+_manual old.*CREATE TABLE public.orders/s,
+		'except to dump it');
 	like($move->attempt($_), qr/^ok: The cut-over is done/, "$_ says so again")
 	  for qw(cut-over status);
 
@@ -116,10 +121,13 @@ SQL
 		'what cannot be carried is named');
 	$move->sql(
 		old => "INSERT INTO accounts (balance) VALUES (5); ALTER DATABASE $name SET app.later = 1");
-	$move->sql(old => 'TRUNCATE shops CASCADE; INSERT INTO shops VALUES (2); INSERT INTO sales VALUES (2)');
+	$move->sql(old =>
+		  'TRUNCATE shops CASCADE; INSERT INTO shops VALUES (2); INSERT INTO sales VALUES (2)');
 	$move->sql(old => 'VACUUM FULL');
 	$move->run('cut-over');
-	is($move->sql(new => q{SELECT extowner::regrole FROM pg_extension WHERE extname = 'snowflake_id'}), 'owner',
+	is( $move->sql(
+			new => q{SELECT extowner::regrole FROM pg_extension WHERE extname = 'snowflake_id'}),
+		'owner',
 		"the extension is the database owner's");
 	is_deeply($move->rows('new'), $move->rows('old'),
 		'rows that break a check arrive, and no trigger fires twice');
@@ -179,31 +187,49 @@ CREATE PUBLICATION dropped FOR TABLE samples;
 SQL
 	my $writer = $move->session('old');
 	$old->sql(qq{ALTER DATABASE "settings old" SET $_})
-	  for 'extra_float_digits = -5', 'IntervalStyle = sql_standard', 'array_nulls = off', 'work_mem = 777',
+	  for 'extra_float_digits = -5', 'IntervalStyle = sql_standard', 'array_nulls = off',
+	  'work_mem = 777',
 	  map { "$_ = 50" } @timeouts;
 	$old->sql('CREATE ROLE lonely LOGIN');
-	like($move->attempt(qw(prepare --shard 5 --table nothing)), qr/^failed: .*(no table nothing|timeout would)/s,
+	like(
+		$move->attempt(qw(prepare --shard 5 --table nothing)),
+		qr/^failed: .*(no table nothing|timeout would)/s,
 		'a table must exist');
 
 	# Some releases of PostgreSQL give us no way to turn these off.
 	$old->sql($_) for $move->{output} =~ /on the old server, run (.*)/g;
 	my $output = $move->run(qw(prepare --shard 5 --table SAMPLES));
-	like($output, qr/role lonely can log in to the old database, but does not exist.*Making/s, 'a missing login is named');
-	like($output, qr/days is partitioned, and its partitions reach 2031-01-01/, 'and so are partitions');
+	like(
+		$output,
+		qr/role lonely can log in to the old database, but does not exist.*Making/s,
+		'a missing login is named');
+	like(
+		$output,
+		qr/days is partitioned, and its partitions reach 2031-01-01/,
+		'and so are partitions');
 
 	$writer->sql("INSERT INTO samples VALUES (DEFAULT, $values); DROP PUBLICATION dropped");
 	$writer->sql('ALTER DATABASE "settings old" RESET work_mem');
 	$move->sql(new => 'CREATE PUBLICATION added; ALTER DATABASE "settings new" SET geqo = off');
 	$move->run('cut-over');
 
-	my $options = join ' ', map { "-c$_" } 'array_nulls=on', 'IntervalStyle=postgres', map { "$_=0" } @timeouts;
+	my $options = join ' ', map { "-c$_" } 'array_nulls=on', 'IntervalStyle=postgres',
+	  map { "$_=0" } @timeouts;
 	my $session = $move->session('new', "options='$options'");
-	is($session->sql("SELECT count(*) FROM samples WHERE (f, i, a, t, m::numeric) = ($values)"), 2, 'each value is exact');
-	is($session->sql('SELECT relation FROM snowflake_columns()'), 'samples', 'only the named table is converted');
-	is($session->sql('SELECT array_agg(pubname ORDER BY pubname), current_setting($$geqo$$) FROM pg_publication'),
-		'{added,kept}|off', 'what was made on the copy stays');
-	is($session->sql(q{SELECT name FROM pg_settings WHERE source LIKE 'database%' AND name !~ 'timeout' ORDER BY 1}),
-		"extra_float_digits\ngeqo", 'and no setting of ours does');
+	is($session->sql("SELECT count(*) FROM samples WHERE (f, i, a, t, m::numeric) = ($values)"),
+		2, 'each value is exact');
+	is($session->sql('SELECT relation FROM snowflake_columns()'),
+		'samples', 'only the named table is converted');
+	is( $session->sql(
+			'SELECT array_agg(pubname ORDER BY pubname), current_setting($$geqo$$) FROM pg_publication'
+		),
+		'{added,kept}|off',
+		'what was made on the copy stays');
+	is( $session->sql(
+			q{SELECT name FROM pg_settings WHERE source LIKE 'database%' AND name !~ 'timeout' ORDER BY 1}
+		),
+		"extra_float_digits\ngeqo",
+		'and no setting of ours does');
 	$old->sql('DROP ROLE lonely');
 };
 
@@ -240,8 +266,11 @@ for my $edition (qw(c plain))
 		}
 		$move->run('cut-over');
 		$old->shift_clock(0);
-		is($move->sql(new => q{SELECT extowner::regrole FROM pg_extension WHERE extname = 'snowflake_id'}),
-			'owner', 'the extension keeps its owner') if $edition eq 'c';
+		is( $move->sql(
+				new => q{SELECT extowner::regrole FROM pg_extension WHERE extname = 'snowflake_id'}
+			),
+			'owner',
+			'the extension keeps its owner') if $edition eq 'c';
 		is( $move->sql(
 				new => "INSERT INTO $_ DEFAULT VALUES RETURNING id > $last, snowflake_shard(id)"),
 			't|9',

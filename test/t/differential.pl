@@ -190,7 +190,9 @@ for my $seed ($first_seed .. $first_seed + $count / 3)
 {
 	srand $seed;
 	my $statement = random_statement('mostly changes');
-	my @settings = (random_settings($statement), 'snowflake_id.enable_rewrites = ' . ($seed % 4 ? 'on' : 'off'));
+	my @settings = (
+		random_settings($statement),
+		'snowflake_id.enable_rewrites = ' . ($seed % 4 ? 'on' : 'off'));
 	my $undated = outcome('undated', $statement, @settings);
 	my @found;
 
@@ -198,9 +200,11 @@ for my $seed ($first_seed .. $first_seed + $count / 3)
 	{
 		push @found, "it fails: $undated->{message}";
 	}
-	elsif ($undated->{state} eq 'ok' && ($statement->{prepare} // $statement->{sql}) =~ /\b(?:UPDATE \w+ t|DELETE)/)
+	elsif ($undated->{state} eq 'ok'
+		&& ($statement->{prepare} // $statement->{sql}) =~ /\b(?:UPDATE \w+ t|DELETE)/)
 	{
-		my $late = outcome('late', $statement, 'enable_memoize = off', 'enable_partition_pruning = off');
+		my $late =
+		  outcome('late', $statement, 'enable_memoize = off', 'enable_partition_pruning = off');
 		my %is_changed = map { $_ => 1 } $late->{rows} =~ /^(\d+)/mg;
 		my @changed = $undated->{rows} =~ /^(10\d)\|/mg;
 

@@ -63,10 +63,12 @@ continues_above($source, 'copy', 'a template copy');
 subtest 'a role that may install the extension, but does not own the database' => sub {
 	for my $database (qw(lent restored))
 	{
-		$source->sql($_) for "CREATE DATABASE $database", "GRANT CREATE ON DATABASE $database TO app";
+		$source->sql($_)
+		  for "CREATE DATABASE $database", "GRANT CREATE ON DATABASE $database TO app";
 	}
 	my $session = $source->session('lent', 'user=app');
-	my @minted = $session->sql('CREATE SCHEMA app; CREATE EXTENSION snowflake_id SCHEMA app; SELECT next_snowflake_id(1)');
+	my @minted = $session->sql(
+		'CREATE SCHEMA app; CREATE EXTENSION snowflake_id SCHEMA app; SELECT next_snowflake_id(1)');
 
 	$source->command_ok([ qw(pg_dump -U app -Fc -f), $archive, 'lent' ], 'dumps');
 	$source->command_ok([ qw(pg_restore -e -U app -d restored), $archive ], 'and restores');
@@ -79,10 +81,12 @@ subtest 'a role that may install the extension, but does not own the database' =
 subtest 'the superuser who installed it retires' => sub {
 	$source->sql($_) for 'CREATE ROLE founder LOGIN SUPERUSER', 'CREATE DATABASE founded';
 	$source->session('founded', 'user=founder')->sql('CREATE EXTENSION snowflake_id');
-	is($source->attempt('REASSIGN OWNED BY founder TO app; SELECT next_snowflake_id(1)', 'founded'), 'ok',
+	is( $source->attempt(
+			'REASSIGN OWNED BY founder TO app; SELECT next_snowflake_id(1)', 'founded'),
+		'ok',
 		'and hands over what it owns');
-	is($source->sql(q{SELECT count(*) FROM pg_proc WHERE proowner = 'app'::regrole}, 'founded'), 0,
-		'which includes no code that an event trigger runs');
+	is($source->sql(q{SELECT count(*) FROM pg_proc WHERE proowner = 'app'::regrole}, 'founded'),
+		0, 'which includes no code that an event trigger runs');
 };
 
 subtest 'a partial dump, which has no mark' => sub {

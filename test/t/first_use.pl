@@ -45,7 +45,8 @@ sub store
 {
 	my ($session, $table, $ahead) = @_;
 	return $session->sql(
-		"INSERT INTO $table VALUES (snowflake_encode(now() + '$ahead', $databases, 0)) RETURNING id");
+		"INSERT INTO $table VALUES (snowflake_encode(now() + '$ahead', $databases, 0)) RETURNING id"
+	);
 }
 
 sub insert
@@ -69,7 +70,8 @@ sub later_rows
 	insert($session, 'a');
 	store($session, 'a', '1 day');
 	$session->sql('SELECT pg_sleep(0.6)');
-	is_within($session, insert($_, 'a'), '1 min', 'a row that is stored after the first call is not believed')
+	is_within($session, insert($_, 'a'),
+		'1 min', 'a row that is stored after the first call is not believed')
 	  for $session, $connect->();
 	return;
 }
@@ -94,7 +96,8 @@ sub locked_tables
 		$two->sql("BEGIN; $lock; LOCK d");
 		insert($one, 'a');
 		store($one, $_, '1 day') for qw(a c);
-		is_within($one, insert($connect->(), 'a'), '1 min', "behind $lock, no other table is read twice");
+		is_within($one, insert($connect->(), 'a'),
+			'1 min', "behind $lock, no other table is read twice");
 		$two->sql('COMMIT');
 		my $id = insert($one, 'b');
 		are_increasing([ $restored, $id ], 'that table is read before it takes a row');
@@ -109,7 +112,8 @@ sub locked_tables
 	$two->sql('BEGIN; LOCK b');
 	insert($one, 'a');
 	$server->restart('immediate');
-	are_increasing([ $restored, insert($connect->(), 'b') ], 'a skipped table is remembered after a crash');
+	are_increasing([ $restored, insert($connect->(), 'b') ],
+		'a skipped table is remembered after a crash');
 
 	# The default is evaluated before the insert waits for the index.
 	if ($edition eq 'native')
@@ -121,7 +125,8 @@ sub locked_tables
 		$server->await_wait($one->start('INSERT INTO a DEFAULT VALUES RETURNING id'), 'relation');
 		$two->sql('COMMIT');
 		$one->finish;
-		are_increasing([ $restored, $one->rows ], "a statement's own table is read while its index is locked");
+		are_increasing([ $restored, $one->rows ],
+			"a statement's own table is read while its index is locked");
 	}
 
 	# The second session's request keeps all new locks out.
@@ -130,7 +135,8 @@ sub locked_tables
 	$restored = store($one, 'a', '1 hour');
 	$one->sql('BEGIN; LOCK a IN ROW EXCLUSIVE MODE');
 	$server->await_wait($two->start('BEGIN; LOCK a; COMMIT'), 'relation');
-	are_increasing([ $restored, insert($one, 'a') ], "a statement's own table is read while others queue for it");
+	are_increasing([ $restored, insert($one, 'a') ],
+		"a statement's own table is read while others queue for it");
 	$one->sql('COMMIT');
 	$two->finish;
 	return;
@@ -148,7 +154,8 @@ sub many_locked_tables
 	$two->sql('BEGIN; LOCK ' . join ', ', @tables);
 	insert($one, 'a');
 	$two->sql('COMMIT');
-	return are_increasing([ $restored, insert($connect->(), 'a') ], 'none of many skipped tables is forgotten');
+	return are_increasing([ $restored, insert($connect->(), 'a') ],
+		'none of many skipped tables is forgotten');
 }
 
 # Each attempt has a new connection, and far less time than the reading takes.
@@ -161,7 +168,8 @@ sub timeouts
 
 	$session->sql(
 		"CREATE TABLE large (LIKE a INCLUDING DEFAULTS); INSERT INTO large SELECT generate_series(1, 1500000);"
-		  . join '', map { "INSERT INTO $_ VALUES (1);" } @tables);
+		  . join '',
+		map { "INSERT INTO $_ VALUES (1);" } @tables);
 	my $restored = store($session, 'large', '1 hour');
 	my $state = '57014';
 	for (my $attempt = 0; $attempt < 200 && $state eq '57014'; $attempt++)

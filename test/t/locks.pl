@@ -151,11 +151,18 @@ subtest 'a shard that begins to mint while a backdating looks' => sub {
 	my ($migration, $backfill) = map { $server->session } 1, 2;
 
 	$migration->sql('CREATE TABLE spare_a (id bigint); CREATE TABLE spare_b (id bigint)');
-	$migration->sql('BEGIN; ALTER TABLE spare_a ALTER id SET DEFAULT next_snowflake_id(99); INSERT INTO spare_a DEFAULT VALUES');
-	$backfill->sql($_) for 'ALTER TABLE spare_b ALTER id SET DEFAULT 1', "SELECT snowflake_backdated_id('spare_b', 'id', '2025-06-01', 99)";
+	$migration->sql(
+		'BEGIN; ALTER TABLE spare_a ALTER id SET DEFAULT next_snowflake_id(99); INSERT INTO spare_a DEFAULT VALUES'
+	);
+	$backfill->sql($_)
+	  for 'ALTER TABLE spare_b ALTER id SET DEFAULT 1',
+	  "SELECT snowflake_backdated_id('spare_b', 'id', '2025-06-01', 99)";
 	$migration->sql('COMMIT');
-	is($backfill->attempt("SELECT snowflake_backdated_id('spare_b', 'id', snowflake_timestamp(id), 99) FROM spare_a"),
-		'22023', 'is no longer spare');
+	is( $backfill->attempt(
+			"SELECT snowflake_backdated_id('spare_b', 'id', snowflake_timestamp(id), 99) FROM spare_a"
+		),
+		'22023',
+		'is no longer spare');
 };
 
 done_testing();

@@ -125,7 +125,8 @@ subtest 'draining a default partition' => sub {
 	$one->sql(
 		"CREATE TABLE events_rest (body text, id bigint NOT NULL); ALTER TABLE events ATTACH PARTITION events_rest DEFAULT;
 		 INSERT INTO events SELECT snowflake_lower_bound(now() + n * interval '7 hours' + '30 days'), n FROM generate_series(1, 9) n;
-		 INSERT INTO events VALUES (42, 'serial'), (7e12, 'another generator'), (snowflake_lower_bound('2025-03-01'), 'backfilled')");
+		 INSERT INTO events VALUES (42, 'serial'), (7e12, 'another generator'), (snowflake_lower_bound('2025-03-01'), 'backfilled')"
+	);
 	my $before = $one->sql($rows);
 
 	follow('drain');
@@ -141,7 +142,8 @@ INSERT INTO orders VALUES (DEFAULT), (snowflake_lower_bound('2025-03-01'));
 INSERT INTO items TABLE orders;
 SQL
 	$server->script(example('partitions', 'drain') =~ s/events/items/gr);
-	is($one->sql('SELECT count(*), (SELECT count(*) FROM items_rest) FROM items'), '2|0', 'a table that is partitioned by a reference');
+	is($one->sql('SELECT count(*), (SELECT count(*) FROM items_rest) FROM items'),
+		'2|0', 'a table that is partitioned by a reference');
 };
 
 subtest 'a partition whose detaching was interrupted' => sub {

@@ -76,7 +76,9 @@ subtest 'signatures' => sub {
 	my @plain =
 	  map { s/' default '|snowflake_catalog.guard_batch[(][)]/'default'/r } $owner->sql($query);
 
-	like(join("\n", grep { !delete $native{$_} } @plain), qr/\Anext_snowflake_ids[(].*layout text.*\z/,
+	like(
+		join("\n", grep { !delete $native{$_} } @plain),
+		qr/\Anext_snowflake_ids[(].*layout text.*\z/,
 		"each is the C edition's, but for the form that guards a batch");
 	is( join(' ', sort map { /^snowflake_(\w+)/ ? $1 : $_ } keys %native),
 		'admit evict forget_grants grant_shards join leave release_shards repair_mark repair_triggers shard_stats status',
@@ -125,8 +127,11 @@ subtest 'plans that could repeat an ID' => sub {
 
 	is(join("\n", grep { $repeats{$_} } sort keys %repeats), '', 'and none repeats');
 
-	my $typed = "SELECT count(DISTINCT id) FROM orders, %s next_snowflake_ids(5, qty, 'classic'::snowflake_layout) id";
-	is($server->attempt(sprintf("$typed LIMIT 3) x", 'LATERAL (SELECT * FROM'), 'repeats'), '0A000', 'a batch with no guard is refused in a subquery');
+	$server->sql('CREATE TABLE orders AS SELECT 2 AS qty FROM generate_series(1, 1000)', 'repeats');
+	my $typed =
+	  "SELECT count(DISTINCT id) FROM orders, %s next_snowflake_ids(5, qty, 'classic'::snowflake_layout) id";
+	is($server->attempt(sprintf("$typed LIMIT 3) x", 'LATERAL (SELECT * FROM'), 'repeats'),
+		'0A000', 'a batch with no guard is refused in a subquery');
 	is($server->sql(sprintf($typed, 'LATERAL'), 'repeats'), 2000, 'but not outside one');
 
 	my $settings = "SELECT current_setting('enable_memoize'), current_setting('jit')";
@@ -138,7 +143,8 @@ subtest 'plans that could repeat an ID' => sub {
 		$owner->sql('COMMIT');
 	}
 	unlike(join(' ', $owner->sql("EXPLAIN SELECT next_snowflake_ids($_)")),
-		qr/JIT/, "a batch of ($_) is not compiled") for '5, 10', "5, 10, 'classic'";
+		qr/JIT/, "a batch of ($_) is not compiled")
+	  for '5, 10', "5, 10, 'classic'";
 	is( $owner->sql(
 			'WITH ids AS (SELECT next_snowflake_ids(5, 2) AS id, generate_series(1, 2) AS n)
 			 SELECT count(DISTINCT (SELECT id FROM ids WHERE n = g % 2 + 1)) FROM generate_series(1, 100) g'

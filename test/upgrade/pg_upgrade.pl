@@ -30,9 +30,11 @@ $old->sql($_) for 'CREATE ROLE founder LOGIN SUPERUSER', 'CREATE DATABASE founde
 $old->session('founded', 'user=founder')->sql('CREATE EXTENSION snowflake_id');
 $old->sql('ALTER ROLE founder NOSUPERUSER');
 
-$old->sql($_) for 'CREATE ROLE lodger LOGIN', 'CREATE DATABASE lent', 'GRANT CREATE ON DATABASE lent TO lodger';
+$old->sql($_)
+  for 'CREATE ROLE lodger LOGIN', 'CREATE DATABASE lent', 'GRANT CREATE ON DATABASE lent TO lodger';
 $old->session('lent', 'user=lodger')->sql('CREATE EXTENSION snowflake_id');
-$old->sql('REASSIGN OWNED BY lodger TO CURRENT_USER; DROP OWNED BY lodger; DROP ROLE lodger', 'lent');
+$old->sql('REASSIGN OWNED BY lodger TO CURRENT_USER; DROP OWNED BY lodger; DROP ROLE lodger',
+	'lent');
 
 my $insert = 'INSERT INTO posts SELECT FROM generate_series(1, 1000) RETURNING id';
 my @ids = ($old->sql($insert), $old->mint(1, 1000));

@@ -26,12 +26,12 @@
 #define CROWDED_MILLISECOND 1024
 
 /* A clause for PostgreSQL to match and cost, in place of some bounds. */
-typedef struct Probe
+typedef struct JoinProbe
 {
 	Var			 *column;
 	RestrictInfo *stand_in;
 	List		 *bounds;
-} Probe;
+} JoinProbe;
 
 static bool
 is_time_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
@@ -84,9 +84,9 @@ equality_stand_in(PlannerInfo *root, const RestrictInfo *lower_bound)
 static List *
 add_probe(List *probes, Var *column, RestrictInfo *stand_in, List *bounds)
 {
-	Probe *probe = palloc(sizeof(Probe));
+	JoinProbe *probe = palloc(sizeof(JoinProbe));
 
-	*probe = (Probe){column, stand_in, bounds};
+	*probe = (JoinProbe){column, stand_in, bounds};
 	return lappend(probes, probe);
 }
 
@@ -137,7 +137,7 @@ install_bounds(IndexPath *scan, List *probes)
 		served += bms_membership(clause->rinfo->clause_relids) == BMS_MULTIPLE;
 		foreach (each, probes)
 		{
-			Probe *probe = lfirst(each);
+			JoinProbe *probe = lfirst(each);
 
 			if (clause->rinfo == probe->stand_in)
 			{
@@ -157,7 +157,7 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, List *probes)
 
 	foreach (cell, probes)
 	{
-		Probe *probe = lfirst(cell);
+		JoinProbe *probe = lfirst(cell);
 
 		if (index_find_column(index, probe->column) >= 0)
 			stand_ins = lappend(stand_ins, probe->stand_in);

@@ -8,7 +8,8 @@ use PostgreSQL::Test::Utils qw(run_command slurp_file);
 use Test::More;
 
 my $old = Online::server('old', conf => 'max_prepared_transactions = 1');
-my $new = Online::server('new', conf => "logging_collector = on\nlog_destination = 'stderr, csvlog'\nlog_statement = all");
+my $new = Online::server('new',
+	conf => "logging_collector = on\nlog_destination = 'stderr, csvlog'\nlog_statement = all");
 my @prepare = qw(prepare --shard 5);
 
 sub lists
@@ -109,8 +110,13 @@ SQL
 	{
 		# The program looks for pg_dump in its own directory first, so we ask its check directly.
 		my $session = $move->session('new');
-		$session->sql(join '', map { slurp_file("src/bin/$_.sql") } qw(common properties jobs schema checks set_aside copy replication closing));
-		$session->attempt(q{SELECT pg_temp.check_both(pg_temp.describe(), '', NULL, '', 'pg_dump (PostgreSQL) 13.9')});
+		$session->sql(
+			join '',
+			map { slurp_file("src/bin/$_.sql") }
+			  qw(common properties jobs schema checks set_aside copy replication closing));
+		$session->attempt(
+			q{SELECT pg_temp.check_both(pg_temp.describe(), '', NULL, '', 'pg_dump (PostgreSQL) 13.9')}
+		);
 		like($session->message, qr/pg_dump is version 13/, 'an older pg_dump is refused');
 	}
 	$move->{new} = $move->{old};
@@ -259,7 +265,10 @@ subtest 'a cut-over that fails with the old database closed' => sub {
 	$blocker->sql('BEGIN; ALTER SEQUENCE orders_invoice_seq CACHE 2');
 	my $program = $move->launch('cut-over');
 	await_lock($new, 'finish_copy');
-	like(eval { $move->session('old') } // $@, qr/not currently accepting/, 'no superuser can write meanwhile');
+	like(
+		eval { $move->session('old') } // $@,
+		qr/not currently accepting/,
+		'no superuser can write meanwhile');
 	$old->stop('immediate');
 	$program->signal('TERM');
 	$program->pump until $move->{output} =~ /both databases are closed.* abort --old/s;
@@ -280,19 +289,28 @@ subtest 'a superuser who insists on writing' => sub {
 	{
 		$program->pump_nb;
 		$session //= eval { $move->session('old') } // next;
-		if (eval { $session->sql(q{BEGIN READ WRITE; INSERT INTO log VALUES ('mine'); COMMIT}); 1 }) { $written++ }
+		if (eval { $session->sql(q{BEGIN READ WRITE; INSERT INTO log VALUES ('mine'); COMMIT}); 1 })
+		{
+			$written++;
+		}
 		else { undef $session }
 	}
 	ok($program->finish, 'does not stop the cut-over') or diag $move->{output};
-	cmp_ok($move->sql(new => q{SELECT count(*) FROM log WHERE entry = 'mine'}), '>=', $written || 1, 'and loses no row');
+	cmp_ok(
+		$move->sql(new => q{SELECT count(*) FROM log WHERE entry = 'mine'}),
+		'>=',
+		$written || 1,
+		'and loses no row');
 	is_deeply($move->rows('new'), $move->rows('old'), 'nor leaves one behind');
 };
 
 subtest 'a table that is replaced on the copy' => sub {
 	$move = Online->create('replaced', $old, $new)->load(10);
 	$move->run(@prepare);
-	$move->sql(new => 'ALTER TABLE orders RENAME TO former; CREATE TABLE orders (LIKE former INCLUDING ALL)');
-	like($move->attempt($_), qr/^failed: .*table public.orders gets no changes/s, "stops $_") for qw(status cut-over);
+	$move->sql(new =>
+		  'ALTER TABLE orders RENAME TO former; CREATE TABLE orders (LIKE former INCLUDING ALL)');
+	like($move->attempt($_), qr/^failed: .*table public.orders gets no changes/s, "stops $_")
+	  for qw(status cut-over);
 	$move->run('abort');
 };
 

@@ -12,7 +12,8 @@ my $server = Server->create('main', bare => 1, conf => 'client_min_messages = er
 my $plain_edition = slurp_file('snowflake_id_plain.sql');
 my ($database, $admin, $tenant);
 
-$server->sql('CREATE ROLE tenant LOGIN; CREATE ROLE other LOGIN; CREATE ROLE jobs LOGIN IN ROLE other');
+$server->sql(
+	'CREATE ROLE tenant LOGIN; CREATE ROLE other LOGIN; CREATE ROLE jobs LOGIN IN ROLE other');
 
 # The log keeps what a rollback would take back.  Since "who" is immutable, the planner calls it too.
 my $WITNESS = <<'SQL';
@@ -161,8 +162,10 @@ CREATE TABLE tenant.lent PARTITION OF ours DEFAULT;
 ALTER TABLE tenant.lent OWNER TO tenant;
 SQL
 	$tenant->sql('CREATE STATISTICS tenant.lent ON (id + tenant.who(1)) FROM tenant.lent');
-	return runs_as("ALTER TABLE ours ALTER id SET DEFAULT next_snowflake_id(5, 'classic')",
-		$database =~ /^plain/ ? 'ok' : 'ok tenant', "a new default, with a tenant's partition");
+	return runs_as(
+		"ALTER TABLE ours ALTER id SET DEFAULT next_snowflake_id(5, 'classic')",
+		$database =~ /^plain/ ? 'ok' : 'ok tenant',
+		"a new default, with a tenant's partition");
 }
 
 # What the code does to the session would take effect later, when the caller's rights are back.
@@ -242,8 +245,8 @@ SQL
 		'an inherited index');
 
 	$admin->sql('CREATE MATERIALIZED VIEW report AS TABLE reports.listed');
-	return is($admin->attempt(sprintf $convert, 'reports'), 'ok',
-		"the caller's materialized view of another's view is refreshed, as the caller would");
+	return is($admin->attempt(sprintf $convert, 'reports'),
+		'ok', "the caller's materialized view of another's view is refreshed, as the caller would");
 }
 
 # To check the foreign key, the owner of one table would have to read the other's.
@@ -281,7 +284,8 @@ CREATE TABLE shop.rest PARTITION OF shop.events DEFAULT;
 GRANT REFERENCES ON shop.events TO tenant;
 SQL
 	$tenant->sql(
-		'CREATE TABLE tenant.seen (event bigint REFERENCES shop.events); CREATE INDEX ON tenant.seen (tenant.who(event)); GRANT SELECT ON tenant.seen TO other');
+		'CREATE TABLE tenant.seen (event bigint REFERENCES shop.events); CREATE INDEX ON tenant.seen (tenant.who(event)); GRANT SELECT ON tenant.seen TO other'
+	);
 	$admin->sql("REVOKE TEMPORARY ON DATABASE $database FROM PUBLIC");
 
 	for my $role (qw(other jobs), $admin->sql('SELECT current_user'))
@@ -295,9 +299,14 @@ SQL
 				'ok other', "$role makes a partition at $level");
 		}
 		my $session = $server->session($database, "user=$role");
-		is(scalar(() = $session->sql("SELECT snowflake_drop_partitions('shop.events', '2025-07-01')")), 2, 'and drops them');
+		is( scalar(
+				() = $session->sql("SELECT snowflake_drop_partitions('shop.events', '2025-07-01')")
+			),
+			2,
+			'and drops them');
 	}
-	is($admin->sql("SELECT count(*) FROM pg_class WHERE relname ~ 'snowflake_fence'"), 0, 'no fence is left');
+	is($admin->sql("SELECT count(*) FROM pg_class WHERE relname ~ 'snowflake_fence'"),
+		0, 'no fence is left');
 	return;
 }
 

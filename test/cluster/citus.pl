@@ -194,7 +194,8 @@ subtest 'conversion' => sub {
 	is($session->attempt($widen), '2BP01', 'widening a serial is refused up front');
 	like($session->message, qr/drop its default first/, 'with a remedy');
 	$session->sql($_) for 'BEGIN', 'ALTER TABLE narrow_key ALTER id DROP DEFAULT', $widen, 'COMMIT';
-	cmp_ok($workers[0]->sql('INSERT INTO narrow_key (n) VALUES (3) RETURNING id'), '>', 2**52, 'which works');
+	cmp_ok($workers[0]->sql('INSERT INTO narrow_key (n) VALUES (3) RETURNING id'),
+		'>', 2**52, 'which works');
 
 	$session->sql("SELECT snowflake_convert_column('serial_key', 'id', 5, dry_run => true)");
 	like(join('', $session->notices), qr/workers will refuse/, 'a constant shard gets a warning');
@@ -276,9 +277,11 @@ CREATE TABLE keyed (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), body tex
 INSERT INTO bare SELECT g, repeat('x', 200) FROM generate_series(1, 2000000) g;
 INSERT INTO keyed SELECT * FROM bare LIMIT 1000;
 SQL
-	my $peak = "SELECT substring(pg_read_file('/proc/self/status', 0, 4096) FROM 'VmHWM:\\s*(\\d+)')";
+	my $peak =
+	  "SELECT substring(pg_read_file('/proc/self/status', 0, 4096) FROM 'VmHWM:\\s*(\\d+)')";
 	$node->configure('snowflake_id.max_lead', '1h');
-	my $restored = $alone->sql("INSERT INTO bare VALUES (snowflake_encode(now() + '10 min', 5, 0)) RETURNING id");
+	my $restored = $alone->sql(
+		"INSERT INTO bare VALUES (snowflake_encode(now() + '10 min', 5, 0)) RETURNING id");
 	$alone = $node->session;
 	my $before = $alone->sql($peak);
 	cmp_ok(scalar $alone->mint(5), '>', $restored, 'and starts past its rows');

@@ -8,7 +8,7 @@ use File::Temp qw(tempdir);
 use IPC::Cmd qw(run);
 use Test::More;
 
-my $model = abs_path('test/model/coordinator.pml');
+my $model = abs_path('test/pure/coordinator.pml');
 chdir tempdir(CLEANUP => 1) or BAIL_OUT("chdir: $!");
 
 # Returns the verifier's report.

@@ -144,9 +144,11 @@ subtest 'the manual' => sub {
 	$server->sql(
 		'BEGIN; INSERT INTO posts VALUES (1); ' . example('queries', 'undated') . 'COMMIT');
 	is($server->sql('SELECT count(*) FROM posts'), 2, 'keeps undated rows');
-	$server->sql("ALTER TABLE posts ADD created_at timestamptz DEFAULT now(); INSERT INTO posts VALUES (2, '2020-01-01'),
+	$server->sql(
+		"ALTER TABLE posts ADD created_at timestamptz DEFAULT now(); INSERT INTO posts VALUES (2, '2020-01-01'),
 		(snowflake_encode('2026-01-01', 0, 1), NULL);" . example('queries', 'undated-expire'));
-	is($server->sql('SELECT count(*), min(id) FROM posts'), '2|1', 'or expires them by another column');
+	is($server->sql('SELECT count(*), min(id) FROM posts'),
+		'2|1', 'or expires them by another column');
 	my @ids = map { (split /[|]/)[1] } split /\n/, $server->script(example('queries', 'per-row'));
 	is(scalar(keys %{ { map { $_ => 1 } @ids } }), 2000, 'an ID for each row');
 };

@@ -13,7 +13,8 @@ my @suite = map { /\b[a-z]\w+/g } $makefile =~ /^REGRESS(?:_SHARED)? = ((?:.*\\\
 
 # The lines of output that differ on purpose, each in full after the name of its test.
 my %changed;
-$changed{$_}++ for grep { !/^(?:#|$)/ } split /\n/, slurp_file("test/compat/changed_since_$ENV{RELEASE}.txt");
+$changed{$_}++
+  for grep { !/^(?:#|$)/ } split /\n/, slurp_file("test/upgrade/changed_since_$ENV{RELEASE}.txt");
 my %unused = %changed;
 
 # Lists of routines and settings may grow, so only the lines that are gone count.
@@ -54,9 +55,11 @@ for my $version ($ENV{RELEASE}, current_version())
 		]);
 	is(scalar(() = glob "$output/results/*.out"), scalar @suite, 'the suite ran');
 
-	my @lost = lost_lines(-e "$output/regression.diffs" ? slurp_file("$output/regression.diffs") : '');
+	my @lost =
+	  lost_lines(-e "$output/regression.diffs" ? slurp_file("$output/regression.diffs") : '');
 	my %allowed = %changed;
-	is(join("\n", grep { !($allowed{$_} && $allowed{$_}--) } @lost), '', "under the script of $version, it prints all that it did");
+	is(join("\n", grep { !($allowed{$_} && $allowed{$_}--) } @lost),
+		'', "under the script of $version, it prints all that it did");
 	delete @unused{@lost};
 }
 is(join("\n", sort keys %unused), '', 'and each line that is listed as changed has changed');

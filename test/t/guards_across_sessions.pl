@@ -37,14 +37,19 @@ subtest 'MERGE' => sub {
 	is($server->attempt(sprintf $merge, 'true', $is_old), '55000', 'or its action');
 	is($server->attempt(sprintf $merge, 'o.id > 1', $is_old), '55000', 'while it meets such a row');
 	is($server->attempt(sprintf $merge, 'o.id > 2', $is_old), 'ok', 'and no longer');
-	is($server->attempt(sprintf $merge, 'true', "NOT $is_old THEN DO NOTHING WHEN MATCHED"), '55000',
-		'or for what it leaves to a later action');
+	is($server->attempt(sprintf $merge, 'true', "NOT $is_old THEN DO NOTHING WHEN MATCHED"),
+		'55000', 'or for what it leaves to a later action');
 	is($server->attempt(sprintf $merge, 'true', "NOT $is_old"), 'ok', 'but not for recent rows');
-	is($server->attempt(sprintf($merge, 'true', 'true') =~ s/DELETE/UPDATE SET made = snowflake_timestamp(id)/r),
-		'55000', 'and stores no false time');
+	is( $server->attempt(
+			sprintf($merge, 'true', 'true') =~ s/DELETE/UPDATE SET made = snowflake_timestamp(id)/r
+		),
+		'55000',
+		'and stores no false time');
 	return if $server->pg_version < 17;
-	is($server->attempt(sprintf($merge, "NOT $is_old", 'true') =~ s/MATCHED/NOT MATCHED BY SOURCE/r),
-		'55000', 'nor deletes the rows that are not recent');
+	is( $server->attempt(
+			sprintf($merge, "NOT $is_old", 'true') =~ s/MATCHED/NOT MATCHED BY SOURCE/r),
+		'55000',
+		'nor deletes the rows that are not recent');
 };
 
 subtest 'a read waits for no table that it does not use' => sub {
@@ -75,7 +80,8 @@ subtest 'planning reads no row' => sub {
 
 	$session->sql('INSERT INTO wrapped VALUES (1); INSERT INTO likes VALUES (1)');
 	my $before = $session->sql("BEGIN; $reads");
-	$session->sql("EXPLAIN $_ FROM likes WHERE snowflake_timestamp(id, 'js') < $old") for qw(SELECT DELETE);
+	$session->sql("EXPLAIN $_ FROM likes WHERE snowflake_timestamp(id, 'js') < $old")
+	  for qw(SELECT DELETE);
 	is($session->sql($reads), $before, 'even of a column with no index');
 };
 
@@ -83,9 +89,16 @@ subtest 'a parallel plan' => sub {
 	my $session = $server->session;
 	my $query = 'SELECT count(*) FROM orders WHERE snowflake_timestamp(id) <';
 
-	$session->sql(join '', map { "SET $_ = 0;" } qw(parallel_setup_cost min_parallel_table_scan_size enable_indexscan enable_bitmapscan parallel_leader_participation));
+	$session->sql(
+		join '',
+		map { "SET $_ = 0;" }
+		  qw(parallel_setup_cost min_parallel_table_scan_size enable_indexscan enable_bitmapscan parallel_leader_participation)
+	);
 	$session->sql('ALTER TABLE orders SET (parallel_workers = 2)');
-	like($session->sql("EXPLAIN $query $old"), qr/Parallel Seq Scan.*\n.*check_time/, 'stays parallel');
+	like(
+		$session->sql("EXPLAIN $query $old"),
+		qr/Parallel Seq Scan.*\n.*check_time/,
+		'stays parallel');
 	is($session->attempt("$query $old"), '55000', 'and its workers refuse');
 	is($session->sql("$query now() - interval '1 hour'"), 3, 'or pass the rows');
 };
@@ -93,9 +106,13 @@ subtest 'a parallel plan' => sub {
 subtest 'an index that is built concurrently' => sub {
 	is($server->attempt('CREATE INDEX CONCURRENTLY ON small (snowflake_timestamp(id))'),
 		'22023', 'is refused');
-	is($server->sql("SELECT count(*) FROM pg_index WHERE indrelid = 'small'::regclass"), 1, 'and leaves nothing behind');
-	is($server->attempt('CREATE INDEX CONCURRENTLY IF NOT EXISTS small_pkey ON small (snowflake_timestamp(id))'),
-		'ok', 'but not if it is skipped');
+	is($server->sql("SELECT count(*) FROM pg_index WHERE indrelid = 'small'::regclass"),
+		1, 'and leaves nothing behind');
+	is( $server->attempt(
+			'CREATE INDEX CONCURRENTLY IF NOT EXISTS small_pkey ON small (snowflake_timestamp(id))'
+		),
+		'ok',
+		'but not if it is skipped');
 	is($server->attempt("CREATE INDEX CONCURRENTLY ON small (snowflake_timestamp(id, 'js'))"),
 		'ok', 'unless it is right');
 };
@@ -114,11 +131,17 @@ subtest "the plain edition's snowflake_between" => sub {
 		'55000', 'selects no undated number');
 	is($count->("orders WHERE snowflake_between(id, '-infinity', $old, 'default')"),
 		'55000', 'even with a layout');
-	is($count->("orders WHERE snowflake_between(id, '-infinity', now())"), 3, 'unless the range reaches the present');
-	is($count->("orders WHERE snowflake_between(id, '-infinity', now() - interval '1 s') AND id > 2"),
-		1, 'but runs if the ID is bounded');
-	is($count->("orders WHERE id < 1099511627776 OR snowflake_between(id, '-infinity', now() - interval '1 s')"),
-		3, 'either way');
+	is($count->("orders WHERE snowflake_between(id, '-infinity', now())"),
+		3, 'unless the range reaches the present');
+	is( $count->(
+			"orders WHERE snowflake_between(id, '-infinity', now() - interval '1 s') AND id > 2"),
+		1,
+		'but runs if the ID is bounded');
+	is( $count->(
+			"orders WHERE id < 1099511627776 OR snowflake_between(id, '-infinity', now() - interval '1 s')"
+		),
+		3,
+		'either way');
 	is($count->("orders WHERE snowflake_between(id, $old, 'infinity')"),
 		1, 'or if it would select none');
 	is($count->("small WHERE snowflake_between(id, '-infinity', $old)"),
@@ -137,7 +160,8 @@ subtest "the plain edition's snowflake_between" => sub {
 	$session->sql('SET check_function_bodies = off');
 	is($count->("orders WHERE snowflake_between(id, '-infinity', $old)"),
 		2, 'and lets a dump restore');
-	is($session->attempt("DELETE FROM orders WHERE snowflake_between(id, '-infinity', $old)"), '55000', 'but no job delete');
+	is($session->attempt("DELETE FROM orders WHERE snowflake_between(id, '-infinity', $old)"),
+		'55000', 'but no job delete');
 };
 
 done_testing();

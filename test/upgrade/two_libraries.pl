@@ -68,7 +68,8 @@ sub await_inserts
 sub refuses_update
 {
 	my ($session) = @_;
-	is($session->attempt($update), '55000', "a connection that holds $release is refused the update");
+	is($session->attempt($update),
+		'55000', "a connection that holds $release is refused the update");
 	return like($session->message, qr/HINT:.*reconnect/, 'with the remedy');
 }
 
@@ -182,7 +183,12 @@ subtest 'preloaded' => sub {
 	await_inserts($session);
 	is($load->stop->errors, '', 'no insert fails before the restart');
 	$server->restart;
-	are_distinct([ $load->ids, update_under_load($server, Load->start(2, sub { $server->session }, $insert)) ], 'no repeat');
+	are_distinct(
+		[
+			$load->ids,
+			update_under_load($server, Load->start(2, sub { $server->session }, $insert))
+		],
+		'no repeat');
 };
 
 done_testing();
