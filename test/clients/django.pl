@@ -25,19 +25,19 @@ sub migrate
 migrate('0002');
 $app->sql("INSERT INTO users (name) VALUES ('old')");
 is($app->sql($INSERT), 1, 'photos begin with an identity');
-migrate();
+migrate('0003');
 my $id = $app->sql($INSERT);
 is($app->sql("SELECT snowflake_shard($id, 'classic')"), 5, 'the migration converts them');
 
 $app->edited('gallery/migrations/0003_convert.py', 'max(id)', 'NULL', sub { migrate('0002') });
 is($server->attempt($INSERT, 'django'), '23505', 'reversed without setval, an old ID comes again');
-migrate();
+migrate('0003');
 migrate('0002');
 is($app->sql($INSERT), $id + 1, 'with it, the identity goes on from the highest');
 
 migrate('zero');
 is($app->sql("SELECT count(*) FROM pg_extension WHERE extname = 'snowflake_id'"),
-	0, 'every migration can be reversed');
+	0, 'those migrations can be reversed');
 migrate();
 like(
 	$app->run(@django, qw(makemigrations --check)),
@@ -45,10 +45,7 @@ like(
 	'a diff after the migrations finds nothing');
 $app->reads_exactly('Django', qw(python app.py));
 
-$app->edited(
-	'gallery/models.py',
-	'BigIntegerField(primary_key=True, db_default=NEXT_ID,',
-	'BigAutoField(primary_key=True,',
+$app->edited('gallery/models.py', 'SnowflakeField(', 'models.BigAutoField(',
 	sub { $app->reads_exactly('a model that keeps BigAutoField', qw(python app.py)) });
 
 my $PASSED = qr/Ran 2 tests.*^OK$/ms;
@@ -61,5 +58,16 @@ like(
 Client->new($server, 'django', database => 'with_snowflake_id');
 like($app->edited('settings.py', '"TEST": {},', example('python', 'template'), $test),
 	$PASSED, 'unless it has a template');
+
+my $test_keys =
+  sub { join '', ($app->attempt(@django, qw(test keys --noinput --settings with_admin)))[ 1, 2 ] };
+like($test_keys->(), qr/Ran 10 tests.*^OK$/ms, 'the key behaves as an automatic one');
+
+$app->save('gallery/models.py',
+	$app->contents('gallery/models.py') =~ s/import SnowflakeField/import NEXT_ID/r);
+my $failures = $app->edited('gallery/models.py', 'SnowflakeField(',
+	'models.BigIntegerField(db_default=NEXT_ID, editable=False, ', $test_keys);
+like($failures, qr/^AssertionError: None != \d{16}/m, 'a plain field with db_default stores NULL');
+like($failures, qr/^(?:FAIL|ERROR): test_inlines /m, 'and breaks the inlines');
 
 done_testing();

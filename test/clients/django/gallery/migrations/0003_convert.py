@@ -1,7 +1,7 @@
 """Moves the photos to Snowflake IDs, reversibly."""
-from django.db import migrations, models
+from django.db import migrations
 
-NEXT_ID = models.Func(function="next_id", output_field=models.BigIntegerField())
+from gallery.fields import SnowflakeField
 
 
 class Migration(migrations.Migration):
@@ -18,7 +18,7 @@ class Migration(migrations.Migration):
                 "SELECT setval(pg_get_serial_sequence('photos', 'id'), max(id)) FROM photos",
             ],
             state_operations=[
-                migrations.AlterField("photo", "id", models.BigIntegerField(
-                    primary_key=True, db_default=NEXT_ID, editable=False, serialize=False)),
+                migrations.AlterField("photo", "id", SnowflakeField(
+                    primary_key=True, serialize=False)),
             ]),
     ]
