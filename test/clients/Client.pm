@@ -141,6 +141,20 @@ sub reads_exactly
 	return is($self->minted, 2001, 'and the rows have Snowflake IDs');
 }
 
+# Runs a program that makes a photo before its user is saved, and prints "user photo".
+sub keeps_parent
+{
+	my ($self, $name, @command) = @_;
+
+	$self->sql('TRUNCATE users, photos');
+	my $printed = $self->run(@command);
+	return is(
+		$printed,
+		$self->sql("SELECT user_id || ' ' || id FROM photos WHERE least(user_id, id) > 2 ^ 53")
+		  . "\n",
+		"$name: a child that is made before its parent is saved gets the parent's ID");
+}
+
 # The manual's tables, for a tool that makes none itself.  $key is the type of their keys.
 sub create_tables
 {

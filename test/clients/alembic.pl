@@ -41,4 +41,12 @@ like(
 	qr/remove_table.*snowflake_catalog/,
 	'without the filter, it would drop the tables of the extension');
 
+$app->keeps_parent('SQLAlchemy', qw(python child_first.py));
+like(
+	$app->edited(
+		'models.py', 'BigInteger, primary',
+		'primary', sub { $app->failure(qw(python child_first.py)) }),
+	qr/integer out of range/,
+	'a key that the model takes for 32 bits fails');
+
 done_testing();

@@ -35,6 +35,16 @@ like(
 	qr/user_id SET DEFAULT next_id/,
 	'without its own default, a foreign key would mint');
 
+$app->keeps_parent('Doctrine', qw(php doctrine_child_first.php));
+$app->edited(
+	'Row.php',
+	"'bigint'",
+	"'integer'",
+	sub {
+		$app->reads_exactly('a key that the model takes for 32 bits', @program);
+		like(diff(), qr/id TYPE INT;/, 'but the next migration would narrow it');
+	});
+
 my $second_diff = sub { $app->sql(diff()); diff() };
 $app->sql('TRUNCATE users, photos');
 like(

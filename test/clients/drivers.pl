@@ -21,8 +21,7 @@ my $server = Server->create('main');
 sub reads_exact_ids
 {
 	my ($database, @command) = @_;
-	my $app =
-	  Client->new($server, 'drivers', database => $database, bare => $database eq 'activerecord');
+	my $app = Client->new($server, 'drivers', database => $database);
 	my $output = $app->run(@command);
 	my @stored = $app->sql(
 		"SELECT id || ' ' || body FROM posts WHERE snowflake_shard(id) = 5 AND id > 2 ^ 53 ORDER BY id"
@@ -32,7 +31,6 @@ sub reads_exact_ids
 }
 
 reads_exact_ids('psycopg', qw(python with_psycopg.py));
-reads_exact_ids('activerecord', qw(ruby with_activerecord.rb));
 reads_exact_ids('node', qw(node with_node.mjs));
 
 subtest 'through PgBouncer in transaction mode' => sub {

@@ -46,4 +46,13 @@ my $photo_id = "'photos', {\n  id: bigint({ mode:";
 cmp_ok($app->edited('schema.mjs', "$photo_id 'bigint'", "$photo_id 'number'", $misreadings),
 	'>', 3000, 'and those round even the IDs that are not nested');
 
+$app->save('schema.mjs', $app->contents('schema.mjs') =~ s/[{] bigint,/{ bigint, integer,/r);
+cmp_ok(
+	$app->edited(
+		'schema.mjs',
+		"$photo_id 'bigint' })",
+		"'photos', {\n  id: integer()", $misreadings),
+	'>', 3000,
+	'as does a key that the model takes for 32 bits');
+
 done_testing();

@@ -31,6 +31,10 @@ is($app->sql("$insert; $LAST_IS_OURS"), 'f', 'a later serial column still takes 
 $app->sql('ALTER TABLE users DROP serial_number');
 is($app->sql("$insert; $LAST_IS_OURS"), 't', 'which is right without one');
 
+$app->count_inserts;
+is($app->misreadings(qw(php pdo.php lastval)),
+	2000, 'a trigger that calls nextval takes lastval too');
+
 # The division fails, and with it pgbench, if a session is told another's ID.
 $app->save('race.sql', <<'SQL');
 INSERT INTO users (name) VALUES ('racer') RETURNING id \gset

@@ -25,4 +25,13 @@ cmp_ok(
 	'>', 1000,
 	'without the cast, JSON from a raw query is rounded, and the parser does not help');
 
+$app->keeps_parent('Prisma', qw(node child_first.mjs));
+
+$app->save('schema.prisma', $app->contents('schema.prisma') =~ s/id      BigInt/id      Int/r);
+$app->run(qw(prisma generate));
+like(
+	$app->failure(qw(node app.mjs query)),
+	qr/Consider using BigInt.*P2023/s,
+	'a key that the model takes for 32 bits fails');
+
 done_testing();

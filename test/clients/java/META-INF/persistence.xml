@@ -17,4 +17,13 @@
       <property name="hibernate.jdbc.batch_size" value="500"/>
     </properties>
   </persistence-unit>
+  <persistence-unit name="hibernate">
+    <provider>org.hibernate.ejb.HibernatePersistence</provider>
+    <class>Jpa$User</class>
+    <class>Jpa$Photo</class>
+    <exclude-unlisted-classes>true</exclude-unlisted-classes>
+    <properties>
+      <property name="hibernate.dialect" value="org.hibernate.dialect.PostgreSQLDialect"/>
+    </properties>
+  </persistence-unit>
 </persistence>
