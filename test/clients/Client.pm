@@ -56,6 +56,9 @@ sub attempt
 		PGDATABASE => $self->{database},
 		NO_COLOR => 1,
 
+		# These programs end before Java's optimizing compiler repays its time.
+		JAVA_TOOL_OPTIONS => '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC',
+
 		# Compiled Python could outlive an edit that is made within the same second.
 		PYTHONDONTWRITEBYTECODE => 1);
 
