@@ -94,7 +94,7 @@ list_tables(void)
 	{
 		MintingColumn *column = lfirst(cell);
 
-		if (column->relid != last)
+		if (tables == NIL || column->relid != last)
 			tables = lappend(tables, NIL);
 		llast(tables) = lappend(llast(tables), column);
 		last = column->relid;

@@ -30,10 +30,11 @@ CREATE INDEX ON posts (snowflake_timestamp(id));
 CREATE VIEW dated AS SELECT * FROM posts, snowflake_decode(id);
 CREATE VIEW checked AS SELECT * FROM snowflake_columns();
 CREATE TABLE counted AS SELECT 1::bigint AS id;
-SET check_function_bodies = off;
-CREATE MATERIALIZED VIEW misread AS SELECT * FROM counted WHERE snowflake_between(id, '2020-01-01', '2026-01-01');
-RESET check_function_bodies;
 SQL
+	$session->sql($_)
+	  for 'SET check_function_bodies = off',
+	  q{CREATE MATERIALIZED VIEW misread AS SELECT * FROM counted WHERE snowflake_between(id, '2020-01-01', '2026-01-01')},
+	  'RESET check_function_bodies';
 	return $session;
 }
 

@@ -43,7 +43,7 @@ sub update_under_load
 	my $session = $server->session;
 
 	# A writer to this table may be in a function whose language the update changes.
-	if ($release < 1.3)
+	if ($release eq '1.1' || $release eq '1.2')
 	{
 		my $writer = $server->session;
 		$writer->sql('BEGIN; DELETE FROM posts WHERE false');

@@ -357,7 +357,7 @@ follow(Trace *trace, Source value)
 	ListCell *cell;
 
 	check_stack_depth();
-	if (node == NULL)
+	if (node == NULL || value.query == NULL)
 		return;
 	if (IsA(node, Var))
 	{

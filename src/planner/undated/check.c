@@ -123,15 +123,33 @@ static Node *
 make_check(CheckHeader header, const Reading *reading, Node *expression,
 		   List *inputs)
 {
-	FuncExpr *call;
+	Expr *call;
 
 	header.relid = reading->relid;
 	header.number = reading->number;
 	header.layout = reading->layout;
 	header.subject_is_time = exprType(linitial(inputs)) == TIMESTAMPTZOID;
-	call = makeFuncExpr(function_of_check(), BOOLOID,
-						lcons(pack(&header, expression), copyObject(inputs)),
-						InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	call = (Expr *) makeFuncExpr(
+		function_of_check(), BOOLOID,
+		lcons(pack(&header, expression), copyObject(inputs)), InvalidOid,
+		InvalidOid, COERCE_EXPLICIT_CALL);
+
+	/*
+	 * The function that stands in before an update is strict, so a null input
+	 * would drop the row.  We judge such a row by its subject alone.
+	 */
+	if (func_strict(function_of_check()))
+	{
+		CoalesceExpr *either = makeNode(CoalesceExpr);
+
+		either->coalescetype = BOOLOID;
+		either->args =
+			list_make2(call, expression != NULL && header.kind != CHECK_READ ?
+								 check_of_subject(reading, header.kind) :
+								 makeBoolConst(true, false));
+		either->location = -1;
+		call = (Expr *) either;
+	}
 
 	/* Only an undated row may pay for running a subquery once more. */
 	if (is_costly((Node *) list_copy_tail(inputs, 1), NULL))

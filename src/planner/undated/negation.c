@@ -235,8 +235,8 @@ column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
 	AttrNumber number =
 		get_attnum(table, get_attname(reading->relid, reading->number, false));
 
-	return (Node *) makeVar(scan->relid, number, get_atttype(table, number),
-							-1, InvalidOid, 0);
+	return (Node *) makeVar((int) scan->relid, number,
+							get_atttype(table, number), -1, InvalidOid, 0);
 }
 
 /*
