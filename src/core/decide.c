@@ -1,18 +1,19 @@
 /*
  * decide.c
- *	  Whether a wait for the clock is worth starting, or going on with.
+ *	  Deciding whether to start or continue a wait for the clock, or give up.
  */
 #include "core/decide.h"
 
 /* A wall clock may tick more coarsely than the monotonic one. */
 #define TICK_SLACK_MS 20
 
-/* So many lost races earn a call its head start. */
+/* A call gets a head start once it has lost this many races. */
 #define RACES_FOR_HEAD_START 10
 
 /*
- * How far behind the clock may be for this verdict to be waited out.  Beyond
- * max_wait, each allows for the distance that a sound clock would show.
+ * Returns how far the clock may be behind for a call with this verdict to wait
+ * rather than fail.  That is max_wait, plus the gap that even a correct clock
+ * would show, such as the one millisecond after a full one.
  */
 int64_t
 decide_patience_ms(Verdict verdict, const Permit *permit, const Limits *limits)
@@ -31,10 +32,12 @@ decide_patience_ms(Verdict verdict, const Permit *permit, const Limits *limits)
 }
 
 /*
- * How much earlier than others this call may take a millisecond.  A caller
- * with a wider sequence can fill each one for us before we wake, so without
- * this we could lose for ever.  With it, we race only those who have also had
- * to wait, and who wake when we do.
+ * Returns how much earlier than other calls this call may take a millisecond.
+ *
+ * A caller with a wider sequence can use up our sequence numbers in each
+ * millisecond before we wake, so without a head start we could lose for ever.
+ * With a head start, we race only against calls that have also had to wait,
+ * and those wake when we do.
  */
 int64_t
 decide_head_start_ms(const Wait *wait)
@@ -43,22 +46,26 @@ decide_head_start_ms(const Wait *wait)
 }
 
 /*
- * Returns true to sleep toward wait->target_ms, which may have passed already,
- * or false to give up.
+ * Returns true if the caller should sleep toward wait->target_ms, or false if
+ * it should give up.  The target may have passed already.
  *
- * Read both clocks after the decision, the monotonic one first.  Then being
- * descheduled at any point cannot look like a clock that went back or stalled.
+ * The caller must read both clocks after the decision, the monotonic clock
+ * first.  Then a process that is descheduled at any point cannot mistake its
+ * own pause for a clock that went back or stalled.
  */
 bool
 decide_wait(Wait *wait, const Decision *decision, const Permit *permit,
 			const Limits *limits, int64_t monotonic_ms, int64_t now_ms)
 {
-	/* Another call's head start is no fault of the clock's. */
+	/* Another call's head start can put the shard ahead of a correct clock. */
 	int64_t patience_ms =
 		decide_patience_ms(decision->verdict, permit, limits) + HEAD_START_MS;
 	int64_t gap_ms;
 
-	/* Losing a race after the clock got there is not the clock's fault. */
+	/*
+	 * Start timing the wait.  Also start again if the clock reached the last
+	 * target but another call was quicker, since the clock was not at fault.
+	 */
 	if (wait->target_ms == 0 || now_ms >= wait->target_ms)
 	{
 		wait->races_lost += wait->target_ms != 0;

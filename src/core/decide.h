@@ -1,19 +1,24 @@
 /*
  * decide.h
- *	  What a call does next, as a pure function of what it can see.
+ *	  Deciding whether a call issues an ID, waits, renews its permit or fails.
  *
- * Includes no PostgreSQL header, so that the simulation drives this very
- * code.  What the fast path runs is inline.
+ * The decision is a pure function of its arguments.  This file includes no
+ * PostgreSQL header, so that the simulation tests the code that ships.  The
+ * functions that the fast path runs are inline.
  */
 #ifndef SNOWFLAKE_DECIDE_H
 #define SNOWFLAKE_DECIDE_H
 
 #include "core/layout.h"
 
-/* Every caller must allow for this, so it cannot depend on a setting. */
+/*
+ * How much earlier than the others a call with a head start may take a
+ * millisecond; see decide_head_start_ms.  Every other call must allow for this
+ * distance, so it cannot depend on a setting.
+ */
 #define HEAD_START_MS 1
 
-/* Where a shard has got to.  All zeros is a shard that was never used. */
+/* How far a shard has minted.  All zeros means that it was never used. */
 typedef struct Position
 {
 	int64_t last_ms;
@@ -29,14 +34,12 @@ typedef struct Grant
 	int64_t until_ms;
 } Grant;
 
-/*
- * The timestamps [floor_ms, until_ms) that may be issued, and on what shards.
- */
+/* A backend may issue timestamps [floor_ms, until_ms) within these grants. */
 typedef struct Permit
 {
 	int64_t		 floor_ms;
 	int64_t		 until_ms; /* at or below a durable mark */
-	int64_t		 grace_ms; /* how far a sound clock may be behind the floor */
+	int64_t		 grace_ms; /* how far a correct clock may trail the floor */
 	const Grant *grants;
 	int			 ngrants;
 } Permit;
@@ -53,7 +56,7 @@ typedef struct Request
 	Layout	layout;
 	int32_t shard;
 	int32_t count;			/* at most this many IDs; at least 1 */
-	bool	constant_shard; /* the query has it as a constant */
+	bool	constant_shard; /* the query gives the shard as a constant */
 } Request;
 
 typedef enum Verdict
@@ -75,17 +78,17 @@ typedef enum Verdict
 typedef struct Decision
 {
 	Verdict verdict;
-	int32_t count;	  /* to issue */
+	int32_t count;	  /* how many IDs to issue */
 	int64_t ms;		  /* the earliest timestamp that the next ID can have */
-	int64_t sequence; /* the first to issue */
+	int64_t sequence; /* the sequence number of the first ID to issue */
 } Decision;
 
-/* One call's wait for the clock.  All zeros is no wait so far. */
+/* The state of one call's wait for the clock.  All zeros means no wait yet. */
 typedef struct Wait
 {
-	int64_t target_ms;	/* the wall clock's reading that ends it */
+	int64_t target_ms;	/* the wait ends when the wall clock reads this */
 	int64_t began_ms;	/* by the monotonic clock */
-	int64_t races_lost; /* times that it ended, but others were quicker */
+	int64_t races_lost; /* how often others took the awaited millisecond */
 } Wait;
 
 extern int64_t decide_patience_ms(Verdict verdict, const Permit *permit,
@@ -101,14 +104,17 @@ verdict_is_wait(Verdict verdict)
 	return verdict >= VERDICT_WAIT_FULL && verdict <= VERDICT_WAIT_GRANT;
 }
 
-/* Does it cover "ms" or later?  One released unused covers nothing. */
+/*
+ * Returns true if the grant covers "ms" or any later time.  A grant that was
+ * released before it was used is empty, and covers no time at all.
+ */
 static inline bool
 grant_has_room(const Grant *grant, int64_t ms)
 {
 	return ms < grant->until_ms && grant->from_ms < grant->until_ms;
 }
 
-/* The shard's earliest grant that has room at or after "ms", or NULL. */
+/* Returns the shard's earliest grant that covers "ms" or later, or NULL. */
 static inline const Grant *
 decide_grant(const Permit *permit, int32_t shard, int64_t ms)
 {
@@ -127,10 +133,11 @@ decide_grant(const Permit *permit, int32_t shard, int64_t ms)
 }
 
 /*
- * Finds the earliest timestamp that is new for the shard and allowed, and says
- * whether it can be issued now.  Only VERDICT_ISSUE changes the position.
+ * Finds the earliest timestamp that would give the shard a new ID and that the
+ * floor and the grants allow.  The verdict says whether that timestamp can be
+ * issued now.  The position changes only if the verdict is VERDICT_ISSUE.
  *
- * now_ms may be stale, or simply wrong: uniqueness does not rest on it.
+ * Uniqueness does not depend on now_ms, so it may be stale or simply wrong.
  */
 static inline Decision
 decide(Position *position, const Request *request, const Permit *permit,
@@ -142,7 +149,10 @@ decide(Position *position, const Request *request, const Permit *permit,
 	Decision next = {.verdict = VERDICT_WAIT_LAST, .ms = position->last_ms};
 	const Grant *grant;
 
-	/* Not "==": a layout with a wider sequence may have used this shard. */
+	/*
+	 * The sequence number can be beyond our capacity, because a layout with a
+	 * wider sequence may have used this shard.
+	 */
 	if (position->next_sequence >= capacity)
 		next = (Decision){.verdict = VERDICT_WAIT_FULL, .ms = next.ms + 1};
 	if (next.ms < permit->floor_ms)
@@ -161,7 +171,7 @@ decide(Position *position, const Request *request, const Permit *permit,
 	else if (grant == NULL)
 		next.verdict = VERDICT_NOT_GRANTED;
 	else if (next.ms > latest_ms)
-		return next; /* with the reason that pushed it there */
+		return next; /* with the VERDICT_WAIT_* chosen above */
 	else if (next.ms >= permit->until_ms)
 		next.verdict = VERDICT_RENEW;
 	else
@@ -178,9 +188,9 @@ decide(Position *position, const Request *request, const Permit *permit,
 }
 
 /*
- * The commonest case of decide(): one ID is wanted, and the caller knows that
- * now_ms is allowed.  Returns its sequence, or -1 if the shard has none left
- * at that time.
+ * A shortcut for the commonest case of decide(): the caller wants one ID, and
+ * knows that its permit allows now_ms.  Returns the ID's sequence number, or
+ * -1 if the shard has filled that millisecond or is already past it.
  */
 static inline int64_t
 decide_at_once(Position *position, const Layout *layout, int64_t now_ms)

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-/* In ASCII order, so that the texts sort bytewise as the IDs do. */
+/* The symbols are in ASCII order, so the texts sort bytewise as the IDs do. */
 static const char base32_symbols[] = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 static const char base62_symbols[] =
 	"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
@@ -32,7 +32,7 @@ is_space(char c)
 	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
-/* Moves the two ends of a text past any spaces. */
+/* Moves *start and *end inward past any white space. */
 static void
 trim(const char **start, const char **end)
 {
@@ -42,7 +42,7 @@ trim(const char **start, const char **end)
 		--*end;
 }
 
-/* A character's place among the symbols, or -1. */
+/* Returns the index of a character among the symbols, or -1. */
 static int
 place_among(const char *symbols, int c)
 {
@@ -51,7 +51,9 @@ place_among(const char *symbols, int c)
 	return found != NULL ? (int) (found - symbols) : -1;
 }
 
-/* Base32 takes either case, and reads a letter that looks like a digit as one.
+/*
+ * Returns the value of a base32 symbol of either case, or -1.  The letters I
+ * and L are read as 1, and O as 0.
  */
 static int
 base32_value(int c)
@@ -63,7 +65,7 @@ base32_value(int c)
 	return c == 'O' ? 0 : place_among(base32_symbols, c);
 }
 
-/* Short text is refused and not padded, since it was probably cut off. */
+/* A text that is too short was probably cut off, so we refuse it. */
 const char *
 base32_parse(const char *text, size_t length, int64_t *id)
 {

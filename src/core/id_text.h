@@ -11,11 +11,11 @@
 #define BASE32_LENGTH 13
 #define BASE62_LENGTH 11
 
-/* The ID must not be negative.  These write no terminator. */
+/* These write an ID, which must not be negative, with no terminating zero. */
 extern void base32_format(int64_t id, char *text);
 extern void base62_format(int64_t id, char *text);
 
-/* These return what is wrong with the text, as a sentence, or NULL. */
+/* These return NULL on success, or else a sentence on what is wrong. */
 extern const char *base32_parse(const char *text, size_t length, int64_t *id);
 extern const char *base62_parse(const char *text, size_t length, int64_t *id);
 

@@ -2,8 +2,9 @@
  * isotime.c
  *	  ISO 8601 times, for a layout's epoch.
  *
- * PostgreSQL's own parser will not do: it depends on TimeZone and DateStyle,
- * and accepts words like "today", while a layout must be immutable.
+ * We cannot use PostgreSQL's own parser, because a layout must be immutable.
+ * That parser depends on TimeZone and DateStyle, and accepts words like
+ * "today".
  */
 #include "core/isotime.h"
 
@@ -24,7 +25,10 @@ leap_years_before(int year)
 	return (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
 }
 
-/* Days from 1970 to the first of a month.  Month 13 is the next January. */
+/*
+ * Returns the number of days from the start of 1970 to the first of a month.
+ * Month 13 stands for January of the next year.
+ */
 static int
 days_before(int year, int month)
 {
@@ -146,8 +150,8 @@ take_offset(const char **p, int64_t *ms)
 }
 
 /*
- * Reads a lowercase date with optional time and offset.  Returns what is
- * wrong with it, as a sentence, or NULL.
+ * Parses a date with an optional time and offset, all in lower case.  Returns
+ * NULL on success, or else a sentence on what is wrong.
  */
 const char *
 isotime_parse(const char *text, int64_t *ms)
@@ -165,7 +169,7 @@ isotime_parse(const char *text, int64_t *ms)
 	return problem;
 }
 
-/* Writes a time from 1970 on, in UTC. */
+/* Formats a time in UTC.  The time must not be before 1970. */
 void
 isotime_format(int64_t ms, char text[ISOTIME_SIZE])
 {

@@ -25,9 +25,7 @@ const LayoutPreset layout_presets[] = {
 	{NULL, {0}},
 };
 
-/*
- * Returns what is wrong with a layout, as a sentence, or NULL if nothing is.
- */
+/* Returns NULL if the layout is valid, or else a sentence on what is wrong. */
 const char *
 layout_check(const Layout *layout)
 {
@@ -66,12 +64,15 @@ pack_widths(Layout layout)
 }
 
 /*
- * The stored and binary form of snowflake_layout, which can never change.
+ * Returns the stored and binary form of snowflake_layout.  This form can never
+ * change.
  *
- * A layout that can mint has 48 bits of epoch, then the three widths in 6, 5
- * and 5 bits.  That leaves no bit spare, so a read-only layout is marked by
- * mirrored widths, which no layout that can mint has.  In place of the epoch
- * it has a 1, the tick in 3 bits, shard_is_low, and 43 bits of epoch.
+ * A layout that can mint has 48 bits of epoch, and then the widths of the
+ * time, shard and sequence in 6, 5 and 5 bits.
+ *
+ * That leaves no bit spare to flag a read-only layout.  So a read-only layout
+ * is stored with mirrored widths, which no layout that can mint has.  Its top
+ * 48 bits hold a 1, the tick in 3 bits, shard_is_low, and 43 bits of epoch.
  */
 uint64_t
 layout_pack(const Layout *layout)

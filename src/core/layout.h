@@ -2,8 +2,9 @@
  * layout.h
  *	  How an ID's 63 bits divide into time, shard and sequence.
  *
- * Includes no PostgreSQL header, so that the simulation and the fuzzer link
- * the code that ships.  Here and throughout, "_ms" is Unix milliseconds.
+ * This file includes no PostgreSQL header, so that the simulation and the
+ * fuzzer link the code that ships.  Throughout the source, a point in time
+ * whose name ends in "_ms" is in Unix milliseconds.
  */
 #ifndef SNOWFLAKE_LAYOUT_H
 #define SNOWFLAKE_LAYOUT_H
@@ -19,10 +20,13 @@
 
 #define MS_PER_DAY INT64_C(86400000)
 
-/* Beyond any timestamp in either direction, yet safe to add and subtract. */
+/*
+ * Stands for infinity.  It is beyond any timestamp in either direction, yet
+ * small enough to add and subtract without overflow.
+ */
 #define FOREVER_MS (INT64_C(1) << 60)
 
-/* The unit of the time field.  The numbers are stored. */
+/* The unit of the time field.  Stored layouts hold these enum values. */
 typedef enum Tick
 {
 	TICK_1MS,
@@ -42,7 +46,10 @@ typedef struct Layout
 	int		shard_bits;
 	int		sequence_bits;
 
-	/* These describe other generators' IDs, and are zero in ours. */
+	/*
+	 * These two are for reading other generators' IDs.  Both are zero in a
+	 * layout that can mint.
+	 */
 	Tick tick;
 	bool shard_is_low;
 } Layout;
@@ -53,12 +60,12 @@ typedef struct LayoutPreset
 	Layout		layout;
 } LayoutPreset;
 
-/* A macro, so that the compiler folds it into the fast path. */
+/* This is a macro so that the compiler can fold it into the fast path. */
 #define DEFAULT_LAYOUT_FIELDS \
 	INT64_C(1735689600000), 40, 13, 10, TICK_1MS, false
 #define DEFAULT_LAYOUT ((Layout){DEFAULT_LAYOUT_FIELDS})
 
-/* Ends with a NULL name. */
+/* The last entry has a NULL name. */
 extern const LayoutPreset layout_presets[];
 
 extern const char *layout_check(const Layout *layout);
@@ -71,9 +78,11 @@ layout_can_mint(const Layout *layout)
 }
 
 /*
- * Reads the stored form of a layout that can mint; see layout_pack.  Any other
- * comes out with an epoch after the year 6400, so the fast path of minting
- * turns it away with no test of its own.
+ * Unpacks the stored form of a layout that can mint; see layout_pack.
+ *
+ * A read-only layout comes out with an epoch after the year 6400.  The fast
+ * path of minting already rejects an epoch in the future, so it needs no
+ * separate test for such a layout.
  */
 static inline Layout
 layout_unpack_for_minting(uint64_t packed)
@@ -99,8 +108,9 @@ layout_field_max(int bits)
 }
 
 /*
- * Turns widths that fit into widths that do not, and back: a total of 63 or
- * less becomes one of 64 or more, or else time_bits becomes 0.
+ * Turns widths that fit in an ID into widths that do not, and back again.  A
+ * total of 63 bits or less becomes a total of 64 or more, or else time_bits
+ * becomes 0.  layout_pack marks a read-only layout in this way.
  */
 static inline Layout
 layout_mirror_widths(Layout layout)
@@ -111,7 +121,7 @@ layout_mirror_widths(Layout layout)
 	return layout;
 }
 
-/* All inline, because reading an ID does this for every row. */
+/* Unpacks any layout.  This is inline, since every read of an ID runs it. */
 static inline Layout
 layout_unpack(uint64_t packed)
 {
@@ -161,7 +171,7 @@ layout_max_id(const Layout *layout)
 							layout->sequence_bits);
 }
 
-/* Masks nothing: the caller has checked that every field is in range. */
+/* Builds an ID.  The caller must have checked that every field is in range. */
 static inline int64_t
 layout_encode(const Layout *layout, int64_t ticks, int64_t shard,
 			  int64_t sequence)
@@ -195,7 +205,7 @@ layout_sequence_of(const Layout *layout, int64_t id)
 					  layout_max_sequence(layout));
 }
 
-/* The rest are for layouts that can mint, whose ticks are milliseconds. */
+/* The functions below need a layout that can mint, whose tick is 1 ms. */
 
 static inline int64_t
 layout_horizon_ms(const Layout *layout)

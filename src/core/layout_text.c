@@ -32,7 +32,7 @@ static const char *const key_names[NUM_KEYS] = {
 static const char *const tick_names[NUM_TICKS] = {
 	"1ms", "1us", "10us", "100us", "10ms", "100ms", "1s"};
 
-/* Records a problem, and is false. */
+/* Writes a message into "problem", and evaluates to false. */
 #define COMPLAIN(problem, ...) \
 	(snprintf(problem, LAYOUT_BUFFER_SIZE, __VA_ARGS__), false)
 
@@ -52,7 +52,10 @@ is_number(const char *text)
 	return *text != '\0' && text[strspn(text, DIGITS)] == '\0';
 }
 
-/* Leaves only the digits of a number written as 1_000, 1000L or 1000n. */
+/*
+ * Reduces a number written as 1_000, 1000L or 1000n to its digits, in place.
+ * Any other text is returned unchanged.
+ */
 static char *
 as_digits(char *text)
 {
@@ -72,8 +75,12 @@ as_digits(char *text)
 }
 
 /*
- * No date begins with nine digits.  And one that begins with a digit has a
- * dash, a slash, a colon, two dots, or a letter that no number or unit has.
+ * Returns true if an invalid epoch looks more like a number than like a date,
+ * as "1.5e12" does.  This only chooses the error message.
+ *
+ * No date begins with nine digits.  And a date that begins with a digit has a
+ * dash, a slash, a colon, two dots, or a letter that occurs in no number or
+ * unit.
  */
 static bool
 was_meant_as_number(const char *text)
@@ -85,7 +92,11 @@ was_meant_as_number(const char *text)
 			strchr(text, '.') == strrchr(text, '.'));
 }
 
-/* 2020 and 20200131 are ISO 8601 too, and nobody means a moment of 1970. */
+/*
+ * Returns true for numbers such as 2020 and 20200131, which are also ISO 8601
+ * dates.  As Unix milliseconds they would be moments of 1970 that nobody
+ * means.
+ */
 static bool
 looks_like_date(int64_t number)
 {
@@ -99,8 +110,9 @@ looks_like_date(int64_t number)
 }
 
 /*
- * A number that is valid as Unix milliseconds may have been meant otherwise.
- * Scripts hold such layouts already, so this is a doubt and no refusal.
+ * Writes a warning into "problem" if the epoch looks like a date or like Unix
+ * seconds, although it is valid as Unix milliseconds.  This is not an error,
+ * because existing scripts hold such layouts.
  */
 static void
 doubt_epoch(int64_t number, char *problem)
@@ -108,7 +120,7 @@ doubt_epoch(int64_t number, char *problem)
 	char		epoch[ISOTIME_SIZE];
 	const char *cause = NULL;
 
-	/* YYYYMM, YYYYMMDDHHMM and YYYYMMDDHHMMSS */
+	/* Look for the forms YYYYMM, YYYYMMDDHHMM and YYYYMMDDHHMMSS. */
 	if ((number >= 197001 && looks_like_date(number * 100 + 1)) ||
 		(number >= INT64_C(10000) * 19700101 &&
 		 looks_like_date(number / 10000)) ||
@@ -134,7 +146,7 @@ parse_epoch(const char *value, int64_t *ms, char *problem)
 		return true;
 	if (is_number(value))
 	{
-		/* On overflow strtoll saturates, which layout_check refuses. */
+		/* On overflow strtoll saturates, and layout_check refuses that. */
 		*ms = strtoll(value, NULL, 10);
 		if (looks_like_date(*ms))
 			return COMPLAIN(
@@ -171,7 +183,7 @@ parse_width(Key key, const char *const values[NUM_KEYS], int *bits,
 	return true;
 }
 
-/* Takes any spelling of a known length, such as "10 ms" or "1000us". */
+/* Accepts any spelling of a supported tick, such as "10 ms" or "1000us". */
 static bool
 parse_tick(const char *value, Layout *layout, char *problem)
 {
@@ -210,7 +222,7 @@ parse_low_field(const char *value, Layout *layout, char *problem)
 					"low_field must be shard or sequence, not \"%s\".", value);
 }
 
-/* Cuts the text up, and files each value under its key. */
+/* Splits the text in place, and stores each value at its key's index. */
 static bool
 split_settings(char *text, const char *values[NUM_KEYS], char *problem)
 {
@@ -245,10 +257,13 @@ split_settings(char *text, const char *values[NUM_KEYS], char *problem)
 }
 
 /*
+ * Writes a warning into "problem" if the text gives the epoch of a preset but
+ * no widths, and that preset's widths are not the default ones.
+ *
  * Whoever copies an epoch from another generator's manual probably means its
- * widths too.  The default ones would read its IDs as wrong times.  But
- * several presets begin on a New Year's Day, which anyone may choose, so a
- * date with no time of day raises no doubt.
+ * widths too, and the default widths would read its IDs as wrong times.  A
+ * date with no time of day draws no warning, because several presets begin on
+ * a New Year's Day, which anyone may choose.
  */
 static void
 doubt_widths(const char *const values[NUM_KEYS], const Layout *layout,
@@ -279,8 +294,9 @@ doubt_widths(const char *const values[NUM_KEYS], const Layout *layout,
 }
 
 /*
- * Overrides parts of a layout.  The time gets what the other fields leave of
- * the layout's width, so that "js, shard_bits=6" still fits in 53 bits.
+ * Applies key=value settings to a layout.  Unless time_bits is given, the
+ * layout keeps its total width, and the time gets the bits that the other
+ * fields leave.  So "js, shard_bits=6" still fits in 53 bits.
  */
 static bool
 apply_settings(char *text, bool has_preset, Layout *layout, char *problem)
@@ -330,8 +346,9 @@ parse_preset(const char *name, Layout *layout, char *problem)
 }
 
 /*
- * Reads a layout.  On failure, "problem" names the cause in a sentence.  On
- * success it is empty, or says why the text may not mean what was intended.
+ * Parses a layout, and returns whether the text is valid.  On failure,
+ * "problem" gives the cause in a sentence.  On success, "problem" is either
+ * empty or a warning that the text may not mean what was intended.
  */
 bool
 layout_parse(const char *text, Layout *layout,

@@ -9,7 +9,7 @@
 
 #define LAYOUT_TEXT_MAX 255
 
-/* Holds a layout's text, or a complaint that quotes all of one. */
+/* Enough for a layout's text, or for a message that quotes the whole text. */
 #define LAYOUT_BUFFER_SIZE 512
 
 extern bool		   layout_parse(const char *text, Layout *layout,
@@ -17,7 +17,10 @@ extern bool		   layout_parse(const char *text, Layout *layout,
 extern const char *layout_format(const Layout *layout,
 								 char		   text[LAYOUT_BUFFER_SIZE]);
 
-/* For messages.  The text lasts until the end of the enclosing block. */
+/*
+ * Formats a layout for a message.  The result is valid until the end of the
+ * enclosing block.
+ */
 #define LAYOUT_TEXT(layout) \
 	layout_format(layout, (char[LAYOUT_BUFFER_SIZE]){0})
 

@@ -14,8 +14,11 @@ raise_to(int64_t *value, int64_t least)
 }
 
 /*
- * Our own marks set no floor, because the slots remember exactly what was
- * issued under them.  Anything under another incarnation's may have been.
+ * Adds one row to the summary.
+ *
+ * A mark that another incarnation wrote raises the floor, because any
+ * timestamp below that mark may have been issued.  A mark that we wrote does
+ * not, because the slots remember exactly what we issued.
  */
 void
 reserve_summarize(MarkSummary *summary, const MarkRow *row,
@@ -32,7 +35,7 @@ reserve_summarize(MarkSummary *summary, const MarkRow *row,
 	}
 }
 
-/* It knows the floor, but covers no timestamp and no shard. */
+/* Returns a permit that has the floor, but covers no timestamp or shard. */
 Permit
 reserve_empty_permit(const MarkSummary *summary)
 {
@@ -42,12 +45,13 @@ reserve_empty_permit(const MarkSummary *summary)
 }
 
 /*
- * Makes the row this incarnation's, with a mark distance_ms beyond "ms",
- * unless more than half of that is left already.  Returns whether the row
- * changed.
+ * Sets the row's mark to distance_ms beyond "ms", under this incarnation.
+ * Does nothing if the row is ours already and its mark is still more than half
+ * of that distance ahead.  Returns whether the row changed.
  *
- * "ms" must be at or above the floor.  Taking the row over any sooner would
- * lose reserved_ms, which others need while they wait out a restart.
+ * "ms" must be at or above the floor.  To take the row over sooner would
+ * overwrite reserved_ms, which other backends need while they wait for the
+ * clock after a restart.
  */
 bool
 reserve_through(MarkRow *row, const MarkSummary *summary, int64_t incarnation,
@@ -73,9 +77,10 @@ reserve_raise_floor(MarkRow *row, int64_t floor_ms)
 }
 
 /*
- * How far ahead to set the mark, if it takes delay_ms to become durable.  The
- * next mark is written when half of this is left, and so has twice the time
- * that it should need.
+ * Returns how far ahead to set the mark, if a mark takes delay_ms to become
+ * durable.  The distance is at least four times the delay.  The next mark is
+ * written when half of the distance is left, so it has twice the time that it
+ * should need.
  */
 int64_t
 reserve_distance_ms(int64_t reservation_ms, int64_t delay_ms)
@@ -85,11 +90,12 @@ reserve_distance_ms(int64_t reservation_ms, int64_t delay_ms)
 }
 
 /*
- * The delay to expect from now on, after a mark took took_ms to become
- * durable.
+ * Returns the delay to expect of the next mark, given that the last mark took
+ * took_ms to become durable.
  *
- * It at most doubles each time.  Else one hour-long outage of a standby would
- * set the mark hours ahead, and a restart would wait that long.
+ * Beyond FIRST_DELAY_LIMIT_MS, the delay at most doubles each time.  Otherwise
+ * a single hour-long outage of a standby would set the mark hours ahead, and a
+ * restart would wait that long.
  */
 int64_t
 reserve_next_delay(int64_t delay_ms, int64_t took_ms)

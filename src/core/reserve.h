@@ -1,6 +1,8 @@
 /*
  * reserve.h
- *	  The arithmetic of the mark.  Pure, like decide.h; mark.c stores it.
+ *	  The arithmetic of the mark.
+ *
+ * These are pure functions, like those of decide.h.  mark.c stores the mark.
  */
 #ifndef SNOWFLAKE_RESERVE_H
 #define SNOWFLAKE_RESERVE_H
@@ -10,22 +12,25 @@
 typedef struct MarkRow
 {
 	int64_t incarnation;	   /* the life of the server that set mark_ms */
-	int64_t floor_ms;		   /* no later ID may be earlier than this */
+	int64_t floor_ms;		   /* no new ID may be earlier than this */
 	int64_t mark_ms;		   /* every ID so far is earlier than this */
 	int64_t reserved_ms;	   /* how far ahead the mark was set */
 	bool	has_unread_tables; /* see generator/first_use.c */
 } MarkRow;
 
-/* What all the rows add up to for one incarnation.  Starts as zeros. */
+/*
+ * All the mark's rows combined, as one incarnation sees them.  Start with
+ * zeros, and pass each row to reserve_summarize.
+ */
 typedef struct MarkSummary
 {
 	int64_t floor_ms;
-	int64_t reached_ms;		  /* a sound clock reads at least this */
+	int64_t reached_ms;		  /* a correct clock reads at least this */
 	int64_t highest_ms;		  /* the highest mark, whoever set it */
 	bool	tables_were_read; /* some row has no unread tables */
 } MarkSummary;
 
-/* No server draws this incarnation, so every row is foreign to it. */
+/* No server has this incarnation, so to it every row is another's. */
 #define NO_INCARNATION 0
 
 extern void	   reserve_summarize(MarkSummary *summary, const MarkRow *row,
@@ -38,7 +43,7 @@ extern void	   reserve_raise_floor(MarkRow *row, int64_t floor_ms);
 extern int64_t reserve_distance_ms(int64_t reservation_ms, int64_t delay_ms);
 extern int64_t reserve_next_delay(int64_t delay_ms, int64_t took_ms);
 
-/* The timestamp from which it is time to write the mark after this one. */
+/* Returns the timestamp at which the next mark is due to be written. */
 static inline int64_t
 reserve_renewal_ms(int64_t mark_ms, int64_t distance_ms)
 {
