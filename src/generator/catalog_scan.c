@@ -4,8 +4,8 @@
  *
  * The generator needs what is committed now, whatever the caller's isolation
  * level.  A scan under an MVCC snapshot would also take predicate locks, and
- * could not tell this transaction's changes from committed ones.  So we judge
- * each tuple as VACUUM does.
+ * could not tell this transaction's changes from committed ones.  So we scan
+ * with SnapshotAny, and judge each tuple as VACUUM does.
  */
 #include "postgres.h"
 
@@ -23,7 +23,7 @@
 #include "compat.h"
 #include "generator/catalog_scan.h"
 
-/* Returns InvalidOid if there is no such table or index. */
+/* Returns the OID of a table or index in snowflake_catalog, or InvalidOid. */
 Oid
 catalog_look_up(const char *name)
 {
@@ -32,10 +32,12 @@ catalog_look_up(const char *name)
 }
 
 /*
- * Returns NULL if there is no such table.  If "busy" is given, it also returns
- * NULL in place of waiting for the lock, and says so there.
+ * Opens a table in snowflake_catalog, or returns NULL if there is no such
+ * table.  If "busy" is not NULL, this does not wait for the lock: it sets
+ * *busy and returns NULL instead.
  *
- * table_openrv will not do, as it checks the caller's rights on the schema.
+ * We cannot use table_openrv, because it checks the caller's rights on the
+ * schema.
  */
 Relation
 catalog_try_open(const char *name, LOCKMODE lockmode, bool *busy)
@@ -51,7 +53,7 @@ catalog_try_open(const char *name, LOCKMODE lockmode, bool *busy)
 		else if ((*busy = !ConditionalLockRelationOid(relid, lockmode)))
 			break;
 
-		/* It may have been dropped, or made anew, before we had the lock. */
+		/* The table may have been dropped or replaced before we locked it. */
 		if (catalog_look_up(name) == relid)
 			return relation_open(relid, NoLock);
 		UnlockRelationOid(relid, lockmode);
@@ -59,7 +61,7 @@ catalog_try_open(const char *name, LOCKMODE lockmode, bool *busy)
 	return NULL;
 }
 
-/* Does nothing with the NULL that catalog_try_open may return. */
+/* Closes a table, which may be the NULL that catalog_try_open returned. */
 void
 catalog_close(Relation table, LOCKMODE lockmode)
 {
@@ -90,9 +92,7 @@ has_columns(TupleDesc descriptor, const Oid *types, int ntypes)
 	return matched == ntypes;
 }
 
-/*
- * Returns why the table cannot be relied on, as a sentence, or NULL.
- */
+/* Returns NULL if the table is intact, or else a sentence on its damage. */
 const char *
 catalog_check(Relation table, const Oid *types, int ntypes)
 {
@@ -106,14 +106,14 @@ catalog_check(Relation table, const Oid *types, int ntypes)
 	if (!has_columns(RelationGetDescr(table), types, ntypes))
 		return "The table's columns have been altered.";
 
-	/* A rollback would bring the old file back, without what we wrote. */
+	/* A rollback would restore the table's old file, and lose our writes. */
 	if (table->rd_firstRelfilelocatorSubid != InvalidSubTransactionId &&
 		table->rd_createSubid == InvalidSubTransactionId)
 		return "The table was rewritten in this transaction, which must end first.";
 	return NULL;
 }
 
-/* The buffer must be locked. */
+/* Classifies a tuple.  The caller must have locked its buffer. */
 RowState
 catalog_row_state(HeapTuple tuple, Buffer buffer)
 {
@@ -150,7 +150,7 @@ catalog_begin_scan(Relation table, Oid index, ScanKey key)
 								   SnapshotAny, key != NULL, key)};
 }
 
-/* Moves to the next row that is not ROW_GONE. */
+/* Moves to the next row that is not ROW_GONE.  Returns false at the end. */
 bool
 catalog_next_row(CatalogScan *scan)
 {

@@ -14,7 +14,7 @@ typedef enum RowState
 	ROW_COMMITTED,
 	ROW_OWN_INSERT,	 /* inserted by this transaction */
 	ROW_OWN_DELETE,	 /* committed, but this transaction is deleting it */
-	ROW_OTHER_DELETE /* committed, but another is deleting it */
+	ROW_OTHER_DELETE /* committed, but another transaction is deleting it */
 } RowState;
 
 typedef struct CatalogScan

@@ -2,10 +2,11 @@
  * citus.c
  *	  Which node of a Citus cluster this database is, if any.
  *
- * Citus copies a column's default to every node, and evaluates it wherever the
- * row is made.  So each node needs a shard of its own.  It has a group number,
- * 0 on the coordinator, that its standbys share and that is never given out
- * again.  The shard follows from that with no coordination.
+ * Citus copies a column's default to every node, and evaluates the default
+ * wherever the row is made.  So each node needs a shard of its own.  We derive
+ * that shard from the node's group number, which needs no coordination.  The
+ * group number is 0 on the coordinator, is shared by a node's standbys, and is
+ * never given out again.
  */
 #include "postgres.h"
 
@@ -20,13 +21,14 @@
 #include "generator/citus.h"
 
 /*
- * The coordinator's shard.  It is above the numbers that people write as
- * literals, yet leaves a layout with 10 shard bits room for 511 workers.
- * Servers of different releases mint side by side, so it can never change.
+ * The shard of Citus's coordinator; a worker adds its group number.  The value
+ * is above the shards that people write as literals, yet a layout with 10
+ * shard bits still has room for 511 workers.  It can never change, because
+ * servers of different releases mint side by side.
  */
 #define FIRST_NODE_SHARD 512
 
-/* The integer in the first column of a catalog's first row, or -1. */
+/* Returns the first column of a catalog's first row, or -1 if it is empty. */
 static int32
 read_first_number(Oid relid)
 {
@@ -45,9 +47,9 @@ read_first_number(Oid relid)
 }
 
 /*
- * A worker that is not sent the cluster's metadata keeps group 0, as if it
- * were the coordinator.  It shows by getting work from a cluster of which it
- * knows no node.
+ * Returns true on a worker that Citus has not sent the cluster's metadata.
+ * Such a worker keeps group 0, as if it were the coordinator.  We recognize it
+ * because the connection comes from Citus although pg_dist_node is empty.
  */
 static bool
 is_unnumbered_worker(void)

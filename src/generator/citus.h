@@ -11,7 +11,7 @@ typedef struct CitusNode
 {
 	Oid	  relid; /* of pg_dist_local_group, or InvalidOid without Citus */
 	bool  is_worker;
-	int32 shard; /* its own, or NO_SHARD if Citus has given it no number */
+	int32 shard; /* the node's shard, or NO_SHARD if it has no number */
 } CitusNode;
 
 extern CitusNode citus_read(void);

@@ -30,13 +30,13 @@ wait_event_for(SleepReason reason)
 	return events[reason];
 }
 
-/* May return early.  Honours cancel and statement_timeout. */
+/* Sleeps, but may return early.  Honours cancel and statement_timeout. */
 void
 clock_sleep(int64 microseconds, SleepReason reason)
 {
 	uint32 event = wait_event_for(reason);
 
-	/* A latch counts in whole milliseconds, too coarse for the rest of one. */
+	/* A latch's timeout is in whole milliseconds, too coarse for this. */
 	if (microseconds <= 1000)
 	{
 		pgstat_report_wait_start(event);
@@ -53,7 +53,7 @@ clock_sleep(int64 microseconds, SleepReason reason)
 	CHECK_FOR_INTERRUPTS();
 }
 
-/* Sleeps until the wall clock reads target_ms, or for less. */
+/* Sleeps until the wall clock reads target_ms, but may return early. */
 void
 clock_sleep_toward(int64 target_ms, SleepReason reason)
 {

@@ -14,7 +14,10 @@
 #define FIRST_POLL_US 100
 #define LONGEST_POLL_US 10000
 
-/* A longer lag is taken for an outage, or for a step of the wall clock. */
+/*
+ * We cap a standby's lag here, since a longer one suggests an outage or a step
+ * of the wall clock.
+ */
 #define LONGEST_BELIEVED_LAG_MS 2500
 
 bool durable_standby_flags;
@@ -27,8 +30,12 @@ durable_init(void)
 }
 
 /*
- * A standby that became synchronous after it got our WAL says nothing until it
- * gets more, which on a quiet server takes wal_receiver_status_interval.
+ * Writes and flushes a no-op WAL record for the standbys to acknowledge, and
+ * returns its LSN.
+ *
+ * A standby that became synchronous after it received our WAL does not reply
+ * again until it receives more.  On a quiet server, we would otherwise wait
+ * for wal_receiver_status_interval.
  */
 static XLogRecPtr
 prompt_standbys(void)
@@ -57,16 +64,17 @@ acknowledged_lsn(int level)
 	return lsn;
 }
 
-/*
- * Has the WAL writer flush up to "lsn" soon, as an asynchronous commit does.
- */
+/* Asks the WAL writer to flush up to "lsn" soon, as an async commit does. */
 void
 durable_request(XLogRecPtr lsn)
 {
 	XLogSetAsyncXactLSN(lsn);
 }
 
-/* Is WAL up to "lsn" flushed, and acknowledged at this level?  Never waits. */
+/*
+ * Returns true if WAL up to "lsn" is flushed, and the standbys have
+ * acknowledged it at this level.  Never waits.
+ */
 bool
 durable_has(XLogRecPtr lsn, int level)
 {
@@ -75,11 +83,12 @@ durable_has(XLogRecPtr lsn, int level)
 }
 
 /*
- * Flushes WAL up to "lsn", whatever synchronous_commit says, and waits for the
- * standbys that it asks for.  Returns the level that was acknowledged.
+ * Flushes WAL up to "lsn", even if synchronous_commit is off.  Then waits for
+ * the standbys that a commit would wait for.  Returns the SYNC_REP_* level
+ * that was acknowledged.
  *
- * SyncRepWaitForLSN will not do: it swallows a cancel and returns as if the
- * standby had answered.  Its queue is private, so we poll.
+ * We cannot use SyncRepWaitForLSN, because it swallows a cancel and returns as
+ * if the standby had answered.  Its wait queue is private, so we poll.
  */
 int
 durable_await(XLogRecPtr lsn)
@@ -102,10 +111,12 @@ durable_await(XLogRecPtr lsn)
 }
 
 /*
- * How long the synchronous standbys have lately taken to acknowledge WAL, by
- * the WAL senders' own measure, or 0.  This spares a backend's first
- * reservation from being too short.  A standby that is behind the acknowledged
- * position is not one that commits wait for.
+ * Returns how long the synchronous standbys have lately taken to acknowledge
+ * WAL, as the WAL senders measure it, or 0.  A new backend has no measurement
+ * of its own, and without this its first reservation could be too short.
+ *
+ * We ignore a standby that is behind the acknowledged position, because
+ * commits are not waiting for that standby.
  */
 int64
 durable_standby_delay_ms(void)
@@ -131,8 +142,9 @@ durable_standby_delay_ms(void)
 }
 
 /*
- * Would a wait for the standbys end within the limit?  A standby that has hung
- * looks just like an idle one, so this sends them something to acknowledge.
+ * Returns true if a wait for the standbys would end within the limit.  A
+ * standby that has hung looks just like an idle standby, so we send a record
+ * for them to acknowledge.
  */
 bool
 durable_standbys_answer(int64 limit_ms)

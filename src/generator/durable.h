@@ -22,8 +22,9 @@ extern int64 durable_standby_delay_ms(void);
 extern bool	 durable_standbys_answer(int64 limit_ms);
 
 /*
- * Is any synchronous standby configured?  This asks the checkpointer's copy,
- * because a busy backend does not reload its own.
+ * Returns true if any synchronous standby is configured.  We prefer the flag
+ * that the checkpointer keeps to our own copy of the setting, because a busy
+ * backend does not reload its configuration.
  */
 static inline bool
 sync_standbys_configured(void)
@@ -38,8 +39,8 @@ sync_standbys_configured(void)
 }
 
 /*
- * The SYNC_REP_* acknowledgement that a commit here and now would wait for.
- * remote_apply counts as flush, which is all that a promotion needs.
+ * Returns the SYNC_REP_* level that a commit in this backend would wait for
+ * now.  remote_apply counts as flush, because a promotion needs no more.
  */
 static inline int
 durable_level(void)

@@ -3,19 +3,20 @@
  *	  Starting a mark that was never used past the IDs that the tables hold.
  *
  * Rows can outlive their mark: in a dump of some tables, on a logical
- * subscriber, or when the extension is dropped and made again.  Their IDs may
- * be ahead of our clock, and would then be minted once more.  So the first
- * call under a mark reads every table that mints, and raises the floor past
- * the IDs in it.
+ * subscriber, or when the extension is dropped and created again.  Their IDs
+ * may be ahead of our clock, and we would then mint those IDs a second time.
+ * So the first call under a new mark reads every table that mints, and raises
+ * the floor past the IDs that it finds.
  *
- * Each table is read only once, by whichever backend comes to it first.  A row
- * that is stored afterwards is no sign of a lost mark, and to believe one with
- * a future time would stop all minting.  Backends share their progress, so a
- * call that is cancelled leaves less to do for the next.
+ * Each table is read only once, by whichever backend reaches it first.  A row
+ * that is stored afterwards is no sign of a lost mark, and if we trusted such
+ * a row with a future time, all minting would stop.  Backends share their
+ * progress, so a call that is cancelled leaves less for the next call to do.
  *
- * We wait for no lock.  A table that another transaction has locked is
- * skipped, and minting begins without it.  Every call then tries that table
- * again, so it is read before a statement that names it can mint a row.
+ * We never wait for a table's lock.  A table that another transaction has
+ * locked is skipped, and minting begins without it.  Every call then tries
+ * that table again.  So the table is read before a statement that names it can
+ * mint a row.
  */
 #include "postgres.h"
 
@@ -51,7 +52,10 @@ compare_tables(const ListCell *a, const ListCell *b)
 	return (left > right) - (left < right);
 }
 
-/* A child holds its parent's IDs, though it may have no default of its own. */
+/*
+ * Appends the parent's column, and the same column of each descendant.  A
+ * child table holds its parent's IDs even if it has no default of its own.
+ */
 static List *
 with_descendants(List *columns, const MintingColumn *parent)
 {
@@ -72,7 +76,7 @@ with_descendants(List *columns, const MintingColumn *parent)
 	return columns;
 }
 
-/* Returns a List of MintingColumns for each table, in the order of OIDs. */
+/* Returns the tables to read in OID order, each a List of MintingColumns. */
 static List *
 list_tables(void)
 {
@@ -114,9 +118,9 @@ forget_tables(void)
 }
 
 /*
- * Holds back the statement's timeout, and returns its deadline or 0.  Without
- * this, a slow step would start over in each call, and no call with that
- * timeout could ever succeed.  A cancel is not held back.
+ * Suspends statement_timeout, and returns its deadline, or 0 if it has none.
+ * Otherwise a step that takes longer than the timeout would start over in each
+ * call, and no call could ever succeed.  A cancel still interrupts us.
  */
 static TimestampTz
 hold_timeout(void)
@@ -127,7 +131,7 @@ hold_timeout(void)
 	return get_timeout_finish_time(STATEMENT_TIMEOUT);
 }
 
-/* The statement gets so many microseconds more than it had. */
+/* Resumes statement_timeout, with its deadline "extension" us later. */
 static void
 resume_timeout(TimestampTz deadline, int64 extension)
 {
@@ -136,8 +140,11 @@ resume_timeout(TimestampTz deadline, int64 extension)
 }
 
 /*
- * Returns false if the mark turns out to have no unread tables.  Each backend
- * must list the tables anew, so that does not count towards the timeout.
+ * Lists the tables in "unread", and claims the mark's shared progress.
+ * Returns false instead if the mark turns out to have no unread tables.
+ *
+ * Every backend has to make this list for itself, so the time that it takes
+ * does not count towards statement_timeout.
  */
 static bool
 begin_reading(void)
@@ -167,7 +174,10 @@ begin_reading(void)
 	return true;
 }
 
-/* Returns false if the table cannot be read just now. */
+/*
+ * Raises the floor past one table's IDs, unless the table has been read
+ * already.  Returns false if the table cannot be read just now.
+ */
 static bool
 read_table(Oid table, List *columns)
 {
@@ -178,13 +188,16 @@ read_table(Oid table, List *columns)
 	if (!stored_ids_find_end(columns, &end_ms))
 		return false;
 
-	/* Another backend may have been quicker, and have stored a row since. */
+	/*
+	 * Check again: another backend may have finished this table first, and we
+	 * may have seen a row that was stored since then.
+	 */
 	if (end_ms > 0 && !progress_has_read(unread.claim, table))
 		mark_note_reading(end_ms, true);
 	return true;
 }
 
-/* Reads what can be read, and returns whether that was anything. */
+/* Reads each unread table that it can.  Returns true if it finished any. */
 static bool
 read_unlocked_tables(void)
 {
@@ -216,15 +229,17 @@ read_unlocked_tables(void)
 		CHECK_FOR_INTERRUPTS();
 	}
 
-	/* A table that is made from now on has a higher OID, and is not read. */
+	/* Count all higher OIDs as read, so that we read no table made later. */
 	progress_note(unread.claim, PG_UINT32_MAX, true, last_skipped);
 	return list_length(unread.tables) < count;
 }
 
 /*
- * Reads the tables that are unread under this mark, unless they are locked.
- * Returns whether the mark may have changed.  The caller must not have the
- * mark locked, and its next reservation makes the change durable.
+ * Reads the tables that are still unread under this mark, except those that
+ * are locked.  Returns true if the mark may have changed.
+ *
+ * The caller must not have the mark locked.  The caller's next reservation
+ * makes the change durable.
  */
 bool
 first_use_read_tables(Oid mark)

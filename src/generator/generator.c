@@ -4,19 +4,20 @@
  *
  * An ID is (timestamp, shard, sequence).  Take two IDs of one shard.
  *
- * If one incarnation of a server minted both, they passed through one slot,
- * whose (timestamp, sequence) only rises, under its spinlock (decide.h).
+ * If one incarnation of a server minted both, they passed through the same
+ * slot.  A slot's (timestamp, sequence) changes only under its spinlock, and
+ * only rises (decide.h).
  *
  * If a restart, promotion or restore lies between them, the slot was lost.
- * But the earlier ID lay within a permit, and a permit reaches no further
- * than a mark that is flushed and acknowledged (permit.c).  The next
- * incarnation finds the mark and makes it its floor (reserve.c), and the later
- * ID is at or above that.
+ * But the earlier ID lay within a permit, and a permit reaches no further than
+ * a mark that is flushed and acknowledged (permit.c).  The next incarnation
+ * takes that mark as its floor (reserve.c), and the later ID is at or above
+ * the floor.
  *
  * If two owners minted them, each timestamp lay within a grant of its owner,
  * and the grants of one shard never overlap in time (grants.c).
  *
- * None of this trusts the clock.  It only proposes a timestamp, and decides
+ * None of this trusts the clock, which only proposes a timestamp and decides
  * how long we wait.  And nothing can fail once a slot has moved, so an error
  * or a cancel leaves the slot as it was.
  */
@@ -34,14 +35,16 @@ typedef struct Attempts
 {
 	Wait wait;
 	int	 renewals;
-	bool counted;	  /* in the slot's count of waits */
+	bool counted;	  /* the slot's counters include this call's wait */
 	bool just_loaded; /* the last thing we did was to read the grants */
 	bool needs_whole_lead;
 } Attempts;
 
 /*
- * The permit leaves out grants that had ended, and the clock may since have
- * gone back into one.  So before a refusal over grants, we read them again.
+ * Raises the error for a decision that yields no ID.  But if the cause is the
+ * grants and we have not just read them, this ends the permit and returns, so
+ * that the caller reads them again.  A permit leaves out the grants that had
+ * ended, and the clock may since have gone back into one of those.
  */
 static void
 reload_or_refuse(const Request *request, const Decision *decision,
@@ -61,9 +64,10 @@ reload_or_refuse(const Request *request, const Decision *decision,
 }
 
 /*
- * A shard that ran ahead to the end of its lease would be refused until that
- * is prolonged.  So we lead by no more than half of what is left, and wait
- * instead.
+ * Returns the limits for this attempt.  Under a lease, the lead is cut to half
+ * of the time that the lease has left, so that we wait instead.  A shard that
+ * ran ahead to the end of its lease would be refused until the lease is
+ * prolonged.
  */
 static Limits
 limits_for(int32 shard, int64 now_ms, const Attempts *attempts)
@@ -82,7 +86,7 @@ static void
 wait_for_clock(const Request *request, const Decision *decision,
 			   const Limits *limits, Attempts *attempts)
 {
-	/* Fresh readings, in this order: see decide_wait. */
+	/* Read both clocks again, in this order; decide_wait explains why. */
 	int64 monotonic_ms = clock_monotonic_ms();
 	int64 now_ms = clock_wall_ms();
 	bool  full;
@@ -111,8 +115,9 @@ wait_for_clock(const Request *request, const Decision *decision,
 }
 
 /*
- * Holds back an ID that was taken early until it is due.  The slot has moved,
- * so this short sleep takes no interrupt.  Any signal would end a pg_usleep.
+ * Sleeps off the head start, so that an ID that was taken early is not
+ * returned before it is due.  The slot has already moved, so this short sleep
+ * must not be interrupted.  We avoid pg_usleep because any signal ends it.
  */
 static void
 repay_head_start(void)
@@ -124,8 +129,8 @@ repay_head_start(void)
 }
 
 /*
- * Returns at least one ID.  The request must be in range for its layout, and
- * the transaction able to write.
+ * Mints at least one ID, and at most request->count.  The request must be in
+ * range for its layout, and the transaction must be able to write.
  */
 Run
 generate(const Request *request)

@@ -25,9 +25,9 @@ is_near_horizon(const Layout *layout, int64 now_ms)
 }
 
 /*
- * The fast path: one ID with the clock's own timestamp, if that lies in the
- * permit's window and the slot has room.  Otherwise returns false, having
- * changed nothing, and the caller turns to generate().
+ * The fast path.  Mints one ID with the clock's current time, if the permit's
+ * window covers that time and the slot has a sequence number left.  Otherwise
+ * returns false and changes nothing, and the caller must use generate().
  */
 static ALWAYS_INLINE bool
 generate_at_once(const Request *request, int64 *id)

@@ -36,18 +36,23 @@ static const Oid column_types[NUM_COLUMNS] = {
 
 typedef struct GrantRow
 {
-	Grant		  grant;
-	TransactionId changed_by; /* if this transaction inserted or deleted it */
+	Grant grant;
+
+	/*
+	 * The XID that deleted the row if that was us, or else the XID that
+	 * inserted it.
+	 */
+	TransactionId changed_by;
 } GrantRow;
 
-/* Some of this owner's grants. */
+/* The rows that are in one state.  The list holds only this owner's. */
 typedef struct GrantRows
 {
-	bool  any_row; /* of any owner, ended or not */
+	bool  any_row; /* any row exists, of any owner, ended or not */
 	List *rows;
 } GrantRows;
 
-/* The table's rows, sorted by what this transaction has done to them. */
+/* The table's rows, grouped by what this transaction has done to them. */
 typedef struct TableRows
 {
 	GrantRows untouched;
@@ -55,14 +60,20 @@ typedef struct TableRows
 	GrantRows deleted;
 } TableRows;
 
-/* Returns why the table, which may be NULL, cannot be relied on; or NULL. */
+/*
+ * Returns NULL if the table is intact, or else a sentence on its damage.  The
+ * table may be NULL.
+ */
 const char *
 grants_damage(Relation table)
 {
 	return catalog_check(table, column_types, NUM_COLUMNS);
 }
 
-/* Counts past dropped columns, so that any ALTER TABLE can be undone. */
+/*
+ * Returns the attribute number of one of our columns.  Dropped columns are
+ * skipped, so that a user can undo an ALTER TABLE by dropping what it added.
+ */
 static AttrNumber
 attribute_of(Relation table, int column)
 {
@@ -134,8 +145,9 @@ add_row(TableRows *table_rows, Relation table, const CatalogScan *scan)
 }
 
 /*
- * Locks the index on valid_until, or returns InvalidOid.  A scan of the table
- * is better than waiting for a REINDEX, or failing for want of the index.
+ * Locks the index on valid_until and returns its OID.  Returns InvalidOid if
+ * the index is missing, invalid or locked.  The caller then scans the table,
+ * which is better than failing or waiting for a REINDEX.
  */
 static Oid
 try_lock_index(Relation table)
@@ -152,7 +164,7 @@ try_lock_index(Relation table)
 	return InvalidOid;
 }
 
-/* Reads the grants that end after now_ms, so that history costs nothing. */
+/* Reads the grants that end after now_ms, so old grants cost nothing. */
 static TableRows
 scan_table(Relation table, int64 now_ms)
 {
@@ -171,7 +183,7 @@ scan_table(Relation table, int64 now_ms)
 	if (OidIsValid(index))
 		UnlockRelationOid(index, AccessShareLock);
 
-	/* Even one ended grant keeps the table from being empty. */
+	/* The table is not empty if it has any row, even a grant that ended. */
 	scan = catalog_begin_scan(table, InvalidOid, NULL);
 	while (!table_rows.untouched.any_row && catalog_next_row(&scan))
 		rows_for(&table_rows, scan.state)->any_row = true;
@@ -180,8 +192,9 @@ scan_table(Relation table, int64 now_ms)
 }
 
 /*
- * This transaction's own changes may yet commit or roll back, so a grant that
- * it has deleted or replaced counts only as far as it would hold either way.
+ * Returns the grants that hold whether this transaction commits or rolls back.
+ * If the transaction has replaced a grant, only the part that the old and the
+ * new version share is certain.
  */
 static List *
 certain_grants(const TableRows *table_rows)
@@ -190,7 +203,10 @@ certain_grants(const TableRows *table_rows)
 	ListCell *old_cell;
 	ListCell *new_cell;
 
-	/* A commit would leave the table empty, and so allow everything. */
+	/*
+	 * If we deleted every row, a commit would allow everything, and a rollback
+	 * would restore the deleted grants.  So those hold either way.
+	 */
 	if (!IsSubTransaction() && !table_rows->untouched.any_row &&
 		!table_rows->inserted.any_row)
 		return table_rows->deleted.rows;
@@ -207,7 +223,10 @@ certain_grants(const TableRows *table_rows)
 						  Max(before->grant.from_ms, after->grant.from_ms),
 						  Min(before->grant.until_ms, after->grant.until_ms)};
 
-			/* ROLLBACK TO could undo one alone, unless one XID made both. */
+			/*
+			 * In a subtransaction, ROLLBACK TO could undo the insertion but
+			 * not the deletion, or the reverse, unless the same XID made both.
+			 */
 			if (both.first_shard <= both.last_shard &&
 				(!IsSubTransaction() ||
 				 before->changed_by == after->changed_by))
@@ -218,8 +237,9 @@ certain_grants(const TableRows *table_rows)
 }
 
 /*
- * What snowflake_id.owner may mint from now_ms on.  A caller who will act on
- * it holds MARK_RESERVE_LOCK, which keeps out other transactions' changes.
+ * Returns the grants under which snowflake_id.owner may mint from now_ms on.
+ * A caller that will mint under them must hold MARK_RESERVE_LOCK, which keeps
+ * other transactions from changing the grants.
  */
 GrantList
 grants_read(Relation table, int64 now_ms)

@@ -12,7 +12,9 @@
 
 typedef struct GrantList
 {
-	bool   no_grants_exist; /* then "grants" has one that covers everything */
+	/* If true, "grants" holds a single grant that covers everything. */
+	bool no_grants_exist;
+
 	int	   ngrants;
 	Grant *grants; /* this owner's; palloc'd */
 } GrantList;

@@ -3,9 +3,12 @@
  *	  Keeping a clock or a slot that has leapt ahead from reaching the mark.
  *
  * One ID minted a year ahead would stop minting for a year once the clock is
- * corrected, so such a clock must not reach the mark.  The wall clock's offset
- * from the monotonic one stays the same while time passes, and grows by a
- * leap.
+ * corrected.  So a clock that has leapt ahead must not be allowed to move the
+ * mark.
+ *
+ * We detect a leap by the wall clock's offset from the monotonic clock.  That
+ * offset stays the same while time passes normally, and grows when the wall
+ * clock leaps.
  */
 #include "postgres.h"
 
@@ -34,7 +37,10 @@ believed_offset_ms(void)
 	return offset_ms;
 }
 
-/* Never lowers it: a clock that went back and returns has not leapt. */
+/*
+ * Accepts an offset as correct.  The stored offset is never lowered, because a
+ * clock that went back and then returns has not leapt.
+ */
 static void
 believe_offset(int64 offset_ms)
 {
@@ -52,8 +58,10 @@ exceeds_max_jump(int64 distance_ms)
 }
 
 /*
- * The size of a leap beyond max_jump, or 0.  A clock that lands near the mark
- * can spoil nothing: it was wrong when the server started, and is now right.
+ * Returns the size of the clock's leap if that exceeds max_jump, or else 0.
+ *
+ * A leap that lands near the mark also gives 0, since it can do no harm.  The
+ * clock was wrong when the server started, and has been corrected.
  */
 int64
 leap_measure_ms(int64 now_ms, int64 highest_mark_ms)
@@ -67,8 +75,9 @@ leap_measure_ms(int64 now_ms, int64 highest_mark_ms)
 }
 
 /*
- * Has another database taken the slot far into the future?  Our own IDs lie
- * below our mark, so read that after the slot.
+ * Returns true if another database has taken the slot far into the future.
+ * Our own IDs lie below our mark, provided that the caller reads the slot
+ * first and the mark second.
  */
 bool
 leap_is_drag(int64 slot_ms, int64 now_ms, int64 highest_mark_ms)
@@ -87,8 +96,10 @@ read_highest_mark_ms(void)
 }
 
 /*
- * To follow such a slot would spoil this database's mark too, or, after
- * snowflake_reset_mark, would mint the IDs again that it made us forget.
+ * Raises an error if another database has taken the shard's slot far into the
+ * future.  Minting from that slot would move this database's mark into the
+ * future too.  After snowflake_reset_mark, it would also repeat the IDs that
+ * the reset made us forget.
  */
 void
 leap_check_slot(int32 shard, int64 incarnation, int64 now_ms)
@@ -109,13 +120,13 @@ leap_check_slot(int32 shard, int64 incarnation, int64 now_ms)
 			"If the clock is right, use another shard, or keep that database off this one and restart the server."));
 }
 
-/* Refuses a reading of the wall clock, or believes it from now on. */
+/* Raises an error if the clock has leapt, or else accepts its reading. */
 void
 leap_check(int32 shard, int64 now_ms)
 {
 	int64 offset_ms = now_ms - clock_monotonic_ms();
 
-	/* Only a suspect reading is worth a look at the mark. */
+	/* Read the mark only if the offset suggests a leap. */
 	if (exceeds_max_jump(offset_ms - believed_offset_ms()))
 	{
 		int64 leap_ms = leap_measure_ms(now_ms, read_highest_mark_ms());

@@ -2,8 +2,8 @@
  * local_shard.c
  *	  Choosing this server's shard for a connection.
  *
- * Where there are grants the choice is only advice, since the generator checks
- * them for itself.
+ * Where there are grants, a wrong choice cannot repeat an ID, because the
+ * generator checks the grants for itself.
  */
 #include "postgres.h"
 
@@ -16,12 +16,12 @@
 #include "generator/settings.h"
 #include "generator/shared.h"
 
-/* From worst to best. */
+/* How suitable a grant is for a connection, from worst to best. */
 typedef enum Fitness
 {
 	GRANT_UNUSABLE,
 	GRANT_BEGINS_SOON,
-	GRANT_ENDS_SOON, /* as a released one does; it may end before the mint */
+	GRANT_ENDS_SOON, /* may end before we mint, as after a release */
 	GRANT_LASTS
 } Fitness;
 
@@ -48,8 +48,9 @@ width_of(const Grant *grant)
 }
 
 /*
- * Keeps "shard" if no other is fitter, or else takes the fittest in turn.
- * Returns NO_SHARD if the owner has none.
+ * Returns "shard" if no other shard is fitter.  Otherwise returns one of the
+ * fittest shards, which connections take in turn.  Returns NO_SHARD if the
+ * owner has no usable grant.
  */
 static int32
 choose(int32 shard, int64 now_ms)
@@ -90,8 +91,9 @@ choose(int32 shard, int64 now_ms)
 }
 
 /*
- * The local shard of a database that has no grants, or NO_SHARD.  Citus comes
- * first, because it copies a database's settings to every node.
+ * Returns the local shard of a database that has no grants, or NO_SHARD.  The
+ * Citus node's shard overrides snowflake_id.shard, because Citus copies a
+ * database's settings to every node.
  */
 static int32
 shard_without_grants(const CitusNode *citus)
@@ -112,8 +114,9 @@ require_shard_without_grants(void)
 }
 
 /*
- * The shards that local_shard may return, now or later.  Each range of them is
- * a Grant.  This raises no error if there is none.
+ * Returns the shards that local_shard may return, now or later, with a Grant
+ * for each range.  If there are none, the list is empty and no error is
+ * raised.
  */
 GrantList
 local_shard_candidates(const GrantList *granted)
@@ -162,14 +165,20 @@ local_shard(void)
 		if ((chosen = choose(shard, now_ms)) >= 0)
 			break;
 
-		/* The clock may have gone back into a grant that the permit omits. */
+		/*
+		 * The clock may have gone back into a grant that the permit omits, so
+		 * refuse only if we have just read the grants.
+		 */
 		if (just_loaded)
 			refuse_no_shard();
 		permit_end();
 	}
 	shard = chosen;
 
-	/* Within a grant that has no end, the clock need not be read again. */
+	/*
+	 * If the grant has begun and never ends, the choice holds for as long as
+	 * this permit does.  Later calls then need not read the clock.
+	 */
 	grant = decide_grant(permit_for(shard), shard, now_ms);
 	if (grant->from_ms <= now_ms && grant->until_ms == FOREVER_MS)
 		settled_serial = backend_permit.serial;

@@ -7,15 +7,18 @@
  * leaves no bloat, and reaches physical standbys.  A trigger refuses ordinary
  * updates, which would commit a stale copy over later reservations.
  *
- * There is one row at first, and each restored dump adds its own.  All of
- * them count; reservations go to the first.
+ * There is one row at first, and each restored dump adds another.  We read all
+ * of the rows, but write reservations only to the first.
  *
  * A row also tells whether first_use.c has yet to read some of the database's
- * tables.  There is no column for that, since dumps and the libraries of
- * earlier releases know only these four.  Tables are unread in two cases:
+ * tables.  There is no column for that, because dumps and the libraries of
+ * earlier releases know only the four columns.  Instead, either of these signs
+ * means that tables are unread:
  *
  * - The row is as CREATE EXTENSION left it, with no incarnation and a
- *	 reserved_ms of zero.
+ *	 reserved_ms of zero.  Until a server has written its incarnation there, a
+ *	 nonzero reserved_ms is the only sign that the mark was used.
+ *
  * - The floor is not a whole millisecond.  Every library rounds the floor up,
  *	 so we can store it a microsecond short without changing its meaning.
  */
@@ -34,7 +37,7 @@
 #include "generator/errcodes.h"
 #include "generator/mark.h"
 
-/* A row as it lies in the tuple. */
+/* A row's data, exactly as the tuple stores it. */
 typedef struct StoredMark
 {
 	int64		incarnation;
@@ -46,7 +49,7 @@ typedef struct StoredMark
 static const Oid column_types[] = {INT8OID, TIMESTAMPTZOID, TIMESTAMPTZOID,
 								   INT8OID};
 
-/* A tuple that stays where it is, because we hold a pin on its buffer. */
+/* A tuple that cannot move, because we hold a pin on its buffer. */
 typedef struct PinnedRow
 {
 	Buffer		  buffer;
@@ -65,14 +68,21 @@ require_sound(const char *damage)
 				"If the clock is right, run SELECT snowflake_repair_mark(now()); otherwise pass a time later than every ID."));
 }
 
-/* The buffer must be locked, or another backend's write could tear the row. */
+/*
+ * Decodes a row.  Returns NULL on success, or else a sentence on its damage.
+ * The buffer must be locked, or we could read half of another backend's write.
+ */
 static const char *
 read_row(Relation table, HeapTuple tuple, MarkRow *row)
 {
 	TupleDesc  descriptor = RelationGetDescr(table);
 	StoredMark stored;
 
-	/* Four values that fill 32 bytes leave no room for a dropped column's. */
+	/*
+	 * Make sure that the tuple is a StoredMark.  If our four values are
+	 * present and the data is 32 bytes long, no dropped column has left a
+	 * value among them.
+	 */
 	for (int i = 0; i < descriptor->natts; i++)
 	{
 		if (!TupleDescAttr(descriptor, i)->attisdropped &&
@@ -95,7 +105,10 @@ read_row(Relation table, HeapTuple tuple, MarkRow *row)
 	return NULL;
 }
 
-/* The buffer must be locked exclusively. */
+/*
+ * Overwrites a row in place, with WAL.  The top of this file explains how
+ * has_unread_tables is stored.  The buffer must be locked exclusively.
+ */
 static void
 write_row(Relation table, Buffer buffer, HeapTuple tuple, const MarkRow *row)
 {
@@ -115,7 +128,10 @@ write_row(Relation table, Buffer buffer, HeapTuple tuple, const MarkRow *row)
 	GenericXLogFinish(record);
 }
 
-/* Will a write to this row last as long as the table does? */
+/*
+ * Returns true if a write to this row will last as long as the table does.  A
+ * row that we inserted qualifies only if we also created the table.
+ */
 static bool
 is_lasting(Relation table, RowState state)
 {
@@ -125,8 +141,9 @@ is_lasting(Relation table, RowState state)
 }
 
 /*
- * Adds up all rows, and pins the first lasting one.  Returns the damage found,
- * as a sentence, or NULL.  The caller releases any pin, damage or not.
+ * Summarizes all rows, and pins the first row that is_lasting accepts.
+ * Returns NULL on success, or else a sentence on the damage.  In either case,
+ * the caller must release first->buffer if it is valid.
  */
 static const char *
 scan_rows(Relation table, int64 incarnation, MarkSummary *summary,
@@ -142,8 +159,10 @@ scan_rows(Relation table, int64 incarnation, MarkSummary *summary,
 		return damage;
 
 	/*
-	 * An index is all that REPACK (CONCURRENTLY) needs.  It copies the table,
-	 * then replays the changes that it can decode, which ours are not.
+	 * Refuse a table with an index, because an index would let REPACK
+	 * (CONCURRENTLY) run on it.  That command copies the table and then
+	 * replays the changes that it can decode.  It cannot decode ours, and
+	 * would lose them.
 	 */
 	if (RelationGetIndexList(table) != NIL)
 		return "The table has an index.";
@@ -173,14 +192,20 @@ scan_rows(Relation table, int64 incarnation, MarkSummary *summary,
 	return damage;
 }
 
-/* Locks the first row exclusively, and reads it as it is under that lock. */
+/*
+ * Summarizes all rows, then locks the first row's buffer exclusively and reads
+ * that row again under the lock.
+ */
 static PinnedRow
 lock_first_row(Relation table, int64 incarnation, MarkSummary *summary,
 			   MarkRow *row)
 {
 	PinnedRow first;
 
-	/* Older servers let RESET clear a standby's transaction_read_only. */
+	/*
+	 * Callers check that the transaction can write.  But on older servers,
+	 * RESET can clear a standby's transaction_read_only.
+	 */
 	PreventCommandDuringRecovery("a change of the mark");
 	require_sound(scan_rows(table, incarnation, summary, &first));
 	LockBuffer(first.buffer, BUFFER_LOCK_EXCLUSIVE);
@@ -191,7 +216,10 @@ lock_first_row(Relation table, int64 incarnation, MarkSummary *summary,
 	return first;
 }
 
-/* Returns the page's LSN, which covers other backends' writes too. */
+/*
+ * Unlocks and unpins the row.  Returns the page's LSN, which covers other
+ * backends' writes as well as ours.
+ */
 static XLogRecPtr
 unlock_row(const PinnedRow *row)
 {
@@ -221,7 +249,10 @@ mark_open(LOCKMODE lockmode)
 	return table;
 }
 
-/* Adds up the rows, or returns their damage.  The table may be NULL. */
+/*
+ * Summarizes the rows.  Returns NULL on success, or else a sentence on the
+ * damage.  The table may be NULL.
+ */
 const char *
 mark_inspect(Relation table, int64 incarnation, MarkSummary *summary)
 {
@@ -242,7 +273,10 @@ mark_read(Relation table, int64 incarnation)
 	return summary;
 }
 
-/* ALTER DATABASE changes this too, which costs no more than one wait. */
+/*
+ * Returns the xmin of this database's row in pg_database.  ALTER DATABASE
+ * changes it too, but that costs no more than one wait for a new reservation.
+ */
 static TransactionId
 database_xmin(void)
 {
@@ -265,7 +299,7 @@ origin_of(TransactionId database, Relation table, const PinnedRow *first)
 						HeapTupleHeaderGetRawXmin(first->tuple.t_data)};
 }
 
-/* Identifies this database's mark, and adds up its rows. */
+/* Returns the Scope of this database's mark, and summarizes its rows. */
 Scope
 mark_identify(MarkSummary *summary)
 {
@@ -282,8 +316,9 @@ mark_identify(MarkSummary *summary)
 }
 
 /*
- * Moves the mark to distance_ms beyond "ms", if it is time to, and returns the
- * mark.  If "ms" turns out to be below the floor, the reservation is empty.
+ * Moves the mark to distance_ms beyond "ms" if a new mark is due, and returns
+ * the mark as it then stands.  Returns an empty reservation if "ms" turns out
+ * to be below the floor.
  */
 Reservation
 mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,
@@ -318,8 +353,8 @@ mark_raise_floor(Relation table, int64 floor_ms)
 
 /*
  * Records what first_use.c has found: a floor, and whether any table is still
- * unread.  If another backend has read all the tables meanwhile, this does
- * nothing, because our floor may come from a row that was stored since.
+ * unread.  Does nothing if another backend has finished all the tables
+ * meanwhile, because our floor may then come from a row that was stored later.
  */
 void
 mark_note_reading(int64 floor_ms, bool has_unread_tables)
@@ -339,7 +374,11 @@ mark_note_reading(int64 floor_ms, bool has_unread_tables)
 	relation_close(table, MARK_RESERVE_LOCK);
 }
 
-/* Brings every row down to "ms".  Needs MARK_FREEZE_LOCK and a sound table. */
+/*
+ * Lowers to "ms" every row whose mark is higher, and returns the LSN of the
+ * last write.  The caller must hold MARK_FREEZE_LOCK, and must have checked
+ * that the table is intact.
+ */
 XLogRecPtr
 mark_lower(Relation table, int64 ms)
 {

@@ -12,10 +12,12 @@
 
 #include "core/reserve.h"
 
-/* Reservations go side by side, and are ordered by the buffer lock. */
+/* Reservations do not block each other.  The buffer lock orders them. */
 #define MARK_RESERVE_LOCK RowExclusiveLock
 
-/* Keeps reservations out, but not pg_dump.  tables_freeze_mark takes it. */
+/*
+ * Blocks reservations, but not pg_dump.  tables_freeze_mark takes this lock.
+ */
 #define MARK_FREEZE_LOCK ShareRowExclusiveLock
 
 /* A mark, and the WAL that must be durable before anyone relies on it. */
@@ -26,9 +28,10 @@ typedef struct Reservation
 } Reservation;
 
 /*
- * Tells the row that a mark was written to from any that has taken its place.
- * OIDs alone cannot: a database that is made again from a template can have
- * the OID of one that was dropped, and the same table with an older mark.
+ * Identifies the row that a mark was written to, so that we notice if another
+ * row takes its place.  OIDs alone are not enough.  A database that is created
+ * again from a template can have the OID of a dropped database, and the same
+ * table with an older mark.
  */
 typedef struct MarkOrigin
 {
@@ -38,7 +41,10 @@ typedef struct MarkOrigin
 	TransactionId	row_xmin;
 } MarkOrigin;
 
-/* What a reservation is good for.  Lowering a mark changes one of these. */
+/*
+ * A reservation is valid only within the scope that it was made in.  Whatever
+ * lowers a mark changes one of these fields.
+ */
 typedef struct Scope
 {
 	Oid		   database;
@@ -50,7 +56,7 @@ typedef struct Scope
 typedef struct Reservations
 {
 	Reservation durable; /* the highest that has been seen durable */
-	Reservation pending; /* the next to be durable, if it is higher */
+	Reservation pending; /* the next to become durable, if it is higher */
 } Reservations;
 
 static inline bool

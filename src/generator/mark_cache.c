@@ -3,11 +3,12 @@
  *	  The latest reservations, shared among backends.
  *
  * Under load, the mark in the table is often still on its way to a standby.  A
- * backend that is new or was idle would have to wait for it, although the one
- * before it is durable and covers the present.  It finds that one here.
+ * backend that is new or was idle would have to wait for that mark, although
+ * the previous mark is durable and covers the present.  This cache tells such
+ * a backend about the previous mark.
  *
- * An entry says only where in the WAL a mark was written.  Its reader checks
- * for itself that this WAL is durable.
+ * An entry says only where in the WAL a mark was written.  The backend that
+ * reads the entry checks for itself that this WAL is durable.
  */
 #include "postgres.h"
 
@@ -20,7 +21,7 @@ find_entry(MarkCache *cache, const Scope *scope, bool replicated)
 	return &cache->entries[scope->database % NUM_CACHED_DATABASES][replicated];
 }
 
-/* Returns empty reservations if none is known. */
+/* Returns the cached reservations for a scope, or zeros if there are none. */
 Reservations
 mark_cache_get(const Scope *scope, bool replicated)
 {
@@ -34,8 +35,9 @@ mark_cache_get(const Scope *scope, bool replicated)
 }
 
 /*
- * Keeps the entry that is there only if it knows as high a durable mark, and a
- * higher pending one.
+ * Caches a backend's reservations.  The existing entry is kept only if it has
+ * the same scope, a durable mark at least as high as ours, and a pending mark
+ * above our durable mark.
  */
 void
 mark_cache_put(const Scope *scope, bool replicated, const Reservations *known)

@@ -2,14 +2,15 @@
  * permit.c
  *	  What this backend may issue without looking at the catalog again.
  *
- * Every backend renews for itself, and trusts only a mark that it has itself
- * seen durable.  So there is no leader to wait for, and no shared flag that an
- * error could leave set.
+ * Every backend renews its own permit, and trusts only a mark that it has
+ * itself seen durable.  So there is no leader to wait for, and no shared flag
+ * that an error could leave set.
  *
- * A permit ends while half of the mark's distance is still left.  The renewal
- * writes the next mark, asks for it to be flushed, and carries on under the
- * one before.  By the next renewal that mark is durable in its turn.  So under
- * steady load, no call waits for a disk or a standby.
+ * A permit ends while the mark is still half of its distance ahead.  The
+ * renewal writes the next mark and asks for it to be flushed, but goes on
+ * minting under the previous mark.  By the following renewal, the new mark has
+ * become durable.  So under steady load, no call waits for a disk or a
+ * standby.
  */
 #include "postgres.h"
 
@@ -24,10 +25,10 @@
 #include "generator/shared.h"
 #include "generator/table_locks.h"
 
-/* Each renewal that needs no wait forgets this fraction of the delay. */
+/* A renewal that need not wait cuts the expected delay by one part in this. */
 #define DELAY_DECAY 16
 
-/* Retries alone raise the delay to about a second at most. */
+/* Each retry doubles the delay, but only up to about a second. */
 #define MOST_DOUBLINGS 10
 
 BackendPermit backend_permit;
@@ -39,7 +40,10 @@ permit_end(void)
 	backend_permit.window.until_ms = -FOREVER_MS;
 }
 
-/* The extension was dropped or rolled back, or its tables have changed. */
+/*
+ * Ends the permit if a table that it was read from has changed, as when the
+ * extension is dropped or its creation is rolled back.
+ */
 static void
 on_relcache_invalidation(Datum arg, Oid relid)
 {
@@ -49,7 +53,10 @@ on_relcache_invalidation(Datum arg, Oid relid)
 		permit_end();
 }
 
-/* With weakened triggers, nothing might tell us of a change to the tables. */
+/*
+ * Ends the permit with the transaction if the tables' triggers are weakened,
+ * since we might then not hear of a change to the tables.
+ */
 static void
 on_transaction_event(XactEvent event, void *arg)
 {
@@ -78,9 +85,10 @@ keep_grants(const GrantList *granted)
 }
 
 /*
- * Points the permit at one shard's grants, so that the search under the
- * spinlock is short however many the owner has.  Notes the range of shards
- * that would give the same result.
+ * Moves one shard's grants to the front of the array, and limits the permit to
+ * them.  That keeps the search under the spinlock short, however many grants
+ * the owner has.  Also records the range of shards that have these same
+ * grants.
  */
 void
 permit_narrow(int32 shard)
@@ -113,11 +121,14 @@ permit_narrow(int32 shard)
 	}
 }
 
-/* Call this after an ID has been issued under the permit as it stands. */
+/*
+ * Opens the fast path for the grant that covers this shard and time.  Call
+ * this only after an ID has been issued under the current permit.
+ */
 void
 permit_open_window(int32 shard, int64 ms)
 {
-	/* The fast path would not try to read them. */
+	/* Keep the fast path closed, since it would not retry unread tables. */
 	if (backend_permit.has_unread_tables)
 		return;
 
@@ -125,7 +136,7 @@ permit_open_window(int32 shard, int64 ms)
 
 	/*
 	 * A Citus worker must refuse a constant shard.  The fast path cannot check
-	 * that, so it serves only this node's own shard.
+	 * for that, so let it serve only this node's own shard.
 	 */
 	if (backend_permit.citus.is_worker &&
 		backend_permit.granted.no_grants_exist)
@@ -139,8 +150,8 @@ permit_open_window(int32 shard, int64 ms)
 
 /*
  * Reads the floor and the grants into a permit that covers no timestamp yet.
- * Unless distance_ms is 0, also reserves for "ms" and returns the table's
- * mark.
+ * Unless distance_ms is 0, this also reserves for "ms", and returns the mark
+ * that is then in the table.  That mark may not be durable yet.
  */
 static Reservation
 read_tables(int64 ms, int64 distance_ms)
@@ -156,7 +167,8 @@ read_tables(int64 ms, int64 distance_ms)
 	tables = tables_open();
 
 	/*
-	 * Whoever changes a row after this moves the generation, and so voids us.
+	 * Read the generation before the rows.  Whoever changes a row after this
+	 * point moves the generation, and so ends the permit that we are making.
 	 */
 	backend_permit.incarnation = shared_incarnation(&scope.generation);
 	scope.table = tables.mark_relid;
@@ -172,7 +184,7 @@ read_tables(int64 ms, int64 distance_ms)
 		summary = mark_read(tables.mark, backend_permit.incarnation);
 	tables_close(&tables);
 
-	/* No catalog access from here on, so no invalidation can be missed. */
+	/* We access no catalog from here on, so we cannot miss an invalidation. */
 	if (!scope_equals(&scope, &backend_permit.scope))
 		backend_permit.reservations = (Reservations){0};
 	backend_permit.scope = scope;
@@ -183,7 +195,10 @@ read_tables(int64 ms, int64 distance_ms)
 	return newest;
 }
 
-/* Finds the highest reservation that is durable already. */
+/*
+ * Sets reservations.durable to the highest reservation that is durable
+ * already, among our own and those that other backends have cached.
+ */
 static void
 take_durable(Reservation newest)
 {
@@ -194,7 +209,8 @@ take_durable(Reservation newest)
 		backend_permit.reservations.durable, others.durable};
 
 	/*
-	 * Even ours is checked again, as a stronger acknowledgement may be needed.
+	 * Check even our own durable mark again, because commits may need a
+	 * stronger acknowledgement than when we last checked.
 	 */
 	backend_permit.reservations.durable = (Reservation){0};
 	for (size_t i = 0; i < lengthof(candidates); i++)
@@ -208,9 +224,11 @@ take_durable(Reservation newest)
 }
 
 /*
- * Waits for the nearest reservation that covers "ms", and learns from that.  A
- * pending one has been on its way for at least the delay that we expected, so
- * the wait for it is only what that fell short by.
+ * Waits until the earliest reservation that covers "ms" is durable, and
+ * updates the delay that we expect.
+ *
+ * A pending reservation has already been on its way for at least the expected
+ * delay.  So its true delay is the expected delay plus this wait.
  */
 static void
 await_durable(Reservation newest, int64 ms)
@@ -231,8 +249,8 @@ await_durable(Reservation newest, int64 ms)
 }
 
 /*
- * Learns the floor and the grants, but reserves nothing.  A call that is going
- * to be refused then writes nothing and waits for no standby.
+ * Reads the floor and the grants, but reserves nothing.  So a call that is
+ * going to be refused writes nothing and waits for no standby.
  */
 void
 permit_load(void)
@@ -242,9 +260,9 @@ permit_load(void)
 }
 
 /*
- * A table that was locked at the last renewal may be the very one that this
- * call mints for.  So each call tries to read it, and ends the permit if that
- * may have raised the floor.
+ * Tries again to read the tables that were locked at the last renewal, and
+ * ends the permit if the floor may have risen.  Every call does this, because
+ * the call may be minting for one of those very tables.
  */
 void
 permit_retry_unread_tables(void)
@@ -256,12 +274,12 @@ permit_retry_unread_tables(void)
 }
 
 /*
- * Tries for a permit that covers "ms".  The floor or the grants may have
- * changed, so the caller must decide afresh.
+ * Tries to get a permit that covers "ms".  The floor or the grants may have
+ * changed, so the caller must make its decision again.
  *
- * "retries" counts the permits that this call has seen run out before it could
- * use them.  Each reserves further, or a machine that takes longer to renew
- * than snowflake_id.reservation would renew for ever.
+ * "retries" counts the permits that ran out before this call could use them.
+ * Each retry reserves further ahead.  Otherwise a machine that takes longer
+ * than snowflake_id.reservation to renew a permit would renew for ever.
  */
 void
 permit_extend(int64 ms, int retries)
@@ -286,7 +304,10 @@ permit_extend(int64 ms, int retries)
 			backend_permit.delay_ms -=
 				(backend_permit.delay_ms + DELAY_DECAY - 1) / DELAY_DECAY;
 
-		/* One that is still pending will be durable sooner than the newest. */
+		/*
+		 * Keep an earlier reservation that is still pending, because it will
+		 * be durable sooner than the newest.
+		 */
 		if (backend_permit.reservations.pending.mark_ms <=
 			backend_permit.reservations.durable.mark_ms)
 			backend_permit.reservations.pending = newest;

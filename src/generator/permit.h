@@ -13,35 +13,36 @@
 typedef struct BackendPermit
 {
 	bool   valid;
-	uint64 serial; /* differs after each renewal */
+	uint64 serial; /* changes whenever the tables are read */
 	int	   level; /* the SYNC_REP_* level at which the mark was acknowledged */
 
-	/* What the permit was made under, and from. */
+	/* The state of the server and the tables when the permit was made. */
 	int64	  incarnation;
 	Scope	  scope;
 	Oid		  grants_relid;
-	bool	  guarded;			 /* if not, it ends with the transaction */
+	bool	  guarded;			 /* if not, it lasts one transaction */
 	bool	  has_unread_tables; /* see first_use.c */
 	GrantList granted;
 	CitusNode citus;
 
-	/* Narrowed to the grants that bear on this range of shards. */
+	/* The permit, narrowed to the grants for this range of shards. */
 	Permit permit;
 	int32  first_shard;
 	int32  last_shard;
 
 	/*
-	 * The part of the permit that lies within the last ID's grant.  Within it,
-	 * only the slot has a say.  It covers no time while the permit is invalid.
+	 * The shards and times that the fast path may serve: the part of the
+	 * permit that lies within the last ID's grant.  Inside the window, only
+	 * the slot needs checking.  The window covers no time while the permit is
+	 * invalid.
 	 */
 	Grant window;
 
-	Reservations
-		  reservations; /* these outlast the permit, but not its scope */
-	int64 delay_ms;		/* how long we expect a reservation to be on its way */
+	Reservations reservations; /* kept until the scope changes */
+	int64		 delay_ms;	   /* how long a mark takes to be durable */
 } BackendPermit;
 
-/* Only permit.c changes it. */
+/* Only permit.c changes this variable. */
 extern BackendPermit backend_permit;
 
 extern void permit_init(void);
@@ -53,8 +54,11 @@ extern void permit_narrow(int32 shard);
 extern void permit_open_window(int32 shard, int64 ms);
 
 /*
- * This leaves out the generation, which can move at any moment.  slots_decide
- * compares that under the slot's spinlock, before it issues anything.
+ * Returns true if the permit is valid, and its mark was acknowledged as
+ * strongly as a commit would need now.
+ *
+ * We do not check the generation here, because it can move at any moment.
+ * slots_decide checks it under the slot's spinlock before it issues anything.
  */
 static inline bool
 permit_is_held(void)
@@ -63,8 +67,9 @@ permit_is_held(void)
 }
 
 /*
- * On a Citus worker with no grants, a constant shard is the same as on every
- * other node, unless it is this node's own.
+ * Returns true if a query must not give this shard as a constant.  On a Citus
+ * worker with no grants, every other node would mint the same constant shard.
+ * So only the node's own shard is allowed.
  */
 static inline bool
 permit_forbids_constant(int32 shard)

@@ -2,11 +2,11 @@
  * progress.c
  *	  Which tables the first use of a mark has read, shared among backends.
  *
- * Tables are read in the order of their OIDs.  So it is enough to remember how
- * far the reading has come, and which tables it had to skip on the way.
+ * Tables are read in the order of their OIDs.  So it is enough to remember the
+ * last OID that was reached, and which tables were skipped on the way.
  *
- * To forget any of this, as at a restart or when there is no room, means only
- * that some tables are read twice.
+ * This record is lost at a restart, and when there is no room for it.  The
+ * only consequence is that some tables are read twice.
  */
 #include "postgres.h"
 
@@ -50,7 +50,10 @@ lock_entries(void)
 	SpinLockAcquire(&shared->mutex);
 }
 
-/* Returns NULL if the claim has lapsed.  The caller unlocks in either case. */
+/*
+ * Takes the spinlock, and returns the claim's entry, or NULL if the claim has
+ * lapsed.  The caller must release the spinlock in either case.
+ */
 static MarkProgress *
 lock_entry(ProgressClaim claim)
 {
@@ -61,7 +64,7 @@ lock_entry(ProgressClaim claim)
 			   NULL;
 }
 
-/* The table's place among the skipped ones, or -1. */
+/* Returns the table's index among the skipped tables, or -1. */
 static int
 find_skipped(const MarkProgress *entry, Oid table)
 {
@@ -73,7 +76,7 @@ find_skipped(const MarkProgress *entry, Oid table)
 	return -1;
 }
 
-/* Finds the mark's entry, or else takes over a free one or the oldest. */
+/* Claims the mark's entry, or else a free entry, or else the oldest. */
 ProgressClaim
 progress_claim(const Scope *mark)
 {
@@ -119,9 +122,11 @@ progress_has_read(ProgressClaim claim, Oid table)
 }
 
 /*
- * Records that a table was read or skipped.  "previous" is the last table
- * before it that the caller has not read, or InvalidOid.  If there was no room
- * to record that one, the reading must not be said to have come past it.
+ * Records that a table was read or skipped.
+ *
+ * "previous" is the last table before this one that the caller skipped, or
+ * InvalidOid.  If there was no room to record that skip, "reached" must not
+ * move past it, or the skipped table would count as read.
  */
 void
 progress_note(ProgressClaim claim, Oid table, bool was_read, Oid previous)

@@ -7,7 +7,9 @@
 
 #include "generator/mark.h"
 
-/* A backend's hold on a mark's entry.  It lapses if another mark takes that.
+/*
+ * A backend's reference to a mark's entry.  The claim lapses if the entry is
+ * released, or is taken over for another mark.
  */
 typedef struct ProgressClaim
 {

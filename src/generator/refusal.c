@@ -1,6 +1,6 @@
 /*
  * refusal.c
- *	  The errors for verdicts that yield no ID, and the warning before one.
+ *	  The errors for calls that get no ID, and the warning of a layout's end.
  */
 #include "postgres.h"
 
@@ -15,7 +15,10 @@
 #include "generator/refusal.h"
 #include "generator/settings.h"
 
-/* A superuser can run this without loading the library first. */
+/*
+ * Returns a command for hints.  A superuser can run the command without
+ * loading the library first.
+ */
 static char *
 command_to_set_shard(void)
 {
@@ -100,9 +103,10 @@ refuse_clock_behind(const Request *request, const Decision *decision,
 					const Permit *permit, int64 now_ms)
 {
 	/*
-	 * The max_lead that the hint suggests: the gap, the mark that a restart
-	 * would have to pass, and a minute to spare.  With a larger one, any role
-	 * could push a shard further into the future by minting fast.
+	 * The hint suggests a max_lead that covers the gap, the mark that a
+	 * restart would have to pass, and a minute to spare.  We suggest no more,
+	 * because a larger lead lets any role push a shard further into the future
+	 * by minting fast.
 	 */
 	int64 lead_ms =
 		decision->ms - now_ms + setting_limits.reservation_ms + 60000;
@@ -154,7 +158,7 @@ refuse_decision(const Request *request, const Decision *decision,
 	refuse_clock_behind(request, decision, permit, now_ms);
 }
 
-/* Once for each connection. */
+/* Warns, once in each connection, that a layout is about to run out. */
 void
 warn_of_horizon(const Layout *layout, int64 now_ms)
 {

@@ -1,6 +1,6 @@
 /*
  * refusal.h
- *	  The errors for verdicts that yield no ID, and the warning before one.
+ *	  The errors for calls that get no ID, and the warning of a layout's end.
  */
 #ifndef SNOWFLAKE_REFUSAL_H
 #define SNOWFLAKE_REFUSAL_H

@@ -2,8 +2,9 @@
  * segment.c
  *	  Shared memory that needs no preloading.
  *
- * It is a pinned DSM segment that its first user creates.  Only the handle
- * goes in the server's main segment, which keeps a little room spare.
+ * We use a pinned DSM segment, which its first user creates.  Only the
+ * segment's handle goes in the server's main shared memory, where PostgreSQL
+ * keeps a little room spare.
  */
 #include "postgres.h"
 
@@ -27,7 +28,7 @@ suggest_restart(void *arg)
 		"Restart the server. To prevent this, add snowflake_id to shared_preload_libraries.");
 }
 
-/* Where the server keeps the handle of the generator's segment. */
+/* Returns the place in main shared memory that holds the segment's handle. */
 dsm_handle *
 segment_main_handle(void)
 {
@@ -53,7 +54,10 @@ on_startup(void)
 	(void) segment_main_handle();
 }
 
-/* An overflowing lock table takes all spare room, so claim ours first. */
+/*
+ * If the library is preloaded, this allocates room for the handle at startup.
+ * Later, an overflowing lock table may have taken all the spare room.
+ */
 void
 segment_init(void)
 {
@@ -64,8 +68,9 @@ segment_init(void)
 }
 
 /*
- * Maps a segment for the rest of the session.  If the handle is not set yet,
- * this makes the segment, fills it with zeros and has it initialized.
+ * Maps a segment for the rest of the session, and returns its address.  If the
+ * handle is not set yet, this first creates the segment, fills it with zeros
+ * and calls "initialize" on it.
  */
 void *
 segment_attach(dsm_handle *handle, Size size,

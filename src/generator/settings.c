@@ -2,9 +2,11 @@
  * settings.c
  *	  The snowflake_id.* configuration parameters.
  *
- * Until the library is loaded, any connection can hide a configured value
- * behind one of its own, which loading then discards.  So each default must
- * be the safe choice, and neither a blank owner nor an unset shard opens one.
+ * Until the library is loaded, any connection can SET one of these parameters,
+ * and so hide the configured value.  Loading then discards the connection's
+ * value, which can leave the default in force.  So each default must be the
+ * safe choice.  In particular, neither a blank owner nor an unset shard gives
+ * the connection a shard to mint.
  */
 #include "postgres.h"
 
@@ -79,7 +81,10 @@ settings_init(void (*callback)(void))
 		&reservation_ms, 1000, 1, SECS_PER_DAY * 1000, PGC_SUSET,
 		GUC_UNIT_MS | EVERY_SETTING, NULL, assign_reservation, NULL);
 
-	/* Server-wide, since one backend's lead or leap moves a shard for all. */
+	/*
+	 * The next two settings are server-wide, because one backend's lead or
+	 * leap moves a shard for every backend.
+	 */
 	DefineCustomIntVariable(
 		"snowflake_id.max_lead",
 		"Sets how far a timestamp may run ahead of the clock in place of waiting.",
@@ -107,7 +112,10 @@ settings_init(void (*callback)(void))
 	MarkGUCPrefixReserved("snowflake_id");
 }
 
-/* A second copy of the library has no settings (module.c), and cannot mint. */
+/*
+ * Raises an error if this is the second copy of the library in the process.
+ * That copy has no settings, and so cannot mint; see module.c.
+ */
 void
 settings_require(void)
 {
@@ -119,16 +127,19 @@ settings_require(void)
 				"Reconnect, or restart the server if it preloads snowflake_id."));
 }
 
-/* How far ahead of the clock a floor can be without stopping minting. */
+/* Returns how far ahead of the clock a floor can be and not stop minting. */
 int64
 settings_harmless_advance_ms(void)
 {
 	int64 lead_ms = setting_limits.max_lead_ms;
 
-	/* With no limit on the lead, a mistyped year would use up the layout. */
+	/*
+	 * If the lead has no limit, use max_jump instead.  Otherwise a mistyped
+	 * year could use up the layout.
+	 */
 	if (lead_ms == FOREVER_MS && setting_max_jump_s >= 0)
 		lead_ms = setting_max_jump_s * INT64CONST(1000);
 
-	/* The present, rounded up to a millisecond, is never too far. */
+	/* Add 1, so that the present is allowed even when it is rounded up. */
 	return setting_limits.max_wait_ms + lead_ms + 1;
 }

@@ -18,8 +18,9 @@
 #define SEGMENT_SIZE (offsetof(SharedState, mark_cache) + sizeof(MarkCache))
 
 /*
- * The numbers are those of a platform with 64-bit pointers and atomics, where
- * a change for any platform would show.
+ * Assert that no field has moved.  The offsets are those of a platform with
+ * 64-bit pointers and atomics.  That is enough, since a change that affects
+ * any platform would show on this one.
  */
 #if SIZEOF_VOID_P == 8 && !defined(PG_HAVE_ATOMIC_U64_SIMULATION)
 #define FROZEN_AT(field, offset) \
@@ -75,9 +76,11 @@ initialize(void *address)
 	SpinLockInit(&shared->mark_cache.mutex);
 
 	/*
-	 * The offset is the wall time at which the monotonic clock read zero, and
-	 * that was before the server started.  So a leap before the first call
-	 * shows too, less however long the machine had been up by then.
+	 * The offset is the wall time at which the monotonic clock read zero.
+	 * That was before the server started, so we cap the offset at the server's
+	 * start time.  A leap before the first call is then detected too, though
+	 * it looks smaller by however long the machine had been up when the server
+	 * started.
 	 */
 	shared->clock_offset_ms = clock_wall_ms() - clock_monotonic_ms();
 	shared->clock_offset_ms =
@@ -97,8 +100,9 @@ shared_attach(void)
 }
 
 /*
- * Returns the error that attaching raises, or NULL.  PostgreSQL may raise it
- * with a lock held, which only a rollback is sure to release.
+ * Tries to attach, and returns the error that this raised, or NULL.  We use a
+ * subtransaction because PostgreSQL may raise the error with a lock held, and
+ * only a rollback is sure to release that lock.
  */
 ErrorData *
 shared_try_attach(void)
@@ -107,7 +111,10 @@ shared_try_attach(void)
 	ResourceOwner owner = CurrentResourceOwner;
 	ErrorData *volatile error = NULL;
 
-	/* A parallel query can start no subtransaction, and so gets the error. */
+	/*
+	 * A parallel query cannot start a subtransaction.  Its caller gets any
+	 * error in the ordinary way, when it first uses the memory.
+	 */
 	if (shared_state != NULL || IsInParallelMode())
 		return NULL;
 	BeginInternalSubTransaction(NULL);
@@ -128,7 +135,10 @@ shared_try_attach(void)
 	return error;
 }
 
-/* Also gives the generation that goes with it, if that is asked for. */
+/*
+ * Returns the current incarnation.  If "generation" is not NULL, it receives
+ * the generation as of the same instant.
+ */
 int64
 shared_incarnation(uint64 *generation)
 {
@@ -155,8 +165,9 @@ shared_next_generation(void)
 }
 
 /*
- * Acts as a restart would, in one step: the slots are empty, every database
- * finds its mark foreign, and the clock is believed as it stands.
+ * Has the effect of a restart, in one atomic step.  The slots count as empty,
+ * every database takes its mark for another incarnation's, and the clock's
+ * present reading is accepted.
  */
 void
 shared_next_incarnation(void)

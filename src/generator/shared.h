@@ -2,10 +2,12 @@
  * shared.h
  *	  The generator's shared memory.
  *
- * Its offsets and its locking must not change, because after "make install"
- * on a running server, backends that hold the old library use it beside new
- * ones.  If they ever must, register the handle in segment.c with another
- * size.  PostgreSQL then refuses whichever library comes second.
+ * The offsets of its fields and the rules for locking them must not change.
+ * After "make install" on a running server, backends that hold the old library
+ * share this memory with backends that hold the new library.
+ *
+ * If a change is ever unavoidable, register the handle in segment.c with a
+ * different size.  PostgreSQL then refuses whichever library comes second.
  */
 #ifndef SNOWFLAKE_SHARED_H
 #define SNOWFLAKE_SHARED_H
@@ -19,7 +21,7 @@
 
 #define NUM_SLOTS 8192
 
-/* Not PG_CACHE_LINE_SIZE, whose caution would double the segment. */
+/* PG_CACHE_LINE_SIZE is a cautious 128, which would double the segment. */
 #define SLOT_SIZE 64
 
 typedef enum SlotCounter
@@ -45,7 +47,7 @@ typedef struct pg_attribute_aligned(SLOT_SIZE) Slot
 }
 Slot;
 
-/* Databases share entries, which costs them only a wait now and then. */
+/* Databases can collide on an entry, which costs only an occasional wait. */
 #define NUM_CACHED_DATABASES 256
 
 typedef struct CachedMarks
@@ -59,7 +61,7 @@ typedef struct MarkCache
 {
 	slock_t mutex; /* guards the entries */
 
-	/* The second of each pair is for backends that wait for standbys. */
+	/* The second entry of a pair is for backends that wait for standbys. */
 	CachedMarks entries[NUM_CACHED_DATABASES][2];
 } MarkCache;
 
@@ -72,25 +74,28 @@ typedef struct SharedState
 	/* A random name for this life of the server, which goes into the mark. */
 	int64 incarnation;
 
-	/*
-	 * The greatest believed value of wall clock minus monotonic; see leap.c.
-	 */
+	/* The highest accepted offset of the wall clock; see leap.c. */
 	int64 clock_offset_ms;
 
-	/* A permit is void once this differs from the value it was made under. */
+	/*
+	 * A permit ends once this differs from the value that it was made under.
+	 */
 	pg_atomic_uint64 generation;
 
-	/* Counts choices of a local shard, to spread them; see local_shard.c. */
+	/* Counts choices of a local shard, so connections take shards in turn. */
 	pg_atomic_uint32 turn;
 
-	/* The segment of progress.c, or zero until that is first needed. */
+	/* The handle of progress.c's segment, or zero until that is created. */
 	dsm_handle progress_segment;
 
 	Slot	  slots[NUM_SLOTS];
 	MarkCache mark_cache;
 } SharedState;
 
-/* NULL until the first call of a function below that is not inline. */
+/*
+ * This is NULL until shared_attach has run.  The functions below attach as
+ * needed, except for the inline shared_generation_is.
+ */
 extern SharedState *shared_state;
 
 extern SharedState *shared_attach(void);

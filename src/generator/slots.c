@@ -16,7 +16,7 @@ slots_count(int32 shard, SlotCounter counter)
 	SpinLockRelease(&slot->mutex);
 }
 
-/* A copy of the shard's slot. */
+/* Returns a copy of the slot, or zeros if it is another incarnation's. */
 SlotState
 slots_read(int32 shard, int64 incarnation)
 {

@@ -2,8 +2,8 @@
  * slots.h
  *	  Each shard's position and counters.
  *
- * Slots know nothing of layouts or databases, so none is ever allocated,
- * evicted or cleaned up.  Shards that are NUM_SLOTS apart share one.
+ * Slots know nothing of layouts or databases, so a slot is never allocated,
+ * evicted or cleaned up.  Shards that are NUM_SLOTS apart share a slot.
  */
 #ifndef SNOWFLAKE_SLOTS_H
 #define SNOWFLAKE_SLOTS_H
@@ -20,11 +20,12 @@ slot_of(SharedState *shared, int32 shard)
 }
 
 /*
- * Runs decide() under the shard's spinlock.  Returns false instead if the
- * generation is no longer the one that the permit was made under.
+ * Runs decide() under the shard's spinlock, and returns true.  Returns false
+ * instead if the generation has moved since the permit was made.
  *
  * The generation must be compared under the lock.  Once a backend of a new
- * incarnation has emptied the slot, nobody of the old one may use it.
+ * incarnation has emptied the slot, no backend with a permit from the old
+ * incarnation may use that slot.
  */
 static inline bool
 slots_decide(int64 incarnation, uint64 generation, const Request *request,
@@ -48,7 +49,11 @@ slots_decide(int64 incarnation, uint64 generation, const Request *request,
 	return current;
 }
 
-/* The same for decide_at_once(), which leaves emptying a slot to the above. */
+/*
+ * Runs decide_at_once() under the shard's spinlock, and returns the sequence
+ * number or -1.  The result is also -1 if the generation has moved, or if the
+ * slot is from another incarnation and slots_decide must first empty it.
+ */
 static inline int64
 slots_decide_at_once(int64 incarnation, uint64 generation,
 					 const Request *request, int64 now_ms)

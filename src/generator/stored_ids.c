@@ -1,6 +1,6 @@
 /*
  * stored_ids.c
- *	  Finding how far in time the IDs that one table holds have come.
+ *	  Finding the time of the newest ID that a table holds.
  */
 #include "postgres.h"
 
@@ -25,25 +25,27 @@
 #include "generator/stored_ids.h"
 
 /*
- * A floor that is ahead of the clock stops all minting.  So we believe an ID
- * only if it is at most this much further ahead than the settings can absorb.
- * The limit depends on who may have stored the ID.
+ * A floor that is far ahead of the clock stops all minting.  So we trust a
+ * stored ID only if it is at most this far beyond the time that
+ * settings_harmless_advance_ms allows.  The distance depends on who may have
+ * stored the ID.
  */
 #define TRUST_IN_DATABASE_OWNER_MS (30 * MS_PER_DAY)
 #define TRUST_IN_OTHERS_MS (INT64CONST(10) * 60 * 1000)
 
-/* A number that lies this far past the limit tells us nothing. */
+/* We ignore numbers that lie more than this far past the trusted limit. */
 #define OUTLIER_MS (INT64CONST(5) * 365 * MS_PER_DAY)
 
 /*
- * While ALTER TABLE rewrites a table, the rows of that table and of its
- * children may not match their columns.  We know of a rewrite by the copy that
- * it makes, which no other transaction can see.
+ * Returns true if this transaction is rewriting a table.  During ALTER TABLE's
+ * rewrite, the rows of the table and of its children may not match their
+ * columns.  We recognize a rewrite by its copy of the table in pg_class, which
+ * no other transaction can see.
  */
 static bool
 is_rewriting(void)
 {
-	/* A rewrite may mint for each of its rows, so the scan is not repeated. */
+	/* Remember the copy, since a rewrite may call us for each of its rows. */
 	static Oid	copy = InvalidOid;
 	Relation	classes;
 	ScanKeyData key;
@@ -76,7 +78,10 @@ is_for_database_owner_only(Oid relid)
 							 ROLE_PG_DATABASE_OWNER);
 }
 
-/* Whoever may write to a partitioned table may write to its partitions. */
+/*
+ * Returns how far ahead we trust this table's IDs.  A partition's ancestors
+ * count too, because whoever may write to them may write to the partition.
+ */
 static int64
 trust_in(Relation table)
 {
@@ -93,7 +98,10 @@ trust_in(Relation table)
 	return TRUST_IN_DATABASE_OWNER_MS;
 }
 
-/* The millisecond after that of the newest ID up to a time, or 0. */
+/*
+ * Finds the newest ID whose time is at most until_ms.  Returns the millisecond
+ * after that ID's, or 0 if there is no such ID.
+ */
 static int64
 end_of_ids_until(const Probe *probe, const Layout *layout, int64 until_ms)
 {
@@ -110,7 +118,7 @@ end_of_ids_until(const Probe *probe, const Layout *layout, int64 until_ms)
 	return layout->epoch_ms + layout_ticks_of(layout, id) + 1;
 }
 
-/* The same for the newest ID that we believe. */
+/* Returns the millisecond after that of the newest trusted ID, or 0. */
 static int64
 end_of_believed_ids(const Probe *probe, const Layout *layout)
 {
@@ -118,7 +126,10 @@ end_of_believed_ids(const Probe *probe, const Layout *layout)
 	int64 limit_ms = harmless_ms + trust_in(probe->table);
 	int64 end_ms = end_of_ids_until(probe, layout, limit_ms + OUTLIER_MS);
 
-	/* A column whose numbers go on past the limit may hold random ones. */
+	/*
+	 * A column with numbers past the limit may hold random numbers.  In such a
+	 * column, we trust only the IDs that cannot stop minting.
+	 */
 	return end_ms <= limit_ms ?
 			   end_ms :
 			   end_of_ids_until(probe, layout, harmless_ms - 1);
@@ -129,7 +140,10 @@ read_columns(Relation table, List *columns, int64 *end_ms)
 {
 	ListCell *cell;
 
-	/* To open an index would take longer than all the rest. */
+	/*
+	 * Skip tables that are empty, temporary or hold no rows of their own.
+	 * Opening an index would take longer than all our other work on them.
+	 */
 	if (table->rd_rel->relkind != RELKIND_RELATION ||
 		RelationUsesLocalBuffers(table) ||
 		RelationGetNumberOfBlocks(table) == 0)
@@ -148,7 +162,10 @@ read_columns(Relation table, List *columns, int64 *end_ms)
 		if (!OidIsValid(type) || getBaseType(type) != INT8OID)
 			continue;
 
-		/* A statement mints a table's row before it waits for a locked index.
+		/*
+		 * If the index is locked, try again later, unless we are writing to
+		 * this table.  A statement mints its row before it waits for a locked
+		 * index, so in that case we must scan the table now.
 		 */
 		if (!probe_begin(&probe, table, column->number) &&
 			!CheckRelationLockedByMe(table, RowExclusiveLock, false))
@@ -164,9 +181,9 @@ read_columns(Relation table, List *columns, int64 *end_ms)
 }
 
 /*
- * Given the MintingColumns of one table, this finds the millisecond after that
- * of their newest ID, or 0.  It returns false if the table cannot be read just
- * now, and waits for no lock.
+ * Takes the MintingColumns of one table.  Sets *end_ms to the millisecond
+ * after that of their newest trusted ID, or to 0 if they hold none.  Returns
+ * false if the table cannot be read just now.  Never waits for a lock.
  */
 bool
 stored_ids_find_end(List *columns, int64 *end_ms)

@@ -1,6 +1,6 @@
 /*
  * stored_ids.h
- *	  Finding how far in time the IDs that one table holds have come.
+ *	  Finding the time of the newest ID that a table holds.
  */
 #ifndef SNOWFLAKE_STORED_IDS_H
 #define SNOWFLAKE_STORED_IDS_H

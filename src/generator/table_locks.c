@@ -2,8 +2,8 @@
  * table_locks.c
  *	  Locking the mark and the grants without holding up minting.
  *
- * Which locks exclude which is fixed, since backends that hold an older
- * library take them too.  What we can choose is how to wait for them.
+ * We cannot change the lock modes, because backends that hold an older library
+ * take them too.  We can only choose how to wait for the locks.
  */
 #include "postgres.h"
 
@@ -17,7 +17,7 @@
 #include "generator/mark.h"
 #include "generator/table_locks.h"
 
-/* After this many tries of a lock, we join its queue rather than starve. */
+/* After this many tries for a lock, we queue for it so as not to starve. */
 #define MOST_ATTEMPTS 200
 
 static bool
@@ -34,7 +34,10 @@ always_fires(Relation table, const char *name)
 	return false;
 }
 
-/* "ENABLE TRIGGER ALL", which a restore may run, makes them ordinary ones. */
+/*
+ * Returns true if all our triggers on the two tables are set to fire always.
+ * A restore may run "ENABLE TRIGGER ALL", which makes them ordinary triggers.
+ */
 bool
 tables_are_guarded(Relation mark, Relation grants)
 {
@@ -45,9 +48,12 @@ tables_are_guarded(Relation mark, Relation grants)
 }
 
 /*
- * Waits for one table and only tries the other, taking them in turn.  A
- * release locks the mark and then the grants, and TRUNCATE the grants and then
- * the mark, so waiting for the second in either order could deadlock.
+ * Opens the mark and the grants for a renewal.
+ *
+ * We wait for one table's lock, but only try the other's.  If the try fails,
+ * we let go and start again in the opposite order.  Waiting for the second
+ * lock could deadlock in either order: a release of shards locks the mark and
+ * then the grants, while TRUNCATE locks the grants and then the mark.
  */
 Tables
 tables_open(void)
@@ -83,7 +89,8 @@ tables_open(void)
 }
 
 /*
- * Unlocks too, so that an idle transaction holds up no grant or VACUUM FULL.
+ * Closes both tables and releases their locks at once, so that an idle
+ * transaction does not hold up a change of the grants or VACUUM FULL.
  */
 void
 tables_close(const Tables *tables)
@@ -95,11 +102,14 @@ tables_close(const Tables *tables)
 /*
  * Opens the mark under MARK_FREEZE_LOCK.
  *
- * That lock must wait for an ANALYZE or VACUUM of the table, and every renewal
- * would queue behind the request.  So we do the waiting for ANALYZE's own lock
- * mode, which renewals pass, and then have only them to wait out.  We let go
- * between attempts, or we would deadlock with a restore that is inserting the
- * mark's rows and is about to freeze it too.
+ * A plain request for that lock would wait for any ANALYZE or VACUUM of the
+ * table, and every renewal would queue behind the request.  So we first wait
+ * for ANALYZE's own lock mode, which does not block renewals, and then only
+ * try for MARK_FREEZE_LOCK.
+ *
+ * We release the first lock between attempts.  Otherwise we would deadlock
+ * with a restore that is inserting the mark's rows and is about to freeze the
+ * mark too.
  */
 Relation
 tables_freeze_mark(void)

@@ -14,7 +14,7 @@ typedef struct Tables
 	Relation grants; /* NULL if there is no such table */
 	Oid		 mark_relid;
 	Oid		 grants_relid;
-	bool	 guarded; /* by triggers that always fire */
+	bool	 guarded; /* their triggers are in place and always fire */
 } Tables;
 
 extern Tables	tables_open(void);
