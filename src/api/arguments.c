@@ -1,6 +1,6 @@
 /*
  * arguments.c
- *	  The errors for unfit arguments.
+ *	  The errors for invalid arguments.
  */
 #include "postgres.h"
 
@@ -11,7 +11,7 @@
 
 #define LONGEST_QUOTATION 100
 
-/* Bad input can be any length; the log need not hold it all. */
+/* Shortens an input for quoting, so that a huge one does not fill the log. */
 const char *
 clip_for_message(const char *input)
 {
@@ -27,7 +27,7 @@ refuse_null(const char *argument)
 			errmsg("%s must not be null", argument));
 }
 
-/* The layout is NULL if the range does not depend on one. */
+/* Pass a NULL layout if the range does not depend on the layout. */
 void
 refuse_range(const char *what, int64 value, int64 maximum,
 			 const Layout *layout)

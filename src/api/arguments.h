@@ -1,6 +1,6 @@
 /*
  * arguments.h
- *	  The errors for unfit arguments.
+ *	  The errors for invalid arguments.
  */
 #ifndef SNOWFLAKE_ARGUMENTS_H
 #define SNOWFLAKE_ARGUMENTS_H

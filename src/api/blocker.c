@@ -15,7 +15,7 @@
 #include "api/blocker.h"
 #include "compat.h"
 
-/* Returns its quoted name, or else its number. */
+/* Returns a prepared transaction's quoted name, or failing that its XID. */
 static char *
 name_prepared_transaction(TransactionId xid)
 {
@@ -41,7 +41,10 @@ name_prepared_transaction(TransactionId xid)
 	return name;
 }
 
-/* A prepared transaction has no process, but holds a lock on its own ID. */
+/*
+ * Returns a phrase that names a lock's holder.  A prepared transaction has no
+ * process, so we identify it by the lock that it holds on its own XID.
+ */
 static const char *
 name_holder(const LockData *data, const LockInstanceData *holder)
 {
@@ -61,7 +64,9 @@ name_holder(const LockData *data, const LockInstanceData *holder)
 }
 
 /*
- * Finds a lock on the table, held or else awaited, that conflicts with a mode.
+ * Returns a lock on the table that conflicts with the wanted mode, or NULL.
+ * "awaited" selects requests in the queue rather than locks that are held.
+ * The locks of process "wanted_by" are ignored.
  */
 static const LockInstanceData *
 find_conflict(const LockData *data, Oid relid, LOCKMODE wanted, int wanted_by,

@@ -33,12 +33,13 @@ snowflake_freeze_mark(PG_FUNCTION_ARGS)
 }
 
 /*
- * Trigger before any change to the grants or new row of the mark.  Permits end
- * now, and no other backend gets a new one until the outcome is known.
+ * A trigger that fires before any change to the grants, and before a new row
+ * of the mark.  It ends every permit, and no other backend gets a new permit
+ * until this transaction commits or rolls back.
  *
- * That goes for extending a grant too, although every permit would stay true.
- * A reader during the commit could see neither the old row nor the new one,
- * and take the table for empty.
+ * We do this even when a grant is only extended, although every permit would
+ * stay valid.  A backend that read the grants during the commit could see
+ * neither the old row nor the new row, and take the table for empty.
  */
 Datum
 snowflake_end_permits(PG_FUNCTION_ARGS)
@@ -52,7 +53,10 @@ snowflake_end_permits(PG_FUNCTION_ARGS)
 	table = tables_freeze_mark();
 	shared_next_generation();
 
-	/* For standbys, and for a permit that we take before we commit. */
+	/*
+	 * The invalidation ends permits on standbys, and any permit that this
+	 * backend takes before it commits.
+	 */
 	CacheInvalidateRelcache(table);
 	relation_close(table, NoLock);
 

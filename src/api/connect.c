@@ -2,10 +2,10 @@
  * connect.c
  *	  A time limit for dblink_connect.
  *
- * Where dblink connects synchronously, libpq obeys connect_timeout and there
- * is nothing to do.  Where it connects asynchronously, libpq ignores that
- * option but dblink can be interrupted, so we bring the statement's timeout
- * forward.
+ * Where dblink connects synchronously, libpq obeys connect_timeout and we have
+ * nothing to do.  Where dblink connects asynchronously, libpq ignores that
+ * option.  But dblink can then be interrupted, so we bring the deadline of
+ * statement_timeout forward.
  */
 #include "postgres.h"
 
@@ -27,7 +27,6 @@ execute(const char *statement)
 	SPI_finish();
 }
 
-/* DT_NOEND stands for no timeout. */
 static void
 set_statement_deadline(TimestampTz deadline)
 {
@@ -37,7 +36,10 @@ set_statement_deadline(TimestampTz deadline)
 		enable_timeout_at(STATEMENT_TIMEOUT, deadline);
 }
 
-/* Leaves the statement's own timeout in force, before and after. */
+/*
+ * Runs a statement with a time limit.  The caller's own statement_timeout
+ * still applies if it is sooner, and is restored afterwards.
+ */
 static void
 execute_within(const char *statement, int32 seconds)
 {
@@ -78,7 +80,7 @@ execute_within(const char *statement, int32 seconds)
 	set_statement_deadline(theirs);
 }
 
-/* Runs a statement, with the caller's rights, for at most so many seconds. */
+/* Runs a statement with the caller's rights, within a limit in seconds. */
 Datum
 snowflake_connect_within(PG_FUNCTION_ARGS)
 {

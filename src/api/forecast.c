@@ -2,7 +2,8 @@
  * forecast.c
  *	  What the generator would answer, without asking it for an ID.
  *
- * Each function returns what stands in the way, as a phrase, or NULL.
+ * Each function that looks for an obstacle to minting returns a phrase that
+ * describes the obstacle, or NULL if there is none.
  */
 #include "postgres.h"
 
@@ -15,7 +16,7 @@
 #include "generator/settings.h"
 #include "generator/slots.h"
 
-/* A longer wait for the clock is as bad as a refusal. */
+/* We report a longer wait for the clock as if it were a refusal. */
 #define LONGEST_SOUND_WAIT_MS 2000
 
 typedef struct Question
@@ -37,7 +38,7 @@ make_question(const Situation *situation, const MarkSummary *summary,
 	return question;
 }
 
-/* For one shard, at this position. */
+/* Looks for an obstacle to minting one shard from the given position. */
 static const char *
 find_obstacle(const Question *question, int32 shard, Position position)
 {
@@ -84,7 +85,7 @@ find_obstacle(const Question *question, int32 shard, Position position)
 	return NULL;
 }
 
-/* For all the shards at once, whatever their slots hold. */
+/* Looks for an obstacle that stops every shard, even with an empty slot. */
 static const char *
 find_database_obstacle(const Question *question)
 {
@@ -100,7 +101,7 @@ find_database_obstacle(const Question *question)
 	return obstacle;
 }
 
-/* For any shard that could be minted but for its slot. */
+/* Looks for a shard whose only obstacle is the position in its slot. */
 static const char *
 find_slot_obstacle(const Question *question, const Situation *situation)
 {
@@ -126,9 +127,11 @@ find_slot_obstacle(const Question *question, const Situation *situation)
 }
 
 /*
- * On a standby the mark is foreign and the slots empty, just as after a
- * promotion.  It always has the primary's whole reservation ahead of it, so
- * there a wait is nothing to report.
+ * Looks for an obstacle to minting now.
+ *
+ * On a standby, the mark is another incarnation's and the slots are empty,
+ * just as after a promotion.  The primary's whole reservation always lies
+ * ahead of a standby, so there we do not report a wait for the clock.
  */
 const char *
 forecast_now(const Situation *situation)
@@ -148,7 +151,10 @@ forecast_now(const Situation *situation)
 	return find_slot_obstacle(&question, situation);
 }
 
-/* A pause as long as the reservation is what the operator asked for. */
+/*
+ * Looks for an obstacle to minting after a restart.  We do not report a wait
+ * for the mark, because the operator chose it by setting the reservation.
+ */
 const char *
 forecast_after_restart(const Situation *situation)
 {

@@ -8,7 +8,7 @@
 #include "core/reserve.h"
 #include "generator/grants.h"
 
-/* What the tables and shared memory say. */
+/* What the caller has read from the tables and from shared memory. */
 typedef struct Situation
 {
 	Layout		layout;

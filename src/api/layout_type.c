@@ -57,7 +57,10 @@ snowflake_layout_recv(PG_FUNCTION_ARGS)
 	Layout layout = layout_unpack(packed);
 	const char *problem = layout_check(&layout);
 
-	/* Layouts are compared by their codes, so each must have only one. */
+	/*
+	 * Layouts are compared by their packed codes, so a layout must not have a
+	 * second code.
+	 */
 	if (problem == NULL && layout_pack(&layout) != packed)
 		problem = "The code is not in use.";
 	if (problem != NULL)

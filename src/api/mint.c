@@ -2,7 +2,8 @@
  * mint.c
  *	  SQL functions that mint.
  *
- * They are not strict, since a NULL shard must not become a NULL key.
+ * They are not strict, because a NULL shard must raise an error rather than
+ * give a NULL key.
  */
 #include "postgres.h"
 
@@ -23,7 +24,7 @@ SQL_FUNCTION(snowflake_local_shard);
 
 typedef struct Batch
 {
-	Request request; /* its count is what is still to return */
+	Request request; /* its count is the number of IDs yet to return */
 	Run		run;	 /* taken, but not yet returned */
 	uint64	serial;	 /* of the permit that the run was taken under */
 } Batch;
@@ -82,12 +83,15 @@ get_request(FunctionCallInfo fcinfo, int layout_arg, const char *command)
 
 	request.constant_shard = has_constant_shard(fcinfo);
 
-	/* Every transaction on a standby is read-only, too. */
+	/* This also refuses a standby, where every transaction is read-only. */
 	PreventCommandIfReadOnly(command);
 	return request;
 }
 
-/* Apart from the fast path, so that its request can stay in registers. */
+/*
+ * The slow path.  It is kept out of line, so that the fast path's request can
+ * stay in registers.
+ */
 static pg_noinline Datum
 mint_with_checks(FunctionCallInfo fcinfo)
 {
@@ -96,7 +100,10 @@ mint_with_checks(FunctionCallInfo fcinfo)
 	PG_RETURN_INT64(generate(&request).last_id);
 }
 
-/* The fast path must turn away whatever get_request refuses. */
+/*
+ * Tries the fast path, and falls back to the slow path.  The fast path must
+ * not serve any request that get_request would refuse.
+ */
 static ALWAYS_INLINE Datum
 mint_one(FunctionCallInfo fcinfo, Layout layout)
 {
@@ -154,7 +161,10 @@ next_snowflake_ids(PG_FUNCTION_ARGS)
 	if (batch->request.count == 0)
 		SRF_RETURN_DONE(context);
 
-	/* A cursor can outlast its permit; the rest of the run goes with it. */
+	/*
+	 * A cursor can stay open after its permit has ended.  We then discard the
+	 * rest of the run, and take a new run.
+	 */
 	if (batch->run.count == 0 || batch->serial != backend_permit.serial ||
 		!permit_is_held() ||
 		!shared_generation_is(backend_permit.scope.generation))
@@ -165,7 +175,7 @@ next_snowflake_ids(PG_FUNCTION_ARGS)
 	batch->request.count--;
 	batch->run.count--;
 
-	/* Counted back from the run's end, as one past it could overflow. */
+	/* Count back from the last ID, since one past that ID could overflow. */
 	SRF_RETURN_NEXT(context,
 					Int64GetDatum(batch->run.last_id - batch->run.count));
 }

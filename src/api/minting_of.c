@@ -13,7 +13,7 @@
 
 SQL_FUNCTION(snowflake_minting_of);
 
-/* Takes the tree and not the column, so that it needs no lock on the table. */
+/* Takes the default's expression tree, so that it need not lock the table. */
 Datum
 snowflake_minting_of(PG_FUNCTION_ARGS)
 {

@@ -53,7 +53,10 @@ snowflake_advance(PG_FUNCTION_ARGS)
 				(long long) settings_harmless_advance_ms()),
 			errhint("Check both clocks. Then wait, or pass force => true."));
 
-	/* The row first: whoever sees the new generation must see it too. */
+	/*
+	 * Write the row before moving the generation, so that whoever sees the new
+	 * generation also sees the new floor.
+	 */
 	table = mark_open(MARK_RESERVE_LOCK);
 	lsn = mark_raise_floor(table, floor_ms);
 	shared_next_generation();
@@ -86,7 +89,10 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 	table = tables_freeze_mark();
 	highest_ms = mark_read(table, NO_INCARNATION).highest_ms;
 
-	/* End the permits before reading the clock, or they could outrun it. */
+	/*
+	 * End the permits before reading the clock.  Otherwise a backend could
+	 * still mint an ID later than the time that we lower the mark to.
+	 */
 	shared_next_incarnation();
 	lowered_ms = clock_wall_ms() + 1;
 	lsn = mark_lower(table, lowered_ms);
@@ -96,7 +102,7 @@ snowflake_reset_mark(PG_FUNCTION_ARGS)
 	return time_range(fcinfo, lowered_ms, Max(highest_ms, lowered_ms));
 }
 
-/* What is wrong with the mark, or NULL. */
+/* Returns a sentence on what is wrong with the mark, or NULL. */
 Datum
 snowflake_mark_damage(PG_FUNCTION_ARGS)
 {

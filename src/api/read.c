@@ -22,7 +22,7 @@ SQL_FUNCTION(snowflake_encode);
 SQL_FUNCTION(snowflake_lower_bound);
 SQL_FUNCTION(snowflake_shard_for);
 
-/* Apart, so that the caller's layout can stay in registers. */
+/* This is out of line, so that the caller's layout can stay in registers. */
 static pg_noinline RAISES_ERROR
 refuse_id(FunctionCallInfo fcinfo)
 {
@@ -31,7 +31,7 @@ refuse_id(FunctionCallInfo fcinfo)
 	refuse_range("ID", PG_GETARG_INT64(0), layout_max_id(&layout), &layout);
 }
 
-/* Reads the arguments (id [, layout]). */
+/* Reads the arguments (id [, layout]), and refuses an ID out of range. */
 static ALWAYS_INLINE int64
 get_id(FunctionCallInfo fcinfo, Layout *layout)
 {
@@ -85,7 +85,11 @@ snowflake_sequence(PG_FUNCTION_ARGS)
 	PG_RETURN_INT32(layout_sequence_of(&layout, id));
 }
 
-/* Only the planner calls an immutable function on constants. */
+/*
+ * Returns true if the planner is folding this call to a constant.  The
+ * function is immutable, so a call on constants never reaches the finished
+ * plan.
+ */
 static bool
 is_being_folded(FunctionCallInfo fcinfo)
 {
@@ -133,7 +137,10 @@ snowflake_lower_bound(PG_FUNCTION_ARGS)
 	Layout layout = PG_GETARG_LAYOUT(1);
 	int64  ticks = timestamp_ceil_ticks(&layout, PG_GETARG_TIMESTAMPTZ(0));
 
-	/* Past the layout's life, it is one past the last ID, if that fits. */
+	/*
+	 * For a time past the layout's horizon, return the last ID plus one, or
+	 * the last ID itself if bigint can hold no more.
+	 */
 	int64 id = ticks > layout_max_ticks(&layout) ?
 				   Min(layout_max_id(&layout), PG_INT64_MAX - 1) + 1 :
 				   layout_encode(&layout, ticks, 0, 0);
@@ -141,7 +148,7 @@ snowflake_lower_bound(PG_FUNCTION_ARGS)
 	return return_bound(fcinfo, id);
 }
 
-/* Applications compute this too, so it can never change. */
+/* Applications compute this hash too, so its result can never change. */
 Datum
 snowflake_shard_for(PG_FUNCTION_ARGS)
 {
@@ -153,7 +160,7 @@ snowflake_shard_for(PG_FUNCTION_ARGS)
 				errmsg("shard_count %d is out of range", shard_count),
 				errdetail("The valid range is 1 to %d.", PG_INT32_MAX));
 
-	/* SplitMix64's output function */
+	/* This is the output function of SplitMix64. */
 	hash = (hash ^ hash >> 30) * UINT64CONST(0xBF58476D1CE4E5B9);
 	hash = (hash ^ hash >> 27) * UINT64CONST(0x94D049BB133111EB);
 	hash ^= hash >> 31;

@@ -20,7 +20,7 @@
 
 SQL_FUNCTION(snowflake_local_shard_ranges);
 
-/* Returns them as the text of an int8multirange. */
+/* Returns the possible local shards, as the text of an int8multirange. */
 Datum
 snowflake_local_shard_ranges(PG_FUNCTION_ARGS)
 {
@@ -38,7 +38,7 @@ snowflake_local_shard_ranges(PG_FUNCTION_ARGS)
 	PG_RETURN_TEXT_P(cstring_to_text(psprintf("{%s}", ranges.data)));
 }
 
-/* The highest shard that a connection may be given as its own, or NO_SHARD. */
+/* Returns the highest possible local shard, or NO_SHARD if there is none. */
 static int32
 highest_local_shard(const GrantList *granted)
 {
@@ -50,7 +50,10 @@ highest_local_shard(const GrantList *granted)
 	return highest;
 }
 
-/* The layout is NULL if it is not known. */
+/*
+ * Looks for a problem with minting a shard, which may be LOCAL_SHARD.  The
+ * layout is NULL if it is not known.
+ */
 static const char *
 find_problem(const GrantList *granted, int32 shard, const Layout *layout)
 {
@@ -99,7 +102,10 @@ shard_check_defaults(const GrantList *granted)
 	return NULL;
 }
 
-/* This is for a database without grants. */
+/*
+ * Reports that Citus overrides snowflake_id.shard, if it does.  Call this only
+ * in a database that has no grants.
+ */
 const char *
 shard_check_overridden(void)
 {

@@ -1,10 +1,10 @@
 /*
  * standbys.c
- *	  Telling nobody of a commit until the synchronous standbys have it.
+ *	  Hiding a commit from the client until the synchronous standbys have it.
  *
- * A cancel ends a commit's wait for them, and the commit then reports success.
- * That will not do where the answer lets another server mint: a failover could
- * take back what the answer promised.
+ * A cancel ends a commit's wait for the standbys, and the commit then reports
+ * success.  That is unsafe if our reply lets another server mint, because a
+ * failover could undo the commit that the reply relies on.
  */
 #include "postgres.h"
 
@@ -18,8 +18,9 @@ SQL_FUNCTION(snowflake_await_standbys);
 static bool reply_needs_standbys;
 
 /*
- * It is too late here to raise an error.  So we do as PostgreSQL does for a
- * backend that is terminated during the wait: send no more, and disconnect.
+ * Disconnects if the transaction has committed but the standbys lack it.  It
+ * is too late to raise an error.  So we do what PostgreSQL does to a backend
+ * that is terminated during the wait: send nothing more, and exit.
  */
 static void
 on_transaction_event(XactEvent event, void *arg)
@@ -42,8 +43,8 @@ on_transaction_event(XactEvent event, void *arg)
 
 /*
  * With no argument, waits until the standbys have all that has been committed.
- * With one, keeps the client from hearing of this transaction's commit before
- * they do.
+ * With an argument, returns at once, but keeps the client from hearing of this
+ * transaction's commit unless the standbys have that commit.
  */
 Datum
 snowflake_await_standbys(PG_FUNCTION_ARGS)

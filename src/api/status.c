@@ -2,8 +2,8 @@
  * status.c
  *	  The SQL function that tells whether minting would work.
  *
- * It is needed most when something is wrong, so it reports whatever would make
- * a call fail or hang, and does neither itself.
+ * The function is needed most when something is wrong.  So it reports whatever
+ * would make a minting call fail or hang, without failing or hanging itself.
  */
 #include "postgres.h"
 
@@ -23,7 +23,7 @@
 #include "generator/table_locks.h"
 #include "rows.h"
 
-/* How long a lock may be held, as by a grant, before that is a problem. */
+/* We report a lock, such as that of a change of grants, after this long. */
 #define LOCK_PATIENCE_MS 250
 
 /* How much longer than usual a standby may take to answer. */
@@ -83,7 +83,8 @@ set_lease_end(StatusRow *row, const GrantList *granted)
 }
 
 /*
- * Returns what keeps minting from the lock that it takes on a table, or NULL.
+ * Returns NULL if minting could take this lock on one of our tables within
+ * LOCK_PATIENCE_MS.  Otherwise returns a phrase that names the blocker.
  */
 static const char *
 find_blocker(const char *name, LOCKMODE lockmode)
@@ -113,7 +114,7 @@ find_blocker(const char *name, LOCKMODE lockmode)
 typedef struct Findings
 {
 	const char *blocked;
-	const char *damage; /* or anything else that no wait cures */
+	const char *damage; /* or any other fault that waiting cannot cure */
 	const char *now;
 	const char *after_restart;
 	bool		unguarded;
@@ -121,7 +122,10 @@ typedef struct Findings
 	int64		lead_ms; /* how far the IDs are ahead of the clock, at least */
 } Findings;
 
-/* Fills in as much as can be read.  Either table may be NULL. */
+/*
+ * Fills in the row and the findings, as far as the tables can be read.  Either
+ * table may be NULL.
+ */
 static void
 examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 			   Relation mark, Relation grants)
@@ -160,7 +164,10 @@ examine_tables(StatusRow *row, Findings *findings, Situation *situation,
 	findings->after_restart = forecast_after_restart(situation);
 }
 
-/* Leaves can_mint_after_restart null if a lock keeps us from the tables. */
+/*
+ * Collects the findings.  Leaves can_mint_after_restart null if a lock keeps
+ * us from reading the tables.
+ */
 static Findings
 examine(StatusRow *row, const Layout *layout)
 {
@@ -177,7 +184,7 @@ examine(StatusRow *row, const Layout *layout)
 						  error->message};
 	situation.incarnation = shared_incarnation(NULL);
 
-	/* A lock may be taken between the look for one and our own request. */
+	/* Loop, since a table may be locked after find_blocker finds it free. */
 	while ((mark_busy || grants_busy) && findings.blocked == NULL)
 	{
 		Relation mark;
@@ -188,7 +195,8 @@ examine(StatusRow *row, const Layout *layout)
 			findings.blocked = find_blocker("mark", MARK_RESERVE_LOCK);
 
 		/*
-		 * This transaction may hold that lock already, and yet not get ours.
+		 * This transaction may hold MARK_RESERVE_LOCK already, and still have
+		 * to queue for the AccessShareLock that we need below.
 		 */
 		if (findings.blocked == NULL)
 			findings.blocked = find_blocker("mark", AccessShareLock);
@@ -211,7 +219,7 @@ examine(StatusRow *row, const Layout *layout)
 	return findings;
 }
 
-/* The worst reason why a call would fail or hang, or NULL. */
+/* Returns the worst reason why a minting call would fail or hang, or NULL. */
 static const char *
 find_stoppage(const Findings *findings)
 {
@@ -225,14 +233,17 @@ find_stoppage(const Findings *findings)
 							findings->now) :
 				   findings->now;
 
-	/* Before any lock, whose holder may itself be waiting for the standby. */
+	/*
+	 * Report a silent standby rather than a lock, because the lock's holder
+	 * may itself be waiting for the standby.
+	 */
 	if (!durable_standbys_answer(limit_ms))
 		return psprintf("no synchronous standby has answered within %lld ms",
 						(long long) limit_ms);
 	return findings->blocked;
 }
 
-/* The worst thing that needs attention although calls work, or NULL. */
+/* Returns the worst problem that does not stop minting yet, or NULL. */
 static const char *
 find_risk(const Findings *findings, const Layout *layout)
 {

@@ -16,7 +16,7 @@ SQL_FUNCTION(snowflake_from_text);
 SQL_FUNCTION(snowflake_to_format);
 SQL_FUNCTION(snowflake_from_format);
 
-/* Refuses any format but base32 and base62. */
+/* Returns true for base62 and false for base32, and refuses anything else. */
 static bool
 is_base62(const text *format)
 {
