@@ -3,10 +3,12 @@
  *	  Finding out what a column's default mints.
  *
  * We look for minting calls in the default's tree, and in the SQL functions
- * that it calls.  A body that was given as a string is only parsed, and never
- * analyzed.  Analysis would lock the tables that it reads, depend on the
+ * that the default calls.
+ *
+ * A function body that was given as a string is only parsed, and never
+ * analyzed.  Analysis would lock the tables that the body reads, depend on the
  * search_path, and run the constraints of other roles' domains.  So the code
- * below takes both kinds of tree, and sql/defaults.sql has its cases.
+ * below handles both raw and analyzed trees.  sql/defaults.sql has test cases.
  */
 #include "postgres.h"
 
@@ -30,13 +32,19 @@
 #include "core/layout_text.h"
 #include "columns/defaults.h"
 
-/* Also what ends the search of a function that calls itself. */
+/* We follow calls this deep.  The limit also stops a recursive function. */
 #define DEEPEST_WRAPPER 4
 
-/* Any role can write a default, so its search must end soon, and shallow. */
+/*
+ * Any role can write a default, so we limit the nodes that a search visits.
+ * That bounds both its time and its depth.
+ */
 #define MOST_STEPS 3000
 
-/* A call.  Its arguments stand in its caller's body, or in the default. */
+/*
+ * A function call that the search has reached.  Its arguments are expressions
+ * in the caller's body, or in the default itself.
+ */
 typedef struct Call
 {
 	struct Call *caller;
@@ -50,9 +58,10 @@ typedef struct Call
 #define FORM_OF(call) ((Form_pg_proc) GETSTRUCT((call)->function))
 
 /*
- * Is it next_snowflake_id with a shard, next_snowflake_ids, or else
- * snowflake_local_shard or as_minted?  This is asked of stored expressions,
- * whose calls have passed through no support function, so we look ours up.
+ * Returns true for next_snowflake_id with a shard, next_snowflake_ids,
+ * snowflake_local_shard and as_minted, which share the support function
+ * mint_support.  We look mint_support up by name, because a stored expression
+ * has not passed through any support function that could have told us its OID.
  */
 static bool
 function_has_mint_support(Oid function)
@@ -69,7 +78,6 @@ function_has_mint_support(Oid function)
 								   "snowflake_catalog", true)));
 }
 
-/* Returns NULL if the field is null. */
 static char *
 text_field(HeapTuple function, AttrNumber field)
 {
@@ -80,8 +88,10 @@ text_field(HeapTuple function, AttrNumber field)
 }
 
 /*
- * The functions that a name may mean.  We cannot know each caller's search
- * path, so that is all of them, unless the body's own schema has one.
+ * Returns the OIDs of the functions that a raw call may mean.  We cannot know
+ * each caller's search path.  So an unqualified name means the matches in the
+ * calling function's own schema if there are any, and otherwise those in all
+ * schemas.
  */
 static List *
 functions_named(const FuncCall *call, Oid own_schema)
@@ -113,7 +123,7 @@ functions_named(const FuncCall *call, Oid own_schema)
 	return near != NIL ? near : far;
 }
 
-/* A Call for each function that a node may call. */
+/* Returns a Call for each function that this node may call. */
 static List *
 calls_at(Node *node, Call *caller)
 {
@@ -145,8 +155,10 @@ calls_at(Node *node, Call *caller)
 }
 
 /*
- * A faulty body must fail the INSERT that uses it, and not a query that reads
- * the column.  The grammar holds nothing that a rollback would have to free.
+ * Returns the last statement of a function body, or NULL if the body does not
+ * parse.  A faulty body must fail the INSERT that uses it, and not a query
+ * that reads the column.  We can catch the error without a subtransaction,
+ * because the grammar holds nothing that a rollback would have to free.
  */
 static Node *
 parse_last_statement(const char *source)
@@ -173,7 +185,9 @@ parse_last_statement(const char *source)
 	return statements != NIL ? llast_node(RawStmt, statements)->stmt : NULL;
 }
 
-/* The statement that gives a user's SQL function its result, or NULL. */
+/*
+ * Returns the statement that gives a user's SQL function its result, or NULL.
+ */
 static Node *
 body_of(const Call *call)
 {
@@ -198,7 +212,7 @@ body_of(const Call *call)
 			   NULL;
 }
 
-/* The place of the function's parameter of this name, from 0, or -1. */
+/* Returns the position of the named input parameter, from 0, or -1. */
 static int
 place_of(const Call *call, const char *name)
 {
@@ -220,7 +234,10 @@ place_of(const Call *call, const char *name)
 	return -1;
 }
 
-/* The same for a name in the body, which the function's own may qualify. */
+/*
+ * Returns the position of the parameter that a name in the body refers to, or
+ * -1.  The name may be qualified with the function's name, as in "f.shard".
+ */
 static int
 place_meant(const Call *call, List *name)
 {
@@ -233,7 +250,9 @@ place_meant(const Call *call, List *name)
 
 static char *value_of(Node *node, Call *within);
 
-/* The constant that a call passes for a parameter, as text, or NULL. */
+/*
+ * Returns the constant that a call passes for a parameter, as text, or NULL.
+ */
 static char *
 argument_value(const Call *call, int place)
 {
@@ -269,7 +288,10 @@ is_local_shard(const Call *call)
 		   function_has_mint_support(FORM_OF(call)->oid);
 }
 
-/* We must not run a user's function, but can read one that is a constant. */
+/*
+ * Returns the constant that a function returns, as text, or NULL.  We must not
+ * run a user's function, so we read the constant from its body.
+ */
 static char *
 result_value(Call *call)
 {
@@ -303,7 +325,7 @@ constant_text(const Const *constant)
 			   OidOutputFunctionCall(output, constant->constvalue);
 }
 
-/* The constant that an expression stands for, as text, or NULL. */
+/* Returns the constant that an expression stands for, as text, or NULL. */
 static char *
 value_of(Node *node, Call *within)
 {
@@ -343,7 +365,10 @@ value_of(Node *node, Call *within)
 	}
 }
 
-/* For next_snowflake_id or next_snowflake_ids, whose layout comes last. */
+/*
+ * Records the shard and the layout of a call of next_snowflake_id or
+ * next_snowflake_ids.  The layout is the last parameter, if there are several.
+ */
 static void
 note_minting(const Call *call)
 {
@@ -415,7 +440,7 @@ search_raw(Node *node, void *within)
 	return raw_expression_tree_walker(node, search_raw, within);
 }
 
-/* The expression may be NULL, for a column without a default. */
+/* Returns what a default mints.  Pass NULL for a column with no default. */
 Minting
 default_minting(Node *expression)
 {

@@ -9,10 +9,16 @@
 
 #include "core/layout.h"
 
-/* The local shard, as snowflake_catalog.whichever_is_local gives it. */
+/*
+ * Stands for the local shard.  snowflake_catalog.whichever_is_local returns
+ * the same value.
+ */
 #define LOCAL_SHARD PG_INT32_MIN
 
-/* A value is unknown if it is computed, or differs between calls. */
+/*
+ * What a default mints.  The shard or the layout is unknown if it is computed,
+ * or if two minting calls in the default disagree on it.
+ */
 typedef struct Minting
 {
 	bool   mints;

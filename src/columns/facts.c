@@ -27,7 +27,7 @@
 #include "compat.h"
 #include "columns/facts.h"
 
-/* Also what ends the search of foreign keys that form a cycle. */
+/* We follow a chain this far, which also ends a cycle of foreign keys. */
 #define LONGEST_CHAIN 8
 
 typedef struct ColumnKey
@@ -45,7 +45,7 @@ typedef struct Facts
 static HTAB *cache;
 static bool	 is_stale;
 
-/* The column's own default, or else its domain's, or NULL. */
+/* Returns the column's own default, or else its domain's, or else NULL. */
 static Node *
 default_of(Form_pg_attribute column)
 {
@@ -74,7 +74,10 @@ default_of(Form_pg_attribute column)
 	return expression;
 }
 
-/* Finds a column that this one references.  The table's OID is 0 if none. */
+/*
+ * Returns a column that this column references by a foreign key.  The result's
+ * relid is InvalidOid if there is none.
+ */
 static ColumnKey
 referenced_by(ColumnKey column)
 {
@@ -110,7 +113,11 @@ referenced_by(ColumnKey column)
 	return referenced;
 }
 
-/* A column that nothing feeds holds what its key, or its parent, does. */
+/*
+ * Returns what feeds a column.  If the column neither mints nor uses a
+ * sequence, we try the column that it references, or else the same column of
+ * its partitioned table.
+ */
 static Minting
 find_minting(ColumnKey key)
 {
@@ -184,7 +191,9 @@ column_minting(Oid relid, AttrNumber number)
 	return minting;
 }
 
-/* A MintingColumn for each column that mints, but for temporary ones. */
+/*
+ * Returns a MintingColumn for each column that mints, except in temp tables.
+ */
 List *
 minting_columns(void)
 {

@@ -29,12 +29,12 @@
 #include "compat.h"
 
 /*
- * Locks a table or index if that needs no wait.  Returns the mode that was
- * taken, or NoLock.
+ * Locks a table or index without waiting.  Returns the mode that was taken, or
+ * NoLock on failure.
  *
  * While another transaction queues for an exclusive lock, we are granted only
- * a mode that we hold already.  A statement that writes to the table holds the
- * second of these.
+ * a mode that we hold already.  So we also try RowExclusiveLock, which a
+ * statement that writes to the table holds.
  */
 LOCKMODE
 probe_try_lock(Oid relid)
@@ -70,7 +70,7 @@ index_on(Relation table, AttrNumber number)
 }
 
 /*
- * The caller has locked the table, and the column's type is an integer.
+ * Prepares to search an integer column of a table that the caller has locked.
  * Returns false if another transaction has locked the column's index, as
  * REINDEX does.  The probe then still works, but scans the table.
  */
@@ -95,7 +95,10 @@ probe_end(const Probe *probe)
 		index_close(probe->index, probe->index_lock);
 }
 
-/* Gets the row's number, and returns whether it lies between two values. */
+/*
+ * Returns true, and sets *number, if the row's number lies between "from" and
+ * "to" inclusive.  Either of the two may be the greater.
+ */
 static bool
 get_number_between(const Probe *probe, TupleTableSlot *row, int64 from,
 				   int64 to, int64 *number)
@@ -117,7 +120,9 @@ get_number_between(const Probe *probe, TupleTableSlot *row, int64 from,
 	return true;
 }
 
-/* The column may be narrower than the value. */
+/*
+ * Builds a scan key that compares a column of any integer type with a bigint.
+ */
 static void
 init_key(ScanKey key, Relation index, StrategyNumber strategy, int64 value)
 {
@@ -154,11 +159,13 @@ search_index(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
 }
 
 /*
- * Not every access method applies scan keys, so we test each row here.
+ * Searches by scanning the table.  We test each row ourselves, because not
+ * every access method applies scan keys.
  *
- * A row that met a goal is likely to meet the next statement's too.  So we
- * remember where it was, and look there first.  Any row will do as a guess,
- * so it does not matter if that place is out of date, or was another table's.
+ * A row that met one statement's goal is likely to meet the next statement's
+ * too.  So we remember that row's TID, and look there first.  Any row will do
+ * as a guess, so it does not matter if the TID is out of date or came from
+ * another table.
  */
 static bool
 search_rows(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
@@ -194,9 +201,9 @@ search_rows(const Probe *probe, TupleTableSlot *row, int64 from, int64 to,
 }
 
 /*
- * Finds the first number on the way from one value to another, both included,
- * in the table's own rows.  The way may lead up or down.  Returns false if
- * there is no such number.
+ * Finds the number that is nearest to "from" among those between "from" and
+ * "to" inclusive.  "to" may be above or below "from".  Child tables are not
+ * searched.  Returns false if there is no such number.
  */
 bool
 probe_nearest(const Probe *probe, int64 from, int64 to, int64 *found)
@@ -218,12 +225,12 @@ has_readable_rows(Relation table)
 }
 
 /*
- * Does a table, or one of its descendants, hold a number that meets the goal?
- * Of those between the two values, we try the ones that are nearest to the
- * first.
+ * Returns true if a table or one of its descendants holds a number that meets
+ * the goal.  In each table, we try the number between "from" and "to" that is
+ * nearest to "from".
  *
- * A statement must not wait for a partition that it has pruned, so one that is
- * locked counts as empty.
+ * A locked table counts as empty, because a statement must not wait for a
+ * partition that it has pruned.
  */
 bool
 probe_family(Oid relid, AttrNumber number, int64 from, int64 to,

@@ -9,7 +9,7 @@
 #include "storage/lockdefs.h"
 #include "utils/relcache.h"
 
-/* Says whether a number is as good as the nearest, so that a scan may stop. */
+/* Returns true if a number is good enough, so that a scan may stop at it. */
 typedef bool (*ProbeGoal)(int64 number, void *context);
 
 typedef struct Probe
