@@ -1,10 +1,10 @@
 /*
  * event_trigger.c
- *	  The event trigger that has new defaults, indexes and generated columns
- *	  checked for their layout.
+ *	  The event trigger that checks the layouts in new defaults, indexes and
+ *	  generated columns.
  *
- * It runs after much unrelated DDL, so it decides from the parse tree alone
- * whether there is anything to check.  The checks themselves are in
+ * The trigger fires for much unrelated DDL, so it decides from the parse tree
+ * alone whether there is anything to check.  The checks themselves are in
  * src/sql/native/ddl.sql.
  */
 #include "postgres.h"
@@ -31,7 +31,7 @@
 #include "core/layout_text.h"
 #include "ddl/wrappers.h"
 
-/* These are as snowflake_catalog.check_ddl takes them. */
+/* snowflake_catalog.check_ddl takes these in place of a column's number. */
 #define PARTITION_KEY (-1)
 #define ALL_THAT_IS_NEW 0
 
@@ -44,7 +44,9 @@ has_citus(void)
 		get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE));
 }
 
-/* A column that LIKE has copied is generated too, but has no such constraint.
+/*
+ * Returns true if the statement spells the column out as GENERATED.  A
+ * generated column that LIKE has copied has no such clause.
  */
 static bool
 is_written_as_generated(Node *column)
@@ -61,7 +63,10 @@ is_written_as_generated(Node *column)
 	return false;
 }
 
-/* With USING, a statement can give the IDs and the default a new layout. */
+/*
+ * Returns true if the statement has ALTER COLUMN TYPE ... USING.  Such a
+ * statement can give the stored IDs and the default a new layout together.
+ */
 static bool
 converts_values(const AlterTableStmt *statement)
 {
@@ -112,7 +117,10 @@ has_expression_in_key(const PartitionSpec *key)
 	return false;
 }
 
-/* An index on plain columns reads no ID. */
+/*
+ * Returns true if an index has an expression or a predicate.  An index on
+ * plain columns cannot call a reading function.
+ */
 static bool
 has_expression(const IndexStmt *index)
 {
@@ -127,9 +135,9 @@ has_expression(const IndexStmt *index)
 }
 
 /*
- * Calls a function of ddl.sql on a table.  The checks plan queries on the
- * table, which can run its owner's functions.  So they run as that owner, just
- * as the building of an index does.
+ * Calls a function of ddl.sql, whose first argument is a table.  The function
+ * runs as the table's owner, just as an index build does.  That is because the
+ * checks plan queries on the table, which can run the owner's functions.
  */
 static void
 call_as_owner(const char *name, int nargs, const Oid *types,
@@ -158,7 +166,7 @@ call_as_owner(const char *name, int nargs, const Oid *types,
 	SetUserIdAndSecContext(caller, context);
 }
 
-/* The part is a column's number, PARTITION_KEY or ALL_THAT_IS_NEW. */
+/* Checks one part of a table: a column, PARTITION_KEY or ALL_THAT_IS_NEW. */
 static void
 check_table(Oid relid, AttrNumber part, const char *former_layout)
 {
@@ -167,7 +175,7 @@ check_table(Oid relid, AttrNumber part, const char *former_layout)
 							CStringGetTextDatum(former_layout)});
 }
 
-/* A partition or child may have another owner, so each is checked apart. */
+/* Checks a table and its descendants singly, since their owners may differ. */
 static void
 check_family(Oid relid)
 {
@@ -179,7 +187,10 @@ check_family(Oid relid)
 		check_table(lfirst_oid(cell), ALL_THAT_IS_NEW, "");
 }
 
-/* The schema is that of an enclosing CREATE SCHEMA, or else InvalidOid. */
+/*
+ * Returns a table's OID, or InvalidOid.  "schema" is the schema to look in, as
+ * for an enclosing CREATE SCHEMA, or InvalidOid to resolve the name as usual.
+ */
 static Oid
 find_table(const RangeVar *table, Oid schema)
 {
@@ -187,7 +198,10 @@ find_table(const RangeVar *table, Oid schema)
 								RangeVarGetRelid(table, NoLock, true);
 }
 
-/* What the new table copies from another is not checked again. */
+/*
+ * Checks a new table's partition key and generated columns.  Whatever the
+ * table copies from another table is not checked again.
+ */
 static void
 check_new_table(const CreateStmt *statement, Oid schema)
 {
@@ -204,7 +218,10 @@ check_new_table(const CreateStmt *statement, Oid schema)
 	if (columns == NIL && !has_computed_key)
 		return;
 
-	/* A role may make a table in a schema where it may look nothing up. */
+	/*
+	 * Look in the schema directly, because a role may have the right to create
+	 * a table in a schema but not to look names up there.
+	 */
 	relid = find_table(statement->relation,
 					   OidIsValid(schema) ?
 						   schema :
@@ -233,9 +250,9 @@ check_statement(Node *statement, Oid schema)
 }
 
 /*
- * A concurrent build commits as it goes, so a refusal at its end would leave
- * the index behind.  We do the command's own first steps to check it
- * beforehand.
+ * Checks CREATE INDEX CONCURRENTLY before it starts.  A concurrent build
+ * commits as it goes, so a refusal at its end would leave the index behind.
+ * To get the index's expressions, we repeat the command's own first steps.
  */
 static void
 check_concurrent_index(IndexStmt *statement)
@@ -263,7 +280,9 @@ check_concurrent_index(IndexStmt *statement)
 				lappend(expressions, lfirst_node(IndexElem, cell)->expr);
 	}
 
-	/* The check at the end gives any warning.  Names must come out qualified.
+	/*
+	 * Silence warnings, since the check after the build will give them.
+	 * Narrow the search_path, so that the deparsed names are qualified.
 	 */
 	nesting = NewGUCNestLevel();
 	set_config_option("client_min_messages", "error", PGC_USERSET,
@@ -311,7 +330,7 @@ snowflake_guard_ddl(PG_FUNCTION_ARGS)
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
 		elog(ERROR, "not called by the event trigger manager");
 
-	/* A dump must restore, and pg_dump turns that setting off. */
+	/* Refuse nothing during a restore, which turns this setting off. */
 	if (!check_function_bodies)
 		PG_RETURN_NULL();
 	if (strcmp(event->event, "ddl_command_end") == 0)

@@ -1,9 +1,9 @@
 /*
  * wrappers.c
- *	  Noticing that a command has changed what a default mints from afar.
+ *	  Noticing that a change to a function or domain alters a column's layout.
  *
- * To replace a function, or a domain's default, can change the layout of the
- * columns that use it.  So we find those columns before the command, and
+ * Replacing a function, or a domain's default, can change the layout of the
+ * columns that use it.  So we find those columns before the command runs, and
  * compare what they mint afterwards.
  */
 #include "postgres.h"
@@ -88,7 +88,9 @@ add_column_of_default(UserSearch *search, Oid default_id)
 	table_close(defaults, AccessShareLock);
 }
 
-/* Only a function that mints or gives a layout can decide a column's layout.
+/*
+ * Returns true for an SQL function that mints or returns a layout.  We call
+ * that a wrapper.  No other function can decide a column's layout.
  */
 static bool
 is_wrapper(Form_pg_proc function)
@@ -138,8 +140,9 @@ read_bodies(void)
 }
 
 /*
- * PostgreSQL records no dependency for a body that is a string.  So for a
- * wrapper, we look for its name in the bodies of users' SQL functions.
+ * Follows each SQL function whose body contains a wrapper's name.  We must
+ * search the text, because PostgreSQL records no dependencies for a body that
+ * is a string.
  */
 static void
 follow_mentions(UserSearch *search, const char *name)
@@ -159,7 +162,10 @@ follow_mentions(UserSearch *search, const char *name)
 	}
 }
 
-/* Says whether the function is a wrapper that we have not followed yet. */
+/*
+ * If the function is a wrapper that we have not seen yet, this follows the
+ * functions that mention it and returns true.
+ */
 static bool
 enter_function(UserSearch *search, Oid function)
 {
@@ -174,8 +180,7 @@ enter_function(UserSearch *search, Oid function)
 	return true;
 }
 
-/* Finds the columns whose defaults use a function or a domain, at any remove.
- */
+/* Collects the columns that use a function or domain, even indirectly. */
 static void
 follow_users(UserSearch *search, Oid catalog, Oid object)
 {
@@ -211,7 +216,7 @@ follow_users(UserSearch *search, Oid catalog, Oid object)
 	table_close(dependencies, AccessShareLock);
 }
 
-/* The command may replace any function of its name, so we follow them all. */
+/* Follows every function of a name, since the command may replace any. */
 static void
 follow_namesakes(UserSearch *search, const char *name)
 {
@@ -250,7 +255,10 @@ wrappers_before(Node *statement)
 	former = search.columns;
 }
 
-/* The columns that have a new layout, each with what it minted before. */
+/*
+ * Returns a MintingColumn for each column whose layout the command changed.
+ * Each holds what the column minted before.
+ */
 List *
 wrappers_after(Node *statement)
 {

@@ -1,6 +1,6 @@
 /*
  * wrappers.h
- *	  Noticing that a command has changed what a default mints from afar.
+ *	  Noticing that a change to a function or domain alters a column's layout.
  */
 #ifndef SNOWFLAKE_WRAPPERS_H
 #define SNOWFLAKE_WRAPPERS_H
