@@ -3,8 +3,8 @@
  *		The program's four commands.
  *
  * The steps themselves are SQL routines, in the files beside this one.  Each
- * is one transaction, and does nothing if it was done before.  This file puts
- * them in order, and passes what one database says to the other.
+ * step is one transaction, and does nothing if it was done before.  This file
+ * runs the steps in order, and passes results from one database to the other.
  */
 #include "commands.h"
 
@@ -22,7 +22,9 @@
 static Database *const old = &options.old;
 static Database *const new = &options.new;
 
-/* Whether the old database may be closed, and not yet replaced. */
+/*
+ * True while the old database may be closed and the new one is not yet open.
+ */
 static bool must_reopen = false;
 
 static double
@@ -43,7 +45,10 @@ cancel_query(const Database *database)
 		PQcancel(PQgetCancel(database->connection), message, sizeof(message));
 }
 
-/* The server may be restarting.  The advice comes first, in case we hang. */
+/*
+ * Tries repeatedly to open the old database, since its server may be
+ * restarting.  We print the advice first, in case an attempt hangs.
+ */
 static void
 reopen_after_failure(void)
 {
@@ -66,7 +71,7 @@ reopen_after_failure(void)
 		  stderr);
 }
 
-/* The alarm ends a wait for a server that has stopped answering. */
+/* Runs after a failure.  The alarms kill us if a server stops answering. */
 void
 clean_up(void)
 {
@@ -85,7 +90,10 @@ claim(Database *database)
 	ask(database, "SELECT pg_temp.claim($1)", database->name);
 }
 
-/* Gives the closed database its own "name", or its "new_name". */
+/*
+ * Renames the closed database.  "which" is "name" for its original name, or
+ * "new_name" for the name that it gets after the cut-over.
+ */
 static void
 give_name(const char *which)
 {
@@ -125,7 +133,7 @@ make_copy(void)
 	free(conninfo);
 }
 
-/* This frees the dump. */
+/* Checks that the old database's schema has not changed.  Frees the dump. */
 static void
 check_schema(char *dump)
 {
@@ -152,9 +160,11 @@ show_progress(void)
 }
 
 /*
- * Waits until the copy has all that the old database has committed, with a
- * query that fails if the workers do.  A commit of our own flushes the earlier
- * ones, and serves as a marker behind them.
+ * Waits until the copy has all that the old database has committed.  Meanwhile
+ * we repeat the query "watch", which fails if the replication workers do.
+ *
+ * We commit a message of our own.  That flushes the earlier commits, and gives
+ * us a position in the WAL after all of them.
  */
 static void
 catch_up(const char *watch)
@@ -208,7 +218,10 @@ command_prepare(void)
 		make_copy();
 	ask(new, "SELECT pg_temp.show_warnings()");
 
-	/* Once a table has begun to fill, a new slot would miss changes to it. */
+	/*
+	 * Set up replication only if no table has begun to fill.  After that, a
+	 * new slot would miss changes to the table.
+	 */
 	if (!is_true(new, "SELECT pg_temp.has_begun()"))
 	{
 		ask(old, "SELECT pg_temp.publish($1)",
@@ -272,7 +285,7 @@ command_status(void)
 			 "Replication is running, but prepare has not finished.");
 }
 
-/* All that can be done or found out while the application still runs. */
+/* Does every check and step that can be done while the application runs. */
 static void
 get_ready(void)
 {
@@ -289,7 +302,7 @@ get_ready(void)
 				 "reading the schema; the old database was not closed");
 	check_schema(dump_schema(old));
 
-	/* These take as long as they must, unless it is for a lock. */
+	/* The next steps have no deadline, except on their waits for locks. */
 	set_deadline(0, NULL);
 	snprintf(seconds, sizeof(seconds), "%ds", options.timeout);
 	ask(new, "SELECT set_config('lock_timeout', $1, false)", seconds);
@@ -317,8 +330,11 @@ expel_sessions(void)
 }
 
 /*
- * A second connection waits in the server for our first to end, and then opens
- * the old database.  So that happens even if we are killed.
+ * Closes the old database, finishes the copy, and opens the new database.
+ *
+ * A second connection, the guard, waits in the server for our first connection
+ * to end.  It then reopens the old database, unless the cut-over has replaced
+ * that.  So the old database is reopened even if we are killed.
  */
 static void
 switch_databases(void)
@@ -349,14 +365,20 @@ switch_databases(void)
 	catch_up("SELECT pg_temp.watch_workers(patience => '0')");
 	carry_mark();
 
-	/* The commit is sent apart, or a step that outlasts us could commit. */
+	/*
+	 * Send COMMIT separately.  Otherwise this step could go on running after
+	 * we have exited, and commit.
+	 */
 	ask(new, "BEGIN");
 	ask(new, "SELECT pg_temp.finish_copy($1)",
 		ask(old, "SELECT pg_temp.last_facts()"));
 	signal(SIGINT, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
 
-	/* A kill between these two leaves neither database open, never both. */
+	/*
+	 * Close the old database for good before the new one opens.  If we are
+	 * killed in between, neither database is open, which is safer than both.
+	 */
 	ask(old, "SELECT pg_temp.stay_closed($1)",
 		ask(new, "SELECT pg_temp.identity()"));
 	ask(new, "COMMIT");
@@ -392,7 +414,7 @@ command_cut_over(void)
 	printf("The old database is now named \"%s\".\n", PQdb(old->connection));
 }
 
-/* After a cut-over, pg_cron's jobs are live in the new database. */
+/* Stops pg_cron's jobs in the new database, where a cut-over started them. */
 static void
 stop_new_jobs(void)
 {
@@ -411,7 +433,9 @@ stop_new_jobs(void)
 			stderr);
 }
 
-/* The old database comes first, since the new one may be out of reach. */
+/*
+ * We deal with the old database first, since the new one may be unreachable.
+ */
 void
 command_abort(void)
 {

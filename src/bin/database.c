@@ -19,7 +19,10 @@
 /* The SQL files of this folder, which the makefile turns into a string. */
 extern const char routines[];
 
-/* These override a database's and a role's, in pg_dump and replication too. */
+/*
+ * These settings override those of the database and the role.  We pass them to
+ * pg_dump and to the replication connection too.
+ */
 static const char session_options[] =
 	"-c role=none -c search_path=pg_catalog,pg_temp -c standard_conforming_strings=on"
 	" -c statement_timeout=0 -c lock_timeout=0 -c idle_in_transaction_session_timeout=0"
@@ -35,7 +38,10 @@ static const char *const kept_options[] = {
 static volatile sig_atomic_t caught_signal;
 static const char			*timed_task;
 
-/* With atexit it could not connect, as OpenSSL would have shut down. */
+/*
+ * fail() calls this to clean up.  An atexit handler could not connect to a
+ * server, because OpenSSL would have shut down by then.
+ */
 static void (*failure_hook)(void);
 
 void
@@ -80,7 +86,9 @@ heed_signals(void)
 		fail("interrupted");
 }
 
-/* Zero seconds means no deadline. */
+/*
+ * Sets a deadline for "task", which a timeout names.  Zero seconds means none.
+ */
 void
 set_deadline(int seconds, const char *task)
 {
@@ -98,9 +106,10 @@ nap(int milliseconds)
 }
 
 /*
- * libpq's complaints quote the string.  And it takes a mistyped URI for the
- * name of a database, or part of a password with "@" or "/" in it for that of
- * a host.
+ * Refuses a malformed connection string before libpq can show a password in an
+ * error.  libpq quotes a string that it cannot parse.  It also takes a
+ * mistyped URI for a database's name, and takes part of a password that
+ * contains "@" or "/" for a host's name.
  */
 void
 check_conninfo(const Database *database)
@@ -122,7 +131,7 @@ check_conninfo(const Database *database)
 				database->name);
 }
 
-/* Our routines report with RAISE INFO. */
+/* Prints our routines' RAISE INFO as output, and other notices as warnings. */
 static void
 show_notice(void *unused, const PGresult *notice)
 {
@@ -135,7 +144,7 @@ show_notice(void *unused, const PGresult *notice)
 		fprintf(stderr, PROGRAM ": warning: %s\n", message);
 }
 
-/* Connects, and makes our routines, which are temporary. */
+/* Connects, and creates our routines in pg_temp.  Returns false on failure. */
 bool
 try_connect(Database *database)
 {
@@ -177,10 +186,10 @@ write_option(FILE *out, const char *keyword, const char *value)
 }
 
 /*
- * Spells out the connection that we have, for a process that lacks our
- * environment and our files of services and passwords.  Of the other options
- * it keeps those that route or secure a connection, since an older libpq would
- * not know them all.
+ * Returns a malloc'd connection string that spells out our connection, for a
+ * process that lacks our environment, service file and password file.  Of
+ * libpq's further options we keep only kept_options, which route or secure a
+ * connection, because an older libpq would not know all the rest.
  */
 char *
 reusable_conninfo(const Database *database, bool with_password)
@@ -214,10 +223,13 @@ reusable_conninfo(const Database *database, bool with_password)
 	return text;
 }
 
-/* The pg_dump that was installed beside us comes first. */
+/* Prefer the pg_dump that is installed beside this program. */
 #define PG_DUMP "PATH=$SNOWFLAKE_BINDIR:$PATH; exec pg_dump "
 
-/* The shell gets our texts as variables, and so runs none of them. */
+/*
+ * Runs a shell command, and returns its output in malloc'd memory.  Callers
+ * pass any variable text in the environment, so that the shell cannot run it.
+ */
 static char *
 output_of(const char *command)
 {
@@ -287,13 +299,13 @@ ask_with(Database *database, const char *const *texts, int count)
 	struct pollfd input = {.fd = PQsocket(connection), .events = POLLIN};
 	PGresult	 *previous = database->result;
 
-	/* The previous result may hold one of the parameters. */
+	/* Free the previous result only after sending; it may hold a parameter. */
 	heed_signals();
 	PQsendQueryParams(connection, texts[0], count - 1, NULL, texts + 1, NULL,
 					  NULL, 0);
 	PQclear(previous);
 
-	/* The limit covers a signal that comes just before the wait. */
+	/* Poll with a timeout, in case a signal came just before the wait. */
 	while (PQconsumeInput(connection) && PQisBusy(connection))
 	{
 		poll(&input, 1, 100);

@@ -33,8 +33,9 @@ extern char *pg_dump_version(void);
 extern char *dump_schema(const Database *database);
 
 /*
- * Runs a query whose parameters follow it, or fails.  The first value that it
- * returns, or NULL, lasts until the next query on that database.
+ * ask(database, query, parameters...) runs a query, and ends the program if
+ * the query fails.  It returns the first column of the first row, or NULL.
+ * That text is valid until the next query on the same database.
  */
 #define ask(database, ...) \
 	ask_with(database, (const char *[]){__VA_ARGS__}, \

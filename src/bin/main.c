@@ -56,7 +56,7 @@ static const struct Command
 {
 	const char *name;
 	void (*run)(void);
-	const char *takes; /* the letters of its options, from the list above */
+	const char *takes; /* its options, as letters from long_options */
 } commands[] = {
 	{"prepare", command_prepare, "onslcbp"},
 	{"status", command_status, "on"},
@@ -135,7 +135,7 @@ take_option(int letter)
 	}
 }
 
-/* A stray argument may hold a password, so no message repeats one. */
+/* No message repeats a stray argument, because it may hold a password. */
 int
 main(int argc, char **argv)
 {

@@ -10,7 +10,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* As with createdb, that is "postgres" if possible, and else "template1". */
+/*
+ * Connects to another database of the old server, and returns false on
+ * failure.  Like createdb, we try "postgres" and then "template1".
+ */
 static bool
 try_connecting_beside(const Database *old, Database *beside)
 {
@@ -33,7 +36,8 @@ connect_beside(const Database *old)
 	return beside;
 }
 
-/* Connects to the old database, even if a cut-over has closed or renamed it.
+/*
+ * Connects to the old database, even if a cut-over has closed or renamed it.
  */
 void
 reach_old(Database *old)
@@ -54,7 +58,10 @@ reach_old(Database *old)
 	connect_to(old);
 }
 
-/* This ends all of its sessions, including ours, and then connects again. */
+/*
+ * Renames the old database, ends all its sessions including ours, and
+ * reconnects.
+ */
 void
 rename_old(Database *old, const char *name)
 {
@@ -67,7 +74,10 @@ rename_old(Database *old, const char *name)
 	connect_to(old);
 }
 
-/* For after a failure, when our own connection may be busy or lost. */
+/*
+ * Tries to reopen the old database after a failure, and returns whether that
+ * worked.  We use new connections, because our own may be busy or lost.
+ */
 bool
 try_reopening(const Database *old)
 {
