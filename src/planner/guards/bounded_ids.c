@@ -2,10 +2,11 @@
  * bounded_ids.c
  *	  Recognizing a comparison of an ID with a bound that was made from a time.
  *
- * A bound is a call of snowflake_lower_bound or snowflake_encode.  To compare
- * an ID with one is to test the ID's time, so the guards must see it.  But the
- * planner replaces a call on constants by its result.  So we remember each
- * result, and know it again when it turns up as a constant.
+ * A bound is a call of snowflake_lower_bound or snowflake_encode.  Comparing
+ * an ID with a bound tests the ID's time, so the guards must see the
+ * comparison.  But the planner replaces a call on constants with its result.
+ * So we remember each such result, and recognize it when it turns up as a
+ * constant.
  */
 #include "postgres.h"
 
@@ -55,7 +56,7 @@ bounded_ids_note_folded(MemoryContext planner, const FuncExpr *call,
 	}
 }
 
-/* The layout of the bound that was folded to this number, or NULL. */
+/* Returns the layout of the bound that was folded to this number, or NULL. */
 static Node *
 layout_of_number(const PlannerInfo *root, int64 number)
 {
@@ -67,7 +68,9 @@ layout_of_number(const PlannerInfo *root, int64 number)
 		return NULL;
 	folded = hash_search(statement->folded_bounds, &number, HASH_FIND, NULL);
 
-	/* BETWEEN includes its end, so people subtract one from that bound. */
+	/*
+	 * Also try the next number, since people write "bound - 1" in a BETWEEN.
+	 */
 	if (folded == NULL && number < PG_INT64_MAX)
 		folded = hash_search(statement->folded_bounds, &(int64){number + 1},
 							 HASH_FIND, NULL);
@@ -91,7 +94,7 @@ layout_of_range(const PlannerInfo *root, Datum range)
 	return layout;
 }
 
-/* The node's layout if it is a bound, or was before it was folded, or NULL. */
+/* Returns the layout of a bound, folded or not, or NULL for any other node. */
 static Node *
 layout_of_bound(const PlannerInfo *root, Node *node)
 {
@@ -101,7 +104,9 @@ layout_of_bound(const PlannerInfo *root, Node *node)
 		function_is(FUNCTION_READ, ((FuncExpr *) node)->funcid))
 		return llast(((FuncExpr *) node)->args);
 
-	/* A number that the user wrote has a place in the query. */
+	/*
+	 * A number that the user wrote has a location, and a folded one has not.
+	 */
 	if (!IsA(node, Const) || constant->constisnull || constant->location >= 0)
 		return NULL;
 	if (constant->consttype == INT8RANGEOID)
@@ -111,7 +116,7 @@ layout_of_bound(const PlannerInfo *root, Node *node)
 			   NULL;
 }
 
-/* The same for an operand that may hold a bound, such as "bound - 1". */
+/* Returns the layout of a bound in an operand such as "bound - 1", or NULL. */
 static Node *
 layout_in(Source operand)
 {
@@ -148,7 +153,7 @@ with_bounded_id(List *found, Node *id, Node *layout, int strategy)
 	return lappend(found, bounded);
 }
 
-/* For "left <operator> right".  Either side may be the ID. */
+/* Returns the BoundedIds of "left <operator> right".  Either may be the ID. */
 static List *
 in_comparison(Source level, Node *left, Oid operator_id, Node *right)
 {
@@ -162,7 +167,7 @@ in_comparison(Source level, Node *left, Oid operator_id, Node *right)
 		return with_bounded_id(NIL, right,
 							   layout_in(source_beside(level, left)), 0);
 
-	/* Equality looks one ID up, and picks no rows by their time. */
+	/* An equality looks up one ID, and does not pick rows by their time. */
 	if (strategy == InvalidStrategy || strategy == BTEqualStrategyNumber)
 		return NIL;
 	return with_bounded_id(
@@ -172,7 +177,9 @@ in_comparison(Source level, Node *left, Oid operator_id, Node *right)
 		BTCommuteStrategyNumber(strategy));
 }
 
-/* Returns a BoundedId for each operand that this very node holds to a bound.
+/*
+ * Returns a BoundedId for each operand that this node compares with a bound.
+ * Comparisons further down in the expression are not included.
  */
 List *
 bounded_ids_in(Source comparison)
@@ -190,7 +197,7 @@ bounded_ids_in(Source comparison)
 		return in_comparison(comparison, linitial(rows->largs),
 							 linitial_oid(rows->opnos), linitial(rows->rargs));
 
-	/* This is snowflake_between, where it could not be inlined. */
+	/* This matches a call of snowflake_between that could not be inlined. */
 	if (IsA(call, FuncExpr) && call->funcresulttype == BOOLOID &&
 		function_is(FUNCTION_READ, call->funcid))
 		return with_bounded_id(NIL, linitial(call->args), llast(call->args),

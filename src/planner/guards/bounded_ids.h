@@ -7,7 +7,7 @@
 
 #include "planner/guards/sources.h"
 
-/* As in "id < snowflake_lower_bound(time, layout)". */
+/* An ID compared with a bound, as in "id < snowflake_lower_bound(time)". */
 typedef struct BoundedId
 {
 	Node *id;

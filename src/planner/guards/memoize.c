@@ -10,8 +10,9 @@
 #include "planner/guards/guards.h"
 
 /*
- * The planner does not cache a relation whose output list is volatile, and
- * this is the flag in which it keeps its verdict on that list.
+ * Forbids Memoize above a relation and its parents.  The planner does not
+ * cache a relation whose output list is volatile, so we set the flag in which
+ * it remembers that.
  */
 static void
 forbid_memoize(PlannerInfo *root, RelOptInfo *rel)
@@ -44,9 +45,9 @@ expression_mints(Node *node, void *context)
 }
 
 /*
- * Does a subquery that has been planned mint, at any depth?  Only the planned
- * form of each level has its SQL functions inlined, so the levels below are
- * reached through their PlannerInfos, not through the Query.
+ * Returns true if a planned subquery mints, at any depth.  We reach the lower
+ * levels through their PlannerInfos rather than through the Query, because
+ * only the planned form of a level has its SQL functions inlined.
  */
 static bool
 query_mints(PlannerInfo *root)
@@ -67,9 +68,11 @@ query_mints(PlannerInfo *root)
 }
 
 /*
- * A Memoize node caches a lateral relation's rows by its parameters.  The
- * planner forgoes that if they are volatile, but does not look inside a
- * function scan or a subquery.  So we look.
+ * Forbids Memoize above a lateral relation that mints.
+ *
+ * A Memoize node caches a lateral relation's rows by its parameters, and so
+ * would repeat their IDs.  The planner avoids caching volatile rows, but it
+ * does not look inside a function scan or a subquery.
  */
 void
 memoize_forbid_for_minting(PlannerInfo *root, RelOptInfo *rel,
@@ -88,11 +91,13 @@ memoize_forbid_for_minting(PlannerInfo *root, RelOptInfo *rel,
 }
 
 /*
- * Under an outer join, a decoded field becomes a placeholder that is computed
- * at another table's scan, from the ID of a row outside the join.  Before
- * version 18, Memoize leaves such a value out of its key, and so would return
- * one row's fields for another.  A lateral subquery that reads an ID has the
- * same fault.
+ * Forbids Memoize above a scan that computes a lateral placeholder.
+ *
+ * Under an outer join, a decoded field becomes a placeholder.  That
+ * placeholder is computed at another table's scan, from the ID of a row
+ * outside the join.  Before version 18, Memoize leaves that ID out of its key,
+ * and so would return one row's fields for another row.  A lateral subquery
+ * that reads an ID has the same fault.
  */
 void
 memoize_forbid_for_placeholders(PlannerInfo *root, RelOptInfo *rel)

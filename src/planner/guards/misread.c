@@ -2,10 +2,12 @@
  * misread.c
  *	  Refusing, or warning of, a read of a column with the wrong layout.
  *
- * An ID does not say which layout it has, so the wrong one gives a wrong time.
- * The column's default is the best evidence that there is.  A layout that was
- * left out and disagrees with it is an error.  One that was given only draws a
- * warning, since the column may hold older IDs of another generator.
+ * An ID does not say which layout it has, and the wrong layout gives a wrong
+ * time.  The column's default is the best evidence that we have.  If the query
+ * leaves the layout out, and the column mints another than the default layout,
+ * we raise an error.  If the query names a layout that differs from the
+ * column's, we only warn, since the column may hold older IDs from another
+ * generator.
  */
 #include "postgres.h"
 
@@ -20,9 +22,10 @@
 #include "planner/statement.h"
 
 /*
- * Each layout parameter has a call of snowflake_catalog.omitted as its
- * default.  For such a call, this returns the layout with a mark that stays on
- * it, wherever the planner may copy it.  For any other, it returns NULL.
+ * Simplifies a call of snowflake_catalog.omitted, which is the default of each
+ * layout parameter.  Returns the layout as a constant that is marked as
+ * omitted, and keeps that marking wherever the planner copies it.  Returns
+ * NULL for a call of any other function.
  */
 Const *
 misread_mark_omitted(const FuncExpr *call)
@@ -36,7 +39,10 @@ misread_mark_omitted(const FuncExpr *call)
 	return layout;
 }
 
-/* A statement may read a column many times, and gets one warning for them. */
+/*
+ * Returns true only the first time that a statement reads this column with
+ * this layout, so that the warning is not repeated.
+ */
 static bool
 is_first_warning(const Column *column, const Layout *read)
 {
@@ -62,13 +68,13 @@ check_column(const Column *column, const Node *argument, bool reads_time)
 		return;
 	read = DatumGetLayout(layout->constvalue);
 
-	/* A shard and a sequence are the same under any epoch. */
+	/* The epoch does not matter for reading a shard or a sequence number. */
 	if (!reads_time)
 		harmless.epoch_ms = read.epoch_ms;
 	if (!minting.knows_layout || layout_pack(&harmless) == layout_pack(&read))
 		return;
 
-	/* A dump must restore, and pg_dump turns that setting off. */
+	/* Only warn during a restore, which turns check_function_bodies off. */
 	if (layout->location == LOCATION_OF_OMITTED_LAYOUT &&
 		check_function_bodies)
 		ereport(
@@ -100,7 +106,7 @@ misread_check_id(Source id, const Node *layout, bool reads_time)
 		check_column(lfirst(cell), layout, reads_time);
 }
 
-/* For a call whose first argument is an ID, and whose last is its layout. */
+/* Checks a call whose first argument is an ID and whose last is its layout. */
 void
 misread_check_call(Source source)
 {

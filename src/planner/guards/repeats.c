@@ -4,7 +4,8 @@
  *
  * The generator never returns an ID twice.  But PostgreSQL has two ways to
  * reuse a value that it has computed, and applies them to volatile calls too.
- * One is dealt with here, and the other in memoize.c.
+ * This file deals with the reuse of equal expressions, and memoize.c with the
+ * Memoize node.
  */
 #include "postgres.h"
 
@@ -13,11 +14,14 @@
 #include "planner/guards/guards.h"
 
 /*
- * A plan node takes any expression from its input if it finds an equal one
- * there.  So in "SELECT next_snowflake_id(5), next_snowflake_id(5) ... ORDER
- * BY 1" the second column would be a copy of the first.  We make each call
- * unequal to every other through its input collation, which equal() compares
- * and our functions never read.
+ * Returns a copy of a minting call that is unequal to every other call, or
+ * NULL to leave the call alone.
+ *
+ * A plan node takes an expression's value from its input if it finds an equal
+ * expression there.  So in "SELECT next_snowflake_id(5), next_snowflake_id(5)
+ * ... ORDER BY 1", the second column would be a copy of the first.  We give
+ * each call a different input collation, which equal() compares and our
+ * functions never read.
  */
 FuncExpr *
 repeats_make_call_unique(PlannerInfo *root, const FuncExpr *call)
@@ -26,7 +30,10 @@ repeats_make_call_unique(PlannerInfo *root, const FuncExpr *call)
 	Query	  *query = root->parse;
 	FuncExpr  *unique;
 
-	/* SQL says that a repetition of a GROUP BY expression is that value. */
+	/*
+	 * Leave the calls equal if the query groups by something volatile.  In
+	 * SQL, a repetition of a GROUP BY expression means the grouped value.
+	 */
 	if (contain_volatile_functions((Node *) get_sortgrouplist_exprs(
 			query->groupClause, query->targetList)))
 		return NULL;

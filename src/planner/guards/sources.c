@@ -1,9 +1,10 @@
 /*
  * sources.c
- *	  Following a value back to where a statement makes it.
+ *	  Tracing a value back to the column or expression that it comes from.
  *
- * The way may lead through views, subqueries, CTEs, joins and the parameters
- * that pass values between the levels of a plan.  Under a UNION it forks.
+ * The trace may lead through views, subqueries, CTEs, joins and the parameters
+ * that pass values between the levels of a plan.  Under a UNION, a value has a
+ * source in each arm.
  */
 #include "postgres.h"
 
@@ -26,15 +27,15 @@ typedef struct Binding
 
 typedef struct Trace
 {
-	List *visited; /* so that CTEs that fork and join are followed once */
+	List *visited; /* so that a CTE used twice is followed only once */
 	List *found;
 } Trace;
 
 static void follow(Trace *trace, Source value);
 
 /*
- * A column of a level's result, counting from 1.  A UNION's output is a Var of
- * its first arm, as follow_column knows.
+ * Returns a column of a level's result, counting from 1.  A UNION's output is
+ * a Var of its first arm only, so follow_column visits the other arms itself.
  */
 static Source
 output_of(Source level, int place)
@@ -66,7 +67,7 @@ level_of(PlannerInfo *root)
 	return (Source){root->parse, root};
 }
 
-/* Another level, for which the same parameters are known. */
+/* Returns the level of "root", with the parameter bindings of "known". */
 static Source
 level_beside(Source known, PlannerInfo *root)
 {
@@ -102,7 +103,7 @@ level_of_subquery(Source outer, const RelOptInfo *rel)
 	return inner;
 }
 
-/* The level has no query if the CTE has no plan of its own. */
+/* Returns a CTE's level, whose query is NULL if it has no plan of its own. */
 Source
 level_of_cte(Source outer, const RangeTblEntry *rte)
 {
@@ -123,7 +124,10 @@ level_of_cte(Source outer, const RangeTblEntry *rte)
 	return (Source){0};
 }
 
-/* The same level, as the test of an IN or ALL subquery sees it. */
+/*
+ * Returns the same level, with bindings for the parameters through which the
+ * test of an IN or ALL subquery reads that subquery's columns.
+ */
 Source
 level_with_results(Source level, const SubPlan *plan)
 {
@@ -136,7 +140,7 @@ level_with_results(Source level, const SubPlan *plan)
 	return level;
 }
 
-/* The uncorrelated subquery that sets a parameter, or NULL. */
+/* Returns the uncorrelated subquery that sets a parameter, or NULL. */
 SubPlan *
 source_initplan(Source level, const Param *parameter)
 {
@@ -156,14 +160,17 @@ source_initplan(Source level, const Param *parameter)
 	return NULL;
 }
 
-/* The value has no expression if we cannot tell what it is. */
+/* Returns a parameter's value, whose expression is NULL if it is unknown. */
 static Source
 value_of_parameter(Source level, const Param *parameter)
 {
 	SubPlan	 *plan = source_initplan(level, parameter);
 	ListCell *cell;
 
-	/* "SET (a, b) = (SELECT ...)" has a hidden subquery for each such list. */
+	/*
+	 * Each "SET (a, b) = (SELECT ...)" has a hidden subquery that sets a and
+	 * b.
+	 */
 	if (parameter->paramkind == PARAM_MULTIEXPR)
 	{
 		parameter = list_nth(list_nth(level.root->multiexpr_params,
@@ -195,7 +202,10 @@ value_of_parameter(Source level, const Param *parameter)
 			return ((Binding *) lfirst(cell))->value;
 	}
 
-	/* While a level is being planned, the levels above list what it uses. */
+	/*
+	 * While a level is being planned, the parameters that it uses are listed
+	 * in the plan_params of the levels above.
+	 */
 	for (PlannerInfo *root = level.root->parent_root; root != NULL;
 		 root = root->parent_root)
 	{
@@ -232,7 +242,7 @@ follow_subquery(Trace *trace, Source value, Index relid, AttrNumber place)
 
 	if (rte->inh && value.root != NULL)
 	{
-		/* A UNION ALL that has been merged into this level. */
+		/* This is a UNION ALL that has been merged into this level. */
 		foreach (cell, value.root->append_rel_list)
 		{
 			AppendRelInfo *arm = lfirst(cell);
@@ -290,7 +300,7 @@ follow_column(Trace *trace, Source value, const Var *var)
 	}
 }
 
-/* Is it an aggregate such as min or max? */
+/* Returns true for an aggregate such as min or max. */
 static bool
 is_extreme(Oid function)
 {
@@ -301,7 +311,10 @@ is_extreme(Oid function)
 		   OidIsValid(((Form_pg_aggregate) GETSTRUCT(tuple))->aggsortop);
 }
 
-/* The operands of which an expression merely gives one, or else NIL. */
+/*
+ * If an expression only returns one of its operands, as COALESCE does, this
+ * returns those operands.  Otherwise it returns NIL.
+ */
 static List *
 operands_passed_on(Node *node)
 {
@@ -342,7 +355,7 @@ operands_passed_on(Node *node)
 	}
 }
 
-/* Does the node merely give one of its operands?  It may be NULL. */
+/* Returns true if the node, which may be NULL, only returns an operand. */
 bool
 source_passes_on(Node *node)
 {
@@ -382,9 +395,9 @@ follow(Trace *trace, Source value)
 }
 
 /*
- * Returns the Sources that a value is merely passed on from.  Each is a
- * table's column, or is computed.  A first column of a function in FROM counts
- * as the call.
+ * Returns the Sources from which a value arrives unchanged.  Each Source is
+ * either a table's column or an expression that computes something.  For the
+ * first column of a function in FROM, the Source is the function's call.
  */
 List *
 sources_of(Source value)
@@ -395,7 +408,7 @@ sources_of(Source value)
 	return trace.found;
 }
 
-/* Returns a Column for each of those that is a table's. */
+/* Returns a Column for each source of the value that is a table's column. */
 List *
 columns_of(Source value)
 {

@@ -1,6 +1,6 @@
 /*
  * sources.h
- *	  Following a value back to where a statement makes it.
+ *	  Tracing a value back to the column or expression that it comes from.
  */
 #ifndef SNOWFLAKE_SOURCES_H
 #define SNOWFLAKE_SOURCES_H
@@ -24,7 +24,7 @@ typedef struct Column
 	AttrNumber number;
 } Column;
 
-/* Each of these returns a level, with no expression. */
+/* Each of these returns a Source that names a level, and has no expression. */
 extern Source level_of(PlannerInfo *root);
 extern Source level_of_subplan(Source outer, const SubPlan *plan);
 extern Source level_of_subquery(Source outer, const RelOptInfo *rel);

@@ -3,7 +3,7 @@
  *	  Going through a planned statement for each place that reads an ID.
  *
  * We wait until every level has been planned.  By then views are expanded and
- * SQL functions inlined, and what is not used has been dropped.
+ * SQL functions inlined, and unused expressions have been dropped.
  */
 #include "postgres.h"
 
@@ -86,7 +86,7 @@ survey_level(Survey survey)
 		RelOptInfo *rel = root->simple_rel_array[i];
 		RelOptInfo *parent = rel != NULL ? parent_of(root, rel) : NULL;
 
-		/* What an arm of a UNION ALL computes is no longer in the query. */
+		/* The expressions of a merged UNION ALL arm are not in the Query. */
 		if (parent != NULL && parent->rtekind == RTE_SUBQUERY)
 		{
 			survey_expression((Node *) rel->reltarget->exprs, &survey);
