@@ -2,12 +2,13 @@
  * bounds.c
  *	  Turning the limit of a time search into an ID.
  *
- * The bounds are inclusive, and null if the layout has no such ID, because
- * bigint has no value beyond the last ID of a 63-bit layout.
+ * The bounds are inclusive, because bigint has no value beyond the last ID of
+ * a 63-bit layout.  A bound is null if the layout has no such ID.
  *
- * A constant limit is turned at once.  For any other, the plan calls one of
- * the SQL functions here.  They never raise an error, and are declared
- * LEAKPROOF so that row-level security lets them into an index scan.
+ * A constant limit is converted during planning.  For any other limit, the
+ * plan calls one of the SQL functions here.  They never raise an error, and
+ * are declared LEAKPROOF so that row-level security lets them into an index
+ * scan.
  */
 #include "postgres.h"
 
@@ -33,7 +34,7 @@ static const char *const function_names[] = {
 	[LAST_ID_UNTIL] = "last_id_until",
 	[LAST_ID_BEFORE] = "last_id_before"};
 
-/* The least ID of this tick or a later one. */
+/* Returns the least ID of this tick or a later tick, or null if none. */
 static NullableDatum
 first_id(const Layout *layout, int64 ticks)
 {
@@ -43,7 +44,7 @@ first_id(const Layout *layout, int64 ticks)
 		.value = Int64GetDatum(layout_encode(layout, ticks, 0, 0))};
 }
 
-/* The greatest ID of this tick or an earlier one. */
+/* Returns the greatest ID of this tick or an earlier tick, or null if none. */
 static NullableDatum
 last_id(const Layout *layout, int64 ticks)
 {
@@ -109,8 +110,8 @@ snowflake_last_id_before(PG_FUNCTION_ARGS)
 }
 
 /*
- * An expression for the bound of a date or timestamp.  Returns NULL if this
- * role may not call the functions that it would need.
+ * Returns an expression for the bound of a date or timestamp, or NULL if the
+ * current role may not call the functions that the expression needs.
  */
 Node *
 bound_expression(PlannerInfo *root, Bound bound, Node *time, Const *layout)

@@ -7,7 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
-/* Each is inclusive, and null if the layout has no such ID. */
+/* Each bound is inclusive, and is null if the layout has no such ID. */
 typedef enum Bound
 {
 	FIRST_ID_FROM,

@@ -3,9 +3,12 @@
  *	  Conditions on the time in an ID, and those on the ID that they imply.
  *
  * The time never falls as the ID rises, so "snowflake_timestamp(id) >= x"
- * implies "id >= first_id_from(x)".  We call the second a bound.  Where the
- * condition is null, a bound may be false instead, and the reverse.  So bounds
- * are derived only under AND and OR, where that makes no difference.
+ * implies "id >= first_id_from(x)".  We call x the limit, and the condition on
+ * the ID a bound.
+ *
+ * A bound may be false where the condition is null, and the reverse.  So we
+ * derive bounds only under AND and OR, where false and null have the same
+ * effect.
  */
 #include "postgres.h"
 
@@ -27,37 +30,42 @@
 #include "planner/speedups/speedups.h"
 
 /*
+ * A table whose time is compared more often than this gets no bounds.
  * PostgreSQL matches each arm of an OR against every other condition, which
- * takes memory by the square of their number.  So a table whose time is
- * compared more often than this gets no bounds.
+ * takes memory in proportion to the square of their number.
  */
 #define MOST_COMPARISONS 100
 
-/* Each level of ANDs and ORs copies those beneath it. */
+/*
+ * We limit the nesting of ANDs and ORs, since each level copies those below.
+ */
 #define DEEPEST_NESTING 4
 
 /*
- * Each arm of an OR, or time in a list, is planned apart, and again for each
- * partition.  That takes as long as scanning a few hundred rows, so more than
- * a few arms pay only on a large table.
+ * Each arm of an OR, and each time in an IN list, is planned separately, and
+ * again for each partition.  Planning an arm takes as long as scanning a few
+ * hundred rows.  So we accept more than a few arms only on a large table.
  */
 #define FEW_ARMS_FOR_TABLE 16
 #define FEW_ARMS_FOR_PARTITION 3
 #define ROWS_PER_ARM 300
 
-/* One condition's derivation.  Its first reading of a time is its subject. */
+/*
+ * The state while we derive one condition's bounds.  The first expression that
+ * the condition compares as an ID's time becomes the "subject".
+ */
 typedef struct Derivation
 {
 	PlannerInfo *root;
 	RelOptInfo	*rel;
-	int			 comparisons; /* in this condition and those before it */
+	int			 comparisons; /* counts earlier conditions' too */
 	int			 depth;
 	TimeExpr	 subject;
 	bool		 replaceable;
 	bool		 constant;
 } Derivation;
 
-/* No clauses means that nothing could be derived. */
+/* The bounds that a clause implies.  "clauses" is NIL if there are none. */
 typedef struct Implied
 {
 	List *clauses;
@@ -68,7 +76,10 @@ static const Implied NOTHING = {NIL, 0};
 
 static Implied derive(Derivation *derivation, Node *clause);
 
-/* Can it be worked out once more, before any row of the relation is read? */
+/*
+ * Returns true if an expression can safely be evaluated an extra time, before
+ * any row of the relation is read.
+ */
 static bool
 is_known_before_scan(const Derivation *derivation, Node *expression)
 {
@@ -80,8 +91,9 @@ is_known_before_scan(const Derivation *derivation, Node *expression)
 }
 
 /*
- * For "operand <operator> limit", returns the B-tree strategy by which the
- * subject is compared, or InvalidStrategy if the operand is not the subject.
+ * Examines "operand <operator> limit".  If the operand is the subject, or can
+ * become it, this returns the operator's B-tree strategy.  Returns
+ * InvalidStrategy if no bound can be derived.
  */
 static int
 subject_strategy(Derivation *derivation, Node *operand, Oid operator_id,
@@ -103,7 +115,10 @@ subject_strategy(Derivation *derivation, Node *operand, Oid operator_id,
 	if (strategy == InvalidStrategy)
 		return InvalidStrategy;
 
-	/* Dropping the call from the plan would drop its privilege check too. */
+	/*
+	 * If the role may not execute the call, keep it in the plan so that its
+	 * privilege check still fails.
+	 */
 	if (!function_is_allowed(derivation->root, time_expr.call->funcid))
 		derivation->replaceable = false;
 	derivation->subject = time_expr;
@@ -164,7 +179,10 @@ from_strategy(Derivation *derivation, int strategy, Node *time)
 		case BTGreaterStrategyNumber:
 			return id_within(derivation, FIRST_ID_AFTER, time);
 		case BTEqualStrategyNumber:
-			/* The two bounds would evaluate the limit twice for each row. */
+			/*
+			 * Keep the condition: two bounds would evaluate the limit twice a
+			 * row.
+			 */
 			derivation->replaceable = false;
 			return both(id_within(derivation, FIRST_ID_FROM, time),
 						id_within(derivation, LAST_ID_UNTIL, time));
@@ -174,8 +192,9 @@ from_strategy(Derivation *derivation, int strategy, Node *time)
 }
 
 /*
- * Tries each operand as the subject.  Returns its side, 0 or 1, with the
- * strategy as it reads with the subject on the left, or else returns -1.
+ * Tries each of two operands as the subject.  Returns the subject's side, 0 or
+ * 1, or -1 if there is none. *strategy is set as if the subject were on the
+ * left.
  */
 static int
 find_subject(Derivation *derivation, Oid operator_id, List *operands,
@@ -209,7 +228,10 @@ from_operator(Derivation *derivation, const OpExpr *clause)
 									list_nth(clause->args, 1 - side));
 }
 
-/* GREATEST or LEAST of two IDs.  It passes over a null, as from_rows needs. */
+/*
+ * Builds GREATEST or LEAST of two IDs, or returns NULL if either is missing.
+ * from_rows relies on both functions ignoring an SQL null.
+ */
 static Node *
 extreme(MinMaxOp which, Node *a, Node *b)
 {
@@ -223,9 +245,12 @@ extreme(MinMaxOp which, Node *a, Node *b)
 }
 
 /*
- * "(time, x) < (t, i)" implies "time <= t".  If x is the ID itself, the row
- * also has an earlier time or an ID below i.  That closer bound lets a page
- * begin in the middle of a millisecond, which can hold thousands of rows.
+ * Derives a bound from a row comparison.  "(time, x) < (t, i)" implies "time
+ * <= t".
+ *
+ * If x is the ID itself, we also know that the row has either an earlier time
+ * or an ID below i.  That tighter bound lets a page of results begin in the
+ * middle of a millisecond, which can hold thousands of rows.
  */
 static Implied
 from_rows(Derivation *derivation, const RowCompareExpr *clause)
@@ -267,7 +292,7 @@ from_rows(Derivation *derivation, const RowCompareExpr *clause)
 	return id_beyond(derivation, less ? CLOSED_ABOVE : CLOSED_BELOW, limit_id);
 }
 
-/* The elements of an array that is a constant or is written out, or NIL. */
+/* Returns the elements of a constant array or an ARRAY[...], or else NIL. */
 static List *
 elements_of(Node *array)
 {
@@ -295,11 +320,15 @@ elements_of(Node *array)
 }
 
 /*
- * An index scan works out every arm's limit before it reads a row, though the
- * OR might have skipped that arm.  So none may be able to fail.
+ * Combines the arms' bounds with OR.
  *
- * The planner requires nested ANDs and ORs to be flat.  An arm that is a null
- * constant must go as well, or no index could serve the others.
+ * We give up if any limit could raise an error.  An index scan evaluates every
+ * arm's limit before it reads a row, even where the OR would have skipped that
+ * arm.
+ *
+ * We then simplify the result.  The planner requires nested ANDs and ORs to be
+ * flat.  And an arm that is a null constant must be removed, or no index could
+ * serve the other arms.
  */
 static Implied
 any_of(const Derivation *derivation, List *arms, int closed)
@@ -349,7 +378,10 @@ from_list(Derivation *derivation, const ScalarArrayOpExpr *clause)
 	return any_of(derivation, arms, CLOSED);
 }
 
-/* Each part that yields no bound stands for itself, and may find an index. */
+/*
+ * Derives bounds from an AND or OR.  A part that yields no bound is kept as it
+ * is, since it may have an index of its own.
+ */
 static Implied
 from_parts(Derivation *derivation, BoolExpr *clause)
 {
@@ -432,10 +464,12 @@ comparisons_in(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 }
 
 /*
- * Returns a condition's bound as a RestrictInfo: the one in the list, if it is
- * there.  One at another security level does not count.  A user's may be
- * tested only after their functions have seen the row, and so cannot stand in
- * for a policy.
+ * Returns a condition's bound as a RestrictInfo, reusing an equal one from
+ * "restrictions" if that has the condition's security level.
+ *
+ * The level must match because a user's condition may be tested only after the
+ * user's functions have seen the row.  It cannot stand in for a policy's
+ * bound.
  */
 RestrictInfo *
 comparison_restriction(PlannerInfo *root, List *restrictions,

@@ -7,7 +7,10 @@
 
 #include "planner/speedups/time_expr.h"
 
-/* The ends at which bounds keep out numbers that are no IDs of the layout. */
+/*
+ * Flags for the ends of the range at which the bounds exclude numbers that are
+ * not IDs of the layout: negative numbers below, and too wide ones above.
+ */
 #define CLOSED_BELOW 1
 #define CLOSED_ABOVE 2
 #define CLOSED (CLOSED_BELOW | CLOSED_ABOVE)
@@ -17,14 +20,17 @@ typedef struct Comparison
 	void	*condition; /* as it was passed to comparisons_in */
 	TimeExpr time_expr;
 
-	/* Conditions on the ID that all hold if the one on the time does. */
+	/* Conditions on the ID that all hold if the condition on the time does. */
 	List *bounds;
 	int	  closed;
 
-	/* Whether they can be tested in its place: they pass no other valid ID. */
+	/*
+	 * True if the bounds select exactly the same valid IDs as the condition on
+	 * the time, so that they can replace it.
+	 */
 	bool replaceable;
 
-	/* Whether their limits were worked out as the query was planned. */
+	/* True if the bounds' limits were reduced to constants during planning. */
 	bool constant;
 } Comparison;
 

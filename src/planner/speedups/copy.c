@@ -3,13 +3,14 @@
  *	  Letting COPY insert its rows in batches.
  *
  * COPY inserts row by row if any default is volatile, in case the default
- * reads the table.  Ours do not.  So for COPY we swap each call for a twin
- * that runs the same code but is declared STABLE.  COPY still evaluates the
- * default for every row.
+ * reads the table.  Our functions do not need that.  So for COPY we replace
+ * each call with a twin that runs the same code but is declared STABLE.  COPY
+ * still evaluates the default for every row.
  *
- * Anywhere else a twin could be evaluated once for many rows: ADD COLUMN would
- * give them all one ID.  So the twins take an argument of type internal, which
- * SQL cannot supply, and only this file builds calls of them.
+ * Anywhere else, a twin could be evaluated once for many rows.  For example,
+ * ADD COLUMN would give all rows the same ID.  So the twins take an argument
+ * of type internal, which SQL cannot supply, and only this file builds calls
+ * of them.
  */
 #include "postgres.h"
 
@@ -21,9 +22,12 @@
 #include "planner/speedups/speedups.h"
 
 /*
- * For a call that is being simplified outside any query.  BeginCopyFrom does
- * that to the defaults in a memory context of its own, whose name is the only
- * sign of it.  Should the name change, COPY is merely slower.
+ * Given a call that is being simplified outside any query, this returns the
+ * call's twin if the caller is COPY, or else NULL.
+ *
+ * BeginCopyFrom simplifies the defaults in a memory context named "COPY", and
+ * that name is our only sign of it.  If the name ever changes, COPY merely
+ * gets slower.
  */
 FuncExpr *
 copy_allow_batching(const FuncExpr *call)
@@ -40,7 +44,7 @@ copy_allow_batching(const FuncExpr *call)
 		return function_call_internal(NULL, "local_shard_for_copy",
 									  list_make1(internal));
 
-	/* as_minted takes an ID, and no shard. */
+	/* Leave as_minted alone.  Its argument is an ID, and not a shard. */
 	if (exprType(linitial(call->args)) != INT4OID)
 		return NULL;
 	return function_call_internal(NULL, "next_id_for_copy",

@@ -4,11 +4,13 @@
  *
  * A function scan is restarted, and fills a tuplestore, for every row.  But
  * the planner simplifies each function in FROM and then tries to inline it.
- * If we answer with a set-returning SQL twin that selects the three fields,
- * the scan disappears, and conditions on the fields apply to the ID's table.
+ * So we simplify the call to a twin, a set-returning SQL function that selects
+ * the three fields.  Once the twin is inlined, the scan disappears, and
+ * conditions on the fields apply to the ID's table.
  *
  * The twin is valid only as a whole FROM item, and a support function is not
- * told where its call stands.  Most of this file works that out.
+ * told where its call stands.  Most of this file works out whether the call is
+ * a whole FROM item.
  */
 #include "postgres.h"
 
@@ -24,7 +26,7 @@
 
 #include "planner/speedups/speedups.h"
 
-/* Is it snowflake_decode, or an SQL function that could be inlined to that? */
+/* Returns true for snowflake_decode, or an SQL function that could call it. */
 static bool
 function_may_decode(Oid function, void *context)
 {
@@ -36,14 +38,16 @@ function_may_decode(Oid function, void *context)
 		elog(ERROR, "cache lookup failed for function %u", function);
 	form = (Form_pg_proc) GETSTRUCT(tuple);
 
-	/* One that returns a set becomes a subquery, which is planned apart. */
+	/*
+	 * A set-returning function becomes a subquery, and is planned separately.
+	 */
 	inlinable = form->prolang == SQLlanguageId && !form->proretset &&
 				function >= FirstNormalObjectId;
 	ReleaseSysCache(tuple);
 	return inlinable || function_is(FUNCTION_DECODE, function);
 }
 
-/* Could simplifying it come upon snowflake_decode of a column? */
+/* Returns true if simplifying the node could meet a decode of a column. */
 static bool
 expression_may_decode(Node *node, void *context)
 {
@@ -54,7 +58,9 @@ expression_may_decode(Node *node, void *context)
 		   expression_tree_walker(node, expression_may_decode, NULL);
 }
 
-/* Is the item one call of snowflake_decode, with no other inside it? */
+/*
+ * Returns true if a FROM item is one snowflake_decode, with no other inside.
+ */
 static bool
 is_lone_decode(const RangeTblEntry *rte)
 {
@@ -67,13 +73,15 @@ is_lone_decode(const RangeTblEntry *rte)
 }
 
 /*
- * Is a call that reads a column now a FROM item of its own?
+ * Returns true if the call being simplified, which reads a column, must be a
+ * whole FROM item.
  *
- * A function in FROM that reads a column is lateral.  The planner notes that
- * in hasLateralRTEs after it has dealt with those functions, and before it
- * simplifies any other expression with columns.  So until then, a call that
- * reads a column is somewhere in a function in FROM.  If every one of those
- * that could hold it is a lone call, it is one of them.
+ * A function in FROM that reads a column is lateral.  The planner sets
+ * hasLateralRTEs after it has simplified those functions, and before it
+ * simplifies any other expression with columns.  So while the flag is unset,
+ * our call is somewhere inside a function in FROM.  If every FROM item that
+ * could contain the call is a lone snowflake_decode, our call must be one of
+ * those items.
  */
 static bool
 is_from_item(PlannerInfo *root)
@@ -98,9 +106,9 @@ is_from_item(PlannerInfo *root)
 }
 
 /*
- * Is it simply a stored column?  Any other expression would be copied into
- * each of the three fields, and a chain of decodes would triple with each
- * link.
+ * Returns true if the expression is just a stored column.  Any other
+ * expression would be copied into each of the three fields, so a chain of
+ * decodes would triple in size with each link.
  */
 static bool
 is_plain_column(const Query *query, Node *expression)

@@ -1,11 +1,11 @@
 /*
  * hypothetical_paths.c
- *	  Asking PostgreSQL what scans an index would allow, if things were
- *	  otherwise.
+ *	  Asking PostgreSQL which scans it would plan with an altered index, or
+ *	  with further join clauses.
  *
- * Its code for matching clauses to indexes is private, and can be run only as
- * a whole, by create_index_paths.  So we run that on a relation that we have
- * altered, and then put the relation back as it was.
+ * PostgreSQL's code for matching clauses to indexes is private, and can be run
+ * only as a whole, by create_index_paths.  So we alter the relation, run that
+ * function, and then put the relation back as it was.
  */
 #include "postgres.h"
 
@@ -14,7 +14,7 @@
 
 #include "planner/speedups/speedups.h"
 
-/* The place of a column among the keys that an index sorts by, or -1. */
+/* Returns a column's position among an index's sort keys, or -1. */
 int
 index_find_column(const IndexOptInfo *index, const Var *id)
 {
@@ -28,10 +28,11 @@ index_find_column(const IndexOptInfo *index, const Var *id)
 }
 
 /*
- * The IndexPaths, partial ones included, that there would be if the index were
- * like "disguise", and the relation had these join clauses too.  With none,
- * the relation is taken to have no joins at all.  The caller must correct each
- * path before it adds it to the relation.
+ * Returns the IndexPaths, including partial paths, that PostgreSQL would make
+ * if the index looked like "disguise" and the relation also had
+ * "join_clauses".  If that list is empty, we hide the relation's own join
+ * clauses too.  The caller must correct each path before adding it to the
+ * relation.
  */
 List *
 hypothetical_paths(PlannerInfo *root, IndexOptInfo *index,

@@ -5,7 +5,7 @@
  * For the inner side of a nested loop, we offer index scans whose conditions
  * are the bounds of the join clauses.  The bounds appear nowhere else, so
  * every other plan for the join is estimated and run as it would be without
- * us. The join clause itself stays, as the scan's filter.
+ * us.  The join clause itself stays, as the scan's filter.
  */
 #include "postgres.h"
 
@@ -22,10 +22,10 @@
 #include "planner/speedups/comparison.h"
 #include "planner/speedups/speedups.h"
 
-/* How many rows a bulk load puts in a millisecond, in the default layout. */
+/* The number of IDs that fill a millisecond in the default layout. */
 #define CROWDED_MILLISECOND 1024
 
-/* A clause for PostgreSQL to match and cost, in place of some bounds. */
+/* A clause that PostgreSQL matches and costs in place of some bounds. */
 typedef struct JoinProbe
 {
 	Var			 *column;
@@ -42,7 +42,11 @@ is_time_member(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *class,
 	return time_expr_match((Node *) member->em_expr, rel->relid, &time_expr);
 }
 
-/* Equalities are kept in equivalence classes, not among the other clauses. */
+/*
+ * Returns the join clauses that a scan of this relation could test.
+ * Equalities must be generated, since the planner keeps them in equivalence
+ * classes.
+ */
 static List *
 clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -54,7 +58,10 @@ clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
 			root, rel, is_time_member, NULL, rel->lateral_referencers);
 	foreach (cell, rel->joininfo)
 	{
-		/* An outer join's test of its other side may guard a limit. */
+		/*
+		 * Give up if an outer join has a clause on its other side alone.  That
+		 * clause may be what keeps a limit from raising an error.
+		 */
 		if (!bms_overlap(lfirst_node(RestrictInfo, cell)->clause_relids,
 						 rel->relids))
 			return NIL;
@@ -66,8 +73,9 @@ clauses_for_scan(PlannerInfo *root, RelOptInfo *rel)
 }
 
 /*
- * Two bounds with unknown values are taken to pass a ninth of the table. Those
- * of an equality pass one millisecond, so they are costed as "id = x".
+ * Builds "id = x" to stand in for the two bounds of an equality on the time.
+ * Those bounds select a single millisecond, but PostgreSQL would estimate that
+ * two bounds with unknown values select a ninth of the table.
  */
 static RestrictInfo *
 equality_stand_in(PlannerInfo *root, const RestrictInfo *lower_bound)
@@ -103,7 +111,10 @@ probes_of(PlannerInfo *root, const Comparison *comparison)
 		RestrictInfo *bound =
 			comparison_restriction(root, NIL, condition, lfirst(cell));
 
-		/* Only then is a scan with the bound sure to test the condition. */
+		/*
+		 * The bound must use the same relations as the condition.  Only then
+		 * is a scan that uses the bound sure to test the condition too.
+		 */
 		if (is_opclause(bound->clause) &&
 			bms_equal(bound->clause_relids, condition->clause_relids))
 			bounds = lappend(bounds, bound);
@@ -119,8 +130,8 @@ probes_of(PlannerInfo *root, const Comparison *comparison)
 }
 
 /*
- * Puts the bounds in place of their stand-ins.  Returns how many join clauses
- * the index serves, or 0 if no stand-in is among them.
+ * Replaces the stand-ins in an index path with their bounds.  Returns how many
+ * join clauses the index serves, or 0 if the path uses no stand-in.
  */
 static int
 install_bounds(IndexPath *scan, List *probes)
@@ -173,14 +184,18 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, List *probes)
 		if (served == 0)
 			continue;
 
-		/* The trial's ParamPathInfo counts the stand-ins as join clauses. */
+		/*
+		 * Redo the ParamPathInfo, which counted the stand-ins as join clauses.
+		 */
 		path->param_info =
 			get_baserel_parampathinfo(root, index->rel, PATH_REQ_OUTER(path));
 		path->rows = path->param_info->ppi_rows;
 
 		/*
-		 * If a crowded millisecond's rows all join, any other plan pays for
-		 * them too.  If a further clause filters them, only this one does.
+		 * Charge for reading a crowded millisecond if a further join clause
+		 * filters the rows.  Only this plan would then pay for the rows that
+		 * are discarded.  If all the rows join, any other plan pays for them
+		 * too.
 		 */
 		if (list_length(path->param_info->ppi_clauses) > served)
 			path->total_cost +=
@@ -200,7 +215,10 @@ joins_add_paths(PlannerInfo *root, RelOptInfo *rel)
 	foreach (cell, comparisons_in(root, rel, clauses_for_scan(root, rel)))
 		probes = list_concat(probes, probes_of(root, lfirst(cell)));
 
-	/* A nested loop would prune the partitions by the join's other keys. */
+	/*
+	 * Offer no scan of a partition where pruning is unsafe (recheck.c).  A
+	 * nested loop would prune the partitions by the join's other keys.
+	 */
 	if (probes == NIL || (IS_OTHER_REL(rel) && recheck_spoils_pruning(root)))
 		return;
 	foreach (cell, rel->indexlist)

@@ -1,6 +1,6 @@
 /*
  * limits.c
- *	  Telling whether a search's limit can be worked out ahead of time.
+ *	  Telling whether it is safe to evaluate a search's limit ahead of time.
  */
 #include "postgres.h"
 
@@ -22,7 +22,10 @@ is_arbitrary_input(Node *argument, void *context)
 		   (category != TYPCATEGORY_TIMESPAN || IsA(argument, Param));
 }
 
-/* PostgreSQL's own functions of times and constants can only overflow. */
+/*
+ * Returns true if a call might raise an error.  We accept a built-in function
+ * whose arguments are times and constants, since it can fail only by overflow.
+ */
 static bool
 function_may_fail(Oid function, void *call)
 {
@@ -59,14 +62,15 @@ may_fail(Node *node, void *context)
 			by_itself = true;
 	}
 
-	/* What reads a column is not worked out ahead of the rows. */
+	/* An expression that reads a column is never evaluated ahead of time. */
 	return (by_itself && !contain_var_clause(node)) ||
 		   expression_tree_walker(node, may_fail, NULL);
 }
 
 /*
- * Could it raise an error to work out the bound's limits ahead of time?  The
- * query may guard against that, as in "$1 = '' OR time > $1::timestamptz".
+ * Returns true if evaluating the bound's limits ahead of time could raise an
+ * error.  The query itself may guard against that error, as in "$1 = '' OR
+ * time > $1::timestamptz".
  */
 bool
 limit_may_fail(Node *bound)

@@ -31,8 +31,9 @@ with_element(const Oid *array, int length, int place, Oid element)
 }
 
 /*
- * The index as it would sort if it held the time in place of the ID, and ended
- * there.  Clauses are matched to other fields, and so still see the ID.
+ * Returns a copy of the index that claims to sort by the time in place of the
+ * ID, and by nothing after that.  We change only the fields that describe the
+ * order, so clauses are still matched to the ID.
  */
 static IndexOptInfo
 sorted_by_time(const IndexOptInfo *index, int column, Expr *time)
@@ -58,8 +59,8 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, int column,
 	ListCell	*cell;
 
 	/*
-	 * A trial is costly, and the order cannot reach the time if the query
-	 * neither fixes nor sorts by the index's first column.
+	 * Trying the index is costly, so skip it if the query neither fixes nor
+	 * sorts by its first column.  Its order cannot then reach the time.
 	 */
 	if (column > 0 &&
 		build_index_pathkeys(root, &disguise, ForwardScanDirection) == NIL)
@@ -73,14 +74,16 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, int column,
 			build_index_pathkeys(root, index, scan->indexscandir);
 		bool partial = path->parallel_aware;
 
-		/* A scan whose order does not reach the time is there already. */
+		/*
+		 * PostgreSQL already has any scan whose order does not reach the time.
+		 */
 		if (path->param_info != NULL ||
 			pathkeys_contained_in(path->pathkeys, own_order))
 			continue;
 		path->pathkeys = truncate_useless_pathkeys(
 			root, index->rel, list_union_ptr(path->pathkeys, own_order));
 
-		/* The disguise hid how closely the table follows the index's order. */
+		/* Cost it again, since the disguise hid the index's correlation. */
 		cost_index(scan, root, 1, partial);
 		if (!partial)
 			add_path(index->rel, path);
@@ -90,9 +93,10 @@ add_paths_of_index(PlannerInfo *root, IndexOptInfo *index, int column,
 }
 
 /*
- * To merge partitions, PostgreSQL has each scan compute the sort key.  If that
- * holds a placeholder, it can take the parent's expression for the
- * partition's, and so read the wrong column.
+ * Returns false if the relation is a partition and the time's column is in a
+ * placeholder.  To merge partitions, PostgreSQL has each scan compute the sort
+ * key.  With a placeholder in the key, PostgreSQL can mistake the parent's
+ * expression for the partition's, and so read the wrong column.
  */
 static bool
 can_be_sort_key(const RelOptInfo *rel, Expr *time)
@@ -110,8 +114,9 @@ order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 	ListCell *index;
 
 	/*
-	 * PostgreSQL can lose a subplan that has an alternative, if it finds min
-	 * and max by an index.  It plans each of those one level down.
+	 * Offer nothing if this level may be the subquery by which PostgreSQL gets
+	 * min or max from an index, and it has alternative subplans.  PostgreSQL
+	 * can lose such a subplan there.
 	 */
 	if (root->hasAlternativeSubPlans && root->parent_root != NULL &&
 		root->parent_root->parse->hasAggs)
@@ -124,7 +129,7 @@ order_add_paths(PlannerInfo *root, RelOptInfo *rel)
 			EquivalenceMember *member = lfirst(cell);
 			TimeExpr		   time_expr;
 
-			/* Above an outer join that can null it, it has further relids. */
+			/* A time that an outer join can null has extra relids; skip it. */
 			if (!bms_equal(member->em_relids, rel->relids) ||
 				!time_expr_match((Node *) member->em_expr, rel->relid,
 								 &time_expr) ||

@@ -1,12 +1,13 @@
 /*
  * prune.c
- *	  Letting a search by time pass over partitions.
+ *	  Letting a search by time skip partitions.
  *
  * PostgreSQL prunes partitions before any hook sees a table's conditions.  So
- * as soon as a partitioned or inherited table is opened, we put the bounds of
- * each condition beside it in the query.  They follow from it, so in the same
- * list of ANDed conditions they change no result.  The partitions inherit
- * both, and search.c settles which of the two each one tests.
+ * as soon as a partitioned or inherited table is opened, we add the bounds of
+ * each condition to the query, beside that condition.  The condition implies
+ * its bounds, so ANDing them to it changes no result.  The partitions inherit
+ * both, and search.c decides whether each partition tests the condition or the
+ * bounds.
  */
 #include "postgres.h"
 
@@ -26,13 +27,16 @@ typedef struct Target
 {
 	PlannerInfo *root;
 	RelOptInfo	*rel;
-	bool		 takes_or; /* or else only plain comparisons */
+	bool		 takes_or; /* if false, add only plain comparisons */
 } Target;
 
 /*
+ * Returns true if the table has a default partition, or has subpartitions that
+ * might include one.  We add no OR to such a table.
+ *
  * Some minor releases, 14.23 and 18.3 among them, wrongly prune a default
- * partition if its key is tested by an OR and by IS NOT NULL, which min(id)
- * adds.  We must not lead a query into that, at any level of partitioning.
+ * partition if its key is tested both by an OR and by IS NOT NULL.  min(id)
+ * adds such an IS NOT NULL.
  */
 static bool
 may_have_default_partition(PlannerInfo *root, RelOptInfo *rel)
@@ -56,9 +60,12 @@ may_have_default_partition(PlannerInfo *root, RelOptInfo *rel)
 }
 
 /*
- * A limit that is no constant prunes as the executor starts, before any
- * condition could guard it.  An OR of such limits would also be copied to
- * every partition, at a cost that few queries repay.
+ * Returns true if a bound may be added for pruning.
+ *
+ * A limit that is not constant is evaluated as the executor starts, before any
+ * condition could guard it.  So it must not be able to fail.  We also leave
+ * out an OR of such limits, which would be copied to every partition at a cost
+ * that few queries repay.
  */
 static bool
 may_prune_by(const Target *target, Node *bound)
@@ -79,7 +86,10 @@ with_bounds(const Target *target, Node *clauses)
 	{
 		Comparison *comparison = lfirst(cell);
 
-		/* A join's bound would count twice in its estimate. */
+		/*
+		 * Skip a join clause, which its bound would make count twice in
+		 * estimates.
+		 */
 		if (!bms_equal(pull_varnos(target->root, comparison->condition),
 					   target->rel->relids))
 			continue;
@@ -95,8 +105,9 @@ with_bounds(const Target *target, Node *clauses)
 
 /*
  * Adds bounds to each list of conditions that will be applied at the table's
- * scan.  Returns whether conditions from above the node can get there too,
- * which they cannot if an outer join may null the table.
+ * scan.  Returns true if the table is under this node and conditions from
+ * above the node can reach its scan.  They cannot if an outer join may null
+ * the table.
  */
 static bool
 add_to_join_tree(const Target *target, Node *node)
@@ -133,7 +144,7 @@ add_to_join_tree(const Target *target, Node *node)
 	return left || (right && join->jointype == JOIN_INNER);
 }
 
-/* For a table that has partitions or children. */
+/* Adds bounds to the conditions on a table that has partitions or children. */
 void
 prune_add_bounds(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -147,7 +158,10 @@ prune_add_bounds(PlannerInfo *root, RelOptInfo *rel)
 		add_to_join_tree(&target, (Node *) root->parse->jointree);
 }
 
-/* Returns NIL unless each clause bounds the table's partition key. */
+/*
+ * Returns the join clauses' bounds, or NIL unless all are on the partition
+ * key.
+ */
 static List *
 bounds_of_join(PlannerInfo *root, RelOptInfo *rel, List *clauses)
 {
@@ -178,10 +192,12 @@ bounds_of_join(PlannerInfo *root, RelOptInfo *rel, List *clauses)
 }
 
 /*
- * On the inner side of a nested loop, the partitions are pruned for each outer
- * row, by the join clauses of the partitioned table's ParamPathInfo.  Those
- * are never tested on rows, since each partition has its own.  Adding to them
- * rules out Memoize, so we leave alone a join that has another key.
+ * Lets a nested loop prune its inner side by a join on the time.
+ *
+ * The partitions are pruned for each outer row, by the join clauses in the
+ * partitioned table's ParamPathInfo.  So we add the bounds there.  Those
+ * clauses are never tested on rows, since each partition has its own.  Adding
+ * to them rules out Memoize, so we leave a join alone if it has another key.
  */
 void
 prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel)

@@ -5,8 +5,9 @@
  * When a statement would change or lock a row that another transaction has
  * just updated, it rechecks its conditions on the new version.  From
  * PostgreSQL 18 on, that recheck can look in the wrong partition if the plan
- * prunes during execution.  In every version, it can lose the row to an index
- * condition of a join.  The README has reproductions.
+ * prunes during execution.  In every version, the recheck can miss the row if
+ * a join reaches it through an index condition.  planner/README shows how to
+ * reproduce both bugs.
  */
 #include "postgres.h"
 
@@ -30,7 +31,10 @@ rechecks_rows(Node *node, void *context)
 		   query_tree_walker(query, rechecks_rows, NULL, 0);
 }
 
-/* A recheck restarts every subplan, so it counts anywhere in the statement. */
+/*
+ * Returns true if pruning during execution is unsafe in this statement.  A
+ * recheck restarts every subplan, so a recheck at any level counts.
+ */
 bool
 recheck_spoils_pruning(PlannerInfo *root)
 {
@@ -53,9 +57,12 @@ recheck_spoils_pruning(PlannerInfo *root)
 }
 
 /*
+ * Turns off pruning during execution for a search by time, where that is
+ * unsafe.
+ *
  * Once the partitions have their paths, their parent's conditions serve only
- * to prune during execution.  Even a constant bound can do that, beside
- * another column of the key.  So a search by time gives up all of them.
+ * for such pruning.  We remove all of them, because even a constant bound can
+ * prune during execution when it is combined with another column of the key.
  */
 void
 recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent)
@@ -67,9 +74,10 @@ recheck_forgo_pruning(PlannerInfo *root, RelOptInfo *parent)
 }
 
 /*
- * The recheck throws the new version away once it has failed an index
- * condition, though a later row of the join's outer side might have matched
- * it.
+ * Returns true if the statement changes or locks this relation's rows, so that
+ * a join must not reach them through an index condition of ours.  The recheck
+ * discards a row's new version once it fails an index condition, although a
+ * later row of the join's outer side might have matched it.
  */
 bool
 recheck_spoils_probes(PlannerInfo *root, const RelOptInfo *rel)

@@ -3,10 +3,12 @@
  *	  Making a search by time use an index on the ID.
  *
  * While a table's scans are planned, each condition on the time has its bounds
- * beside it.  The bounds find an index on the ID, and give the row estimate,
- * since that column has statistics.  The condition can still find an index on
- * the time itself.  Afterwards we take one of the two out of the filter again,
- * so that no row is tested twice.  An index scan keeps its index conditions.
+ * beside it.  The bounds can use an index on the ID.  They also give the row
+ * estimate, since the ID's column has statistics.  The condition can still use
+ * an index on the time itself.
+ *
+ * Afterwards we remove either the condition or its bounds from the filter, so
+ * that no row is tested twice.  An index scan keeps its index conditions.
  */
 #include "postgres.h"
 
@@ -25,10 +27,13 @@ typedef struct Search
 	RestrictInfo *condition;
 	Comparison	 *comparison;
 	List		 *bounds;	   /* the comparison's, as RestrictInfos */
-	bool		  replaceable; /* whether a filter may test them alone */
+	bool		  replaceable; /* a filter may test the bounds alone */
 } Search;
 
-/* A partition may have inherited its bounds from prune.c. */
+/*
+ * Returns a Search for each condition on the time.  A partition may already
+ * have inherited the bounds from prune.c, and we then reuse those.
+ */
 static List *
 find_searches(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -52,7 +57,10 @@ find_searches(PlannerInfo *root, RelOptInfo *rel)
 	return searches;
 }
 
-/* Lists of restrictions are shared, so we always build new ones. */
+/*
+ * Adds a search's bounds to the relation and its indexes.  We build new lists
+ * of restrictions, because the planner shares the existing lists.
+ */
 static void
 add_bounds(RelOptInfo *rel, const Search *search)
 {
@@ -65,8 +73,9 @@ add_bounds(RelOptInfo *rel, const Search *search)
 		IndexOptInfo *index = lfirst(cell);
 
 		/*
-		 * If the index's predicate implies the condition, an index-only scan
-		 * may have been planned that cannot return the ID.
+		 * Add the bounds only where the index keeps the condition.  If its
+		 * predicate implies the condition, an index-only scan may have been
+		 * planned that cannot return the ID.
 		 */
 		if (list_member_ptr(index->indrestrictinfo, search->condition))
 			index->indrestrictinfo =
@@ -76,7 +85,7 @@ add_bounds(RelOptInfo *rel, const Search *search)
 												 rel->baserestrictinfo, false);
 	}
 
-	/* Estimates use the cached selectivity, and so count only the bounds. */
+	/* Make the condition's cached selectivity 1, so only the bounds count. */
 	search->condition->norm_selec = 1;
 }
 
@@ -129,7 +138,9 @@ search_begin(PlannerInfo *root, RelOptInfo *rel)
 	return searches;
 }
 
-/* Does an index hold the time, so that a scan may test the condition there? */
+/*
+ * Returns true if an index holds the time, and so could serve the condition.
+ */
 static bool
 is_time_indexed(const RelOptInfo *rel, const TimeExpr *time_expr)
 {
@@ -150,9 +161,9 @@ is_time_indexed(const RelOptInfo *rel, const TimeExpr *time_expr)
 }
 
 /*
- * Do bounds close the search at both ends, so that only IDs of the layout
- * pass?  Otherwise the scan can meet a negative number, or one that is too
- * wide, and the condition must stay to raise the error.
+ * Returns true if bounds limit the search at both ends, so that only IDs of
+ * the layout pass.  Otherwise the scan can meet a number that is negative or
+ * too wide, and the condition must stay so that it raises the error.
  */
 static bool
 is_closed(const Search *search, List *searches)
@@ -174,7 +185,10 @@ is_closed(const Search *search, List *searches)
 	return closed == CLOSED;
 }
 
-/* It costs next to nothing, and may be the user's own, so it always stays. */
+/*
+ * Returns true for a comparison with a constant.  Such a bound always stays in
+ * the filter, because it costs next to nothing and may be the user's own.
+ */
 static bool
 is_constant_bound(const RestrictInfo *bound)
 {
@@ -185,9 +199,12 @@ is_constant_bound(const RestrictInfo *bound)
 }
 
 /*
- * Leaves either each condition or its bounds in the filter of an index's
- * scans, or with no index, of all other scans.  Bounds that are not constant
- * are worth it only where an index scan evaluates them once.
+ * Returns the restrictions with either each condition or its bounds removed.
+ * The result is the filter for scans of "index", or for all other scans if
+ * "index" is NULL.
+ *
+ * Bounds that are not constant replace their condition only in a scan of an
+ * index on the ID, which evaluates them once rather than for each row.
  */
 static List *
 settled(List *restrictions, List *searches, const IndexOptInfo *index)
@@ -221,9 +238,10 @@ settled(List *restrictions, List *searches, const IndexOptInfo *index)
 }
 
 /*
- * The cheapest filters run first.  But one that reads an ID must come last, or
- * it would meet numbers that the other conditions keep out.  The query may not
- * even have it: min() adds one, and a flattened decode moves one here.
+ * Raises the cost of each filter that reads an ID, because the cheapest
+ * filters run first.  Such a filter must run last, or it would meet numbers
+ * that the other conditions keep out.  The user may not even have written the
+ * filter: min() adds one, and flattening a decode moves one here.
  */
 static void
 read_ids_last(const RelOptInfo *rel)
@@ -251,7 +269,7 @@ search_finish(RelOptInfo *rel, List *searches)
 	{
 		Search *search = lfirst(cell);
 
-		/* An index on the time must go on recognizing the condition. */
+		/* Keep the condition if an index on the time may need to match it. */
 		search->replaceable =
 			search->comparison->replaceable && is_closed(search, searches) &&
 			!is_time_indexed(rel, &search->comparison->time_expr);
@@ -268,9 +286,10 @@ search_finish(RelOptInfo *rel, List *searches)
 }
 
 /*
- * A foreign table gets constant bounds only, which any remote server can test
- * and its indexes can serve.  The others would keep a wrapper from sending
- * joins and aggregates across.
+ * Adds bounds to a foreign table, and then calls its wrapper's
+ * GetForeignRelSize.  We add only constant bounds, which any remote server can
+ * test and serve from its indexes.  Other bounds would keep the wrapper from
+ * pushing down joins and aggregates.
  */
 static void
 estimate_foreign_table(PlannerInfo *root, RelOptInfo *rel, Oid table)
@@ -295,8 +314,9 @@ estimate_foreign_table(PlannerInfo *root, RelOptInfo *rel, Oid table)
 }
 
 /*
- * A wrapper sorts and estimates the conditions before any hook can change
- * them. So we step in ahead of it, in the relation's own copy of its routines.
+ * Replaces GetForeignRelSize in the relation's own copy of its wrapper's
+ * routines.  The wrapper classifies and estimates the conditions in that
+ * routine, before any hook could change them.
  */
 void
 search_prepare_foreign_table(RelOptInfo *rel)

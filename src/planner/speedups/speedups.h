@@ -2,7 +2,8 @@
  * speedups.h
  *	  The speed-ups, which snowflake_id.enable_rewrites turns off.
  *
- * A function that takes a call returns its replacement, or NULL to keep it.
+ * A function that takes a call returns its replacement, or NULL to keep the
+ * call.
  */
 #ifndef SNOWFLAKE_SPEEDUPS_H
 #define SNOWFLAKE_SPEEDUPS_H

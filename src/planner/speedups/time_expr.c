@@ -8,10 +8,10 @@
 #include "planner/speedups/time_expr.h"
 
 /*
- * The planner wraps an expression in a PlaceHolderVar when an outer join might
- * have to null it, as with "LEFT JOIN snowflake_decode(id) ON true".  Our
- * callers deal only with what is evaluated at a table's scan, and there the
- * wrapper has the value of what is inside.
+ * Strips PlaceHolderVars.  The planner wraps an expression in one when an
+ * outer join might have to null it, as with "LEFT JOIN snowflake_decode(id) ON
+ * true".  Our callers deal only with what is evaluated at a table's scan, and
+ * there the wrapper has the same value as its contents.
  */
 static Node *
 unwrapped(Node *node)
@@ -22,11 +22,12 @@ unwrapped(Node *node)
 }
 
 /*
- * Is it snowflake_timestamp(column) or snowflake_decode(column).generated_at,
- * for a column of relation "relid"?
+ * Returns true, and fills in *time_expr, if the expression is
+ * snowflake_timestamp(column) or snowflake_decode(column).generated_at for a
+ * column of relation "relid".
  *
- * The layout must be a constant.  Any other would have to be checked, wherever
- * we moved it, for all that PostgreSQL checks: that it is safe in a parallel
+ * The layout must be a constant.  Wherever we moved any other expression, we
+ * would have to repeat PostgreSQL's checks: that it is safe in a parallel
  * worker, is not volatile, and needs no parameter or subplan.
  */
 bool
