@@ -2,8 +2,9 @@
  * bypass.c
  *	  Skipping a check for the rows that never evaluate what it checks.
  *
- * In "coalesce(made, (SELECT ...))" the subquery runs only where made is null.
- * It might fail on another row, so the check must not run it there either.
+ * In "coalesce(made, (SELECT ...))", the subquery runs only for rows where
+ * "made" is null.  The subquery might fail on other rows, so the check must
+ * not run it for those rows either.
  */
 #include "postgres.h"
 
@@ -17,12 +18,14 @@
 typedef struct BypassSearch
 {
 	const Node *part;
-	List *bypasses; /* the part is not evaluated if one of these is true */
+	List	   *bypasses; /* if any is true, the part is not evaluated */
 } BypassSearch;
 
 static bool find_part(Node *node, void *context);
 
-/* The condition under which an operand spares those that follow it. */
+/*
+ * Returns the condition under which the operands after this one are skipped.
+ */
 static Node *
 ends_evaluation(const Node *parent, Expr *operand)
 {
@@ -38,7 +41,7 @@ ends_evaluation(const Node *parent, Expr *operand)
 	return (Node *) test;
 }
 
-/* For AND, OR and COALESCE. */
+/* Looks for the part among the operands of AND, OR or COALESCE. */
 static bool
 find_among_operands(BypassSearch *search, const Node *parent, List *operands)
 {
@@ -57,7 +60,10 @@ find_among_operands(BypassSearch *search, const Node *parent, List *operands)
 	return false;
 }
 
-/* The bypass is the same CASE, with true for each branch before the part's. */
+/*
+ * Looks for the part in a CASE.  The bypass is a copy of the CASE that gives
+ * true for each branch before the part's branch.
+ */
 static bool
 find_in_case(BypassSearch *search, const CaseExpr *original)
 {
@@ -114,9 +120,9 @@ find_part(Node *node, void *context)
 }
 
 /*
- * Given the check for a part of an expression, this returns one that passes
- * wherever that part is not evaluated.  A volatile condition might give
- * another answer the second time, so it spares no row.
+ * Takes the check for a part of an expression, and returns a check that also
+ * passes wherever that part is not evaluated.  We ignore a volatile condition,
+ * because it might give a different answer the second time.
  */
 Node *
 bypass_check(Node *check, Node *expression, const Node *part)

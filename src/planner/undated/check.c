@@ -18,7 +18,7 @@
 #include "planner/functions.h"
 #include "planner/undated/check.h"
 
-/* The making of one check's expression. */
+/* The state while we replace an expression's inputs with parameters. */
 typedef struct Substitution
 {
 	List *readings;	 /* those of one subject */
@@ -85,7 +85,10 @@ pack(const CheckHeader *header, Node *expression)
 		false, false);
 }
 
-/* Does it run a subquery, or use the result of one that may not have run? */
+/*
+ * Returns true if the node runs a subquery, or uses the result of a subquery
+ * that may not have run yet.
+ */
 static bool
 is_costly(Node *node, void *context)
 {
@@ -96,7 +99,7 @@ is_costly(Node *node, void *context)
 		   expression_tree_walker(node, is_costly, NULL);
 }
 
-/* Builds "subject >= the least that is dated". */
+/* Builds "subject >= FIRST_DATED_ID", or the same test on that ID's time. */
 static Expr *
 is_dated(const CheckHeader *header, Node *subject)
 {
@@ -118,7 +121,10 @@ is_dated(const CheckHeader *header, Node *subject)
 	return clause;
 }
 
-/* With no expression, the check refuses each undated number that it meets. */
+/*
+ * Builds a check.  If "expression" is NULL, the check has nothing to evaluate
+ * again, and refuses every undated number that it meets.
+ */
 static Node *
 make_check(CheckHeader header, const Reading *reading, Node *expression,
 		   List *inputs)
@@ -151,14 +157,18 @@ make_check(CheckHeader header, const Reading *reading, Node *expression,
 		call = (Expr *) either;
 	}
 
-	/* Only an undated row may pay for running a subquery once more. */
+	/*
+	 * Test for a dated row first, so only undated rows run a subquery again.
+	 */
 	if (is_costly((Node *) list_copy_tail(inputs, 1), NULL))
 		return (Node *) make_orclause(
 			list_make2(is_dated(&header, linitial(inputs)), call));
 	return (Node *) call;
 }
 
-/* This refuses the reading's subject whenever that is undated. */
+/*
+ * Returns a check that refuses the reading's subject whenever it is undated.
+ */
 Node *
 check_of_subject(const Reading *reading, CheckKind kind)
 {
@@ -171,7 +181,10 @@ check_of_subject(const Reading *reading, CheckKind kind)
 	return make_check((CheckHeader){kind}, reading, NULL, list_make1(subject));
 }
 
-/* For the readings of one subject.  Returns NULL if they get no check. */
+/*
+ * Returns the check for an expression's readings of one subject, or NULL if
+ * they get no check.
+ */
 static Node *
 check_of_expression(Node *expression, List *readings, CheckKind kind)
 {
@@ -189,7 +202,11 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	{
 		Reading *reading = lfirst(cell);
 
-		/* A parameter of a subquery's test has no value outside that test. */
+		/*
+		 * Two kinds of reading in a subquery's test get no check: any in a
+		 * read, and one whose subject may be a parameter of that test.  Such a
+		 * parameter has no value outside the test.
+		 */
 		if (reading->is_in_subplan &&
 			(kind == CHECK_READ || is_costly(reading->subject, NULL)))
 			return NULL;
@@ -212,7 +229,7 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	return check;
 }
 
-/* Takes the readings of one subject out of a list, and returns them. */
+/* Removes from a list all readings of its first subject, and returns them. */
 static List *
 take_one_subject(List **readings)
 {
@@ -231,9 +248,11 @@ take_one_subject(List **readings)
 }
 
 /*
- * What passes a lower limit would pass it at any later time too.  And a read
- * that asks for an undated row's very time can only have got that from such a
- * row.
+ * Returns true if the readings need no check.
+ *
+ * A row that passes a lower limit, as in "time > x", would also pass it at any
+ * later time.  In a read, "time = x" is harmless too: if x is an undated row's
+ * exact time, the user can only have got x from such a row.
  */
 static bool
 are_harmless(List *readings, CheckKind kind)
@@ -252,7 +271,9 @@ are_harmless(List *readings, CheckKind kind)
 	return true;
 }
 
-/* Does one of these RestrictInfos say "id >= constant" for a dated constant?
+/*
+ * Returns true if one of the RestrictInfos already excludes undated numbers,
+ * by "id >= c", "id > c" or "id = c" with a constant c that is dated.
  */
 static bool
 is_kept_out(Node *id, List *restrictions)
@@ -277,8 +298,9 @@ is_kept_out(Node *id, List *restrictions)
 }
 
 /*
- * The checks for a row that has passed a condition, and also these
- * RestrictInfos.  The kind is CHECK_READ or CHECK_CHANGE.
+ * Returns the checks for a row that has passed a condition.  The row has also
+ * passed "restrictions", a list of RestrictInfos, which may make a check
+ * needless.  The kind is CHECK_READ or CHECK_CHANGE.
  */
 List *
 checks_of_condition(Source condition, CheckKind kind, List *restrictions)
@@ -309,8 +331,9 @@ typedef struct ValueSearch
 } ValueSearch;
 
 /*
- * A check evaluates the value more than once.  So if the value is volatile or
- * a set, we check the largest parts of it that are not.
+ * Collects the checks for a value.  A check evaluates the value more than
+ * once.  So if the value is volatile or returns a set, we check its largest
+ * parts that are neither.
  */
 static bool
 check_parts(Node *node, void *context)
@@ -340,8 +363,9 @@ check_parts(Node *node, void *context)
 }
 
 /*
- * The checks that a value, or each in a list, does not depend on a false time.
- * The kind is CHECK_VALUE or CHECK_SUMMAND.
+ * Returns the checks that a value, or each value in a list, does not depend on
+ * the false time of an undated number.  The kind is CHECK_VALUE or
+ * CHECK_SUMMAND.
  */
 List *
 checks_of_value(Source value, CheckKind kind)

@@ -9,14 +9,17 @@
 
 #include "planner/undated/readings.h"
 
-/* When an undated row is refused.  "Late" is as late as its time could be. */
+/*
+ * Each kind says when a check refuses an undated row.  "Late" means the latest
+ * time that the row could really have; see the README.
+ */
 typedef enum CheckKind
 {
 	CHECK_READ,	   /* a read picks it, but would not if it were late */
 	CHECK_CHANGE,  /* the same for a statement that changes data */
-	CHECK_VALUE,   /* a value would be another if it were late */
-	CHECK_SUMMAND, /* the same, unless the value is that for a null time */
-	CHECK_COLUMN   /* there is no row: the column holds any undated number */
+	CHECK_VALUE,   /* a value would differ if it were late */
+	CHECK_SUMMAND, /* the same, but a value as for a null time passes */
+	CHECK_COLUMN   /* any row, if the column holds an undated number */
 } CheckKind;
 
 /*
@@ -25,10 +28,13 @@ typedef enum CheckKind
  * that is checked.
  *
  * The constant holds three things: the column's name, this struct, and the
- * expression as text.  The name ends with a zero byte, and so is all that
- * EXPLAIN shows.  In the expression, $1 stands for the second argument and so
- * on.  After those, one parameter stands for the subject in each place where
- * its time is read.
+ * expression as text.  The name ends with a zero byte, so EXPLAIN shows only
+ * the name.
+ *
+ * In the expression, $1 stands for the call's second argument, $2 for its
+ * third, and so on.  Further parameters follow those.  Each stands for the
+ * subject in one of the places where its time is read, so that judge.c can
+ * substitute another time there.
  */
 typedef struct CheckHeader
 {
@@ -38,10 +44,9 @@ typedef struct CheckHeader
 	Layout	   layout;
 	bool	   subject_is_time;
 	bool	   may_be_cursor; /* the limit may be an undated row's own time */
-	bool	   is_computed;	  /* the time is not only compared, but goes into a
-								 function */
-	bool is_decided;		  /* the expression names the first dated ID */
-	int	 readings;			  /* in how many places the time is read */
+	bool	   is_computed;	  /* the time is not just plainly compared */
+	bool	   is_decided;	  /* the expression names the first dated ID */
+	int		   readings;	  /* in how many places the time is read */
 } CheckHeader;
 
 /* check.c */

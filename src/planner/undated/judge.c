@@ -1,6 +1,6 @@
 /*
  * judge.c
- *	  The check of a row that may have an undated number, as a plan runs it.
+ *	  Running a check, during execution, on a row that may be undated.
  */
 #include "postgres.h"
 
@@ -25,13 +25,12 @@ SQL_FUNCTION(snowflake_check_time);
 
 #define EVERYWHERE (-1)
 
-/* One check of one plan, kept between its rows. */
+/* The state of one check in one plan, which is kept from row to row. */
 typedef struct Judge
 {
 	CheckHeader header;
 
-	/* The subject is undated if it is at least the first, and below the
-	 * second. */
+	/* The subject is undated if it is in [undated_from, undated_until). */
 	int64 undated_from;
 	int64 undated_until;
 
@@ -66,7 +65,9 @@ make_judge(FunctionCallInfo fcinfo)
 	return judge;
 }
 
-/* Hands the row's values to the expression.  Returns false if there is none.
+/*
+ * Loads the row's values into the expression's parameters.  Returns false if
+ * the check has no expression.
  */
 static bool
 load_row(Judge *judge, FunctionCallInfo fcinfo)
@@ -95,8 +96,9 @@ load_row(Judge *judge, FunctionCallInfo fcinfo)
 }
 
 /*
- * The expression's value for this row, with another subject in one of the
- * places where the time is read, or in all.
+ * Evaluates the expression for the loaded row, but with "subject" in place of
+ * the row's own.  "place" selects which reading of the time is replaced, and
+ * may be EVERYWHERE.
  */
 static NullableDatum
 evaluate(const Judge *judge, NullableDatum subject, int place)
@@ -119,7 +121,9 @@ evaluate(const Judge *judge, NullableDatum subject, int place)
 	return result;
 }
 
-/* The subject that a row from this tick would have. */
+/*
+ * Returns the subject, an ID or a time, that a row from this tick would have.
+ */
 static NullableDatum
 subject_at(const Judge *judge, int64 ticks)
 {
@@ -131,7 +135,10 @@ subject_at(const Judge *judge, int64 ticks)
 										layout_encode(layout, ticks, 0, 0))};
 }
 
-/* Every row is older than now(), so this is the tick just before that. */
+/*
+ * Returns the tick just before now().  We take every row to be older than
+ * now().
+ */
 static int64
 present_ticks(const Judge *judge)
 {
@@ -151,7 +158,11 @@ is_picked_at(const Judge *judge, int64 ticks)
 	return is_true(evaluate(judge, subject_at(judge, ticks), EVERYWHERE));
 }
 
-/* A limit that lies among the undated numbers comes from one of them. */
+/*
+ * Returns true if the condition's limit lies among the undated numbers.  Such
+ * a limit must have come from an undated row, as when a client pages through
+ * them, so we let the row pass.
+ */
 static bool
 has_undated_cursor(const Judge *judge)
 {
@@ -183,9 +194,12 @@ may_read_column(const CheckHeader *header)
 }
 
 /*
- * Would the read pick the row if it were from just before the first minted ID?
- * A later ID that is early enough proves that too, and spares us a full scan
- * where the column has no index.
+ * Returns true if a read would still pick the row if the row were from just
+ * before the column's first minted ID.
+ *
+ * We need not find that very ID.  If the row would be picked just before some
+ * later ID, that proves it too.  We call such an ID a witness, and stopping at
+ * it spares us a full scan where the column has no index.
  */
 static bool
 is_read_sound(Judge *judge)
@@ -196,7 +210,10 @@ is_read_sound(Judge *judge)
 		(judge->witness != 0 && is_witness(judge->witness, judge)))
 		return true;
 
-	/* The time of another row must not reach a function that could show it. */
+	/*
+	 * Let all rows pass if the role may not read the whole column.  We would
+	 * be giving another row's time to a function, which could reveal it.
+	 */
 	if (header->is_computed && !may_read_column(header))
 		return judge->passes_all = true;
 	if (!judge->has_no_dated_id)
@@ -210,10 +227,13 @@ is_read_sound(Judge *judge)
 }
 
 /*
- * Would the change pick the row at any time up to the present?  It may spare a
- * span of time in between, as "time < a OR time > b" does.  To move one
- * reading at a time shows that.  If the time goes into a function, we can only
- * try some earlier times too, each a quarter further back than the last.
+ * Returns true if a change would pick the row whatever its true time, up to
+ * the present.
+ *
+ * It is not enough to try the present, because a condition such as "time < a
+ * OR time > b" spares a span in between.  We detect that by moving one reading
+ * at a time to the present.  If the time goes into a function, we can only
+ * sample earlier times, each a quarter further back than the last.
  */
 static bool
 is_change_sound(const Judge *judge)
@@ -267,7 +287,10 @@ is_value_sound(const Judge *judge, Datum subject)
 	if (judge->header.kind != CHECK_SUMMAND)
 		return false;
 
-	/* A test that fails passes the row over, just as one that is null does. */
+	/*
+	 * Accept the value that a null time would give.  A test may also be false
+	 * where it would be null, since either result passes the row over.
+	 */
 	for_null = evaluate(judge, (NullableDatum){.isnull = true}, EVERYWHERE);
 	return are_same(value, for_null, type) ||
 		   (type == BOOLOID && for_null.isnull && !DatumGetBool(value.value));
@@ -284,7 +307,7 @@ is_row_sound(Judge *judge, FunctionCallInfo fcinfo)
 {
 	const CheckHeader *header = &judge->header;
 
-	/* A dump must restore, and pg_dump turns that setting off. */
+	/* Refuse no read during a restore, which turns this setting off. */
 	if (header->kind == CHECK_READ && !check_function_bodies)
 		return true;
 	if (header->kind == CHECK_COLUMN)

@@ -11,9 +11,9 @@
 #include "planner/undated/level.h"
 
 /*
- * The command that this level's rows go to.  That is CMD_SELECT if they are
- * only shown, and CMD_UNKNOWN if a WITH query that is yet to be planned may
- * use them for a change.
+ * Returns the command that this level's rows go to.  The result is CMD_SELECT
+ * if they are only shown.  It is CMD_UNKNOWN if a WITH query that is yet to be
+ * planned may use them for a change.
  */
 static CmdType
 command_served(const PlannerInfo *root)
@@ -33,14 +33,18 @@ level_feeds_change(const PlannerInfo *root)
 	return command_served(root) != CMD_SELECT;
 }
 
-/* An INSERT loses no row by taking an undated one for not being recent. */
+/*
+ * Returns the kind of check for the values that this level computes.  An
+ * INSERT gets the milder kind, because it loses no row by treating an undated
+ * row as not recent.
+ */
 CheckKind
 level_value_kind(const PlannerInfo *root)
 {
 	return command_served(root) == CMD_INSERT ? CHECK_SUMMAND : CHECK_VALUE;
 }
 
-/* Is it "(time, id) < cursor" in a query that goes from new rows to old? */
+/* Returns true for "(time, id) < cursor" in a query that sorts new to old. */
 static bool
 is_keyset_page(const Query *query, const Node *condition)
 {
@@ -53,7 +57,7 @@ is_keyset_page(const Query *query, const Node *condition)
 	return is_descending;
 }
 
-/* The checks for a row that has passed these conditions and RestrictInfos. */
+/* Returns the checks for a row that has passed both lists of conditions. */
 List *
 level_condition_checks(PlannerInfo *root, List *conditions, List *restrictions)
 {
@@ -73,9 +77,10 @@ level_condition_checks(PlannerInfo *root, List *conditions, List *restrictions)
 }
 
 /*
- * An INSERT can have no hidden column, so one of its values becomes "CASE WHEN
- * checks THEN value END".  A null may stand for a dropped or generated column,
- * and must stay as it is.
+ * Attaches checks to an INSERT, which can have no hidden column.  One of its
+ * values becomes "CASE WHEN checks THEN value END".  We do not choose a null
+ * constant, because that may stand for a dropped or generated column and must
+ * stay as it is.
  */
 static void
 add_to_inserted_row(List *entries, List *checks)
@@ -107,8 +112,7 @@ add_to_inserted_row(List *entries, List *checks)
 	}
 }
 
-/* Has each row that the level returns or changes checked, in hidden columns.
- */
+/* Adds checks, as hidden columns, to each row that the level outputs. */
 void
 level_add_to_output(PlannerInfo *root, List *checks)
 {
@@ -117,7 +121,9 @@ level_add_to_output(PlannerInfo *root, List *checks)
 	if (checks == NIL)
 		return;
 
-	/* The list may be the query's own, which we must leave as it is. */
+	/*
+	 * Copy the list, since it may be the query's own, which must not change.
+	 */
 	root->processed_tlist = list_copy(root->processed_tlist);
 	if (root->parse->commandType == CMD_INSERT)
 	{

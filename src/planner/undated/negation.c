@@ -3,16 +3,17 @@
  *	  Checking a change that picks rows for not being among the recent ones.
  *
  * "DELETE ... WHERE id NOT IN (the recent rows)" deletes the undated rows, yet
- * its search for recent rows never meets one.  So no check can stand beside
- * that condition, and we must be blunter:
+ * its search for recent rows never returns an undated row.  A check beside
+ * that search's condition would see nothing, so we must be blunter:
  *
  * - If the search is of the table that is changed, we refuse each undated row
  *	 that the other conditions on that table let through.
- * - If it is of another table, we refuse to change any row while that table's
- *	 column holds an undated number.
  *
- * Either is lifted if the statement compares with the first dated ID, as the
- * hint says to.
+ * - If the search is of another table, we refuse to change any row while that
+ *	 table's column holds an undated number.
+ *
+ * Neither rule applies if the statement compares with the first dated ID, as
+ * the error's hint advises.
  */
 #include "postgres.h"
 
@@ -27,7 +28,7 @@
 #include "planner/functions.h"
 #include "planner/undated/level.h"
 
-/* What it does to the change if a search finds fewer rows. */
+/* The effect on the change if a search finds fewer rows. */
 typedef enum Polarity
 {
 	POLARITY_POSITIVE, /* fewer rows are changed */
@@ -39,9 +40,9 @@ typedef struct NegationSearch
 {
 	Source	 level;
 	Polarity polarity;
-	Polarity of_subqueries; /* for those at the present node of a condition */
-	List   **readings;		/* by their polarity */
-	List   **visited;		/* the levels, by their polarity */
+	Polarity of_subqueries; /* the polarity of subqueries at this node */
+	List   **readings;		/* a list for each polarity */
+	List   **visited;		/* a list of levels for each polarity */
 } NegationSearch;
 
 static void search_level(NegationSearch search, Source level,
@@ -80,7 +81,10 @@ search_subqueries(Node *node, void *context)
 	return expression_tree_walker(node, search_subqueries, &search);
 }
 
-/* A condition within an aggregate counts as much as one around it. */
+/*
+ * Collects the readings in a condition, including those inside its aggregates
+ * and their FILTER clauses.
+ */
 static void
 note_readings(const NegationSearch *search, Node *node)
 {
@@ -117,7 +121,7 @@ search_conditions(NegationSearch search, Node *conditions)
 	search_subqueries(conditions, &search);
 }
 
-/* For an item of FROM, or an arm of a set operation. */
+/* Searches an item of FROM, or an arm of a set operation. */
 static void
 search_relation(NegationSearch search, Index index)
 {
@@ -152,9 +156,10 @@ has_relation_among(Node *node, void *relids)
 }
 
 /*
- * Does a row that finds nothing on this side of an outer join get changed for
- * that?  It does if WHERE tests that side, which it would do only for a null.
- * In a MERGE, it does if the row is the target's.
+ * Returns true if a row may be changed because it finds no match on "side" of
+ * an outer join.  We assume so if WHERE tests that side, which it would do
+ * only to look for a null.  In a MERGE, it is also so if the target is on the
+ * other side.
  */
 static bool
 acts_on_no_match(const NegationSearch *search, Node *side, Node *other_side)
@@ -225,7 +230,9 @@ search_level(NegationSearch search, Source level, Polarity polarity)
 	search_conditions(search, level.query->havingQual);
 }
 
-/* The same column in one of the target's partitions, or in the target itself.
+/*
+ * Returns a Var for the reading's column in a scan of the target or a
+ * partition.
  */
 static Node *
 column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
@@ -240,8 +247,8 @@ column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
 }
 
 /*
- * Given a scan of the table that is changed, this returns the checks for its
- * rows.  Given NULL, it returns the checks of other tables' columns.
+ * Given a scan of the table that is changed, this returns the checks for that
+ * scan's rows.  Given NULL, it returns the checks of other tables' columns.
  */
 List *
 negation_checks(PlannerInfo *root, const RelOptInfo *target)

@@ -2,9 +2,9 @@
  * outputs.c
  *	  Checking what a level of a query does with times after its joins.
  *
- * That is what it stores, what it hands to a change above it, and its further
- * conditions.  Those are in HAVING, an aggregate's FILTER, MERGE and
- * ON CONFLICT.
+ * We check the values that the level stores, the values that it hands to a
+ * change above it, and its remaining conditions.  Those conditions are in
+ * HAVING, an aggregate's FILTER, MERGE and ON CONFLICT.
  */
 #include "postgres.h"
 
@@ -21,11 +21,11 @@
 typedef struct AggregateSearch
 {
 	PlannerInfo *root;
-	List		*visited; /* the planner's lists share nodes */
+	List		*visited; /* needed because the planner's lists share nodes */
 	List		*window_checks;
 } AggregateSearch;
 
-/* The checks of the values that go into an aggregate or a window function. */
+/* Returns the checks for the arguments of an aggregate or window function. */
 static List *
 checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 {
@@ -37,7 +37,8 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	if (IsA(first, TargetEntry))
 		first = (Node *) ((TargetEntry *) first)->expr;
 
-	/* The result of min or max can be traced, and is checked where it is used.
+	/*
+	 * The min or max of a time can be traced, so we check it where it is used.
 	 */
 	if (source_passes_on(function) &&
 		readings_is_bare_time(source_beside(level, first)))
@@ -45,7 +46,9 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
 }
 
-/* Makes one expression of them.  After a null, AND would go on to the checks.
+/*
+ * Builds "(conditions) IS TRUE AND checks".  Without IS TRUE, AND would go on
+ * to the checks for a row whose conditions are null.
  */
 static Expr *
 checks_after(List *conditions, List *checks)
@@ -59,7 +62,7 @@ checks_after(List *conditions, List *checks)
 												  checks);
 }
 
-/* The aggregate's FILTER is where each of its rows can be checked. */
+/* Adds checks to an aggregate's FILTER, which sees each of its input rows. */
 static void
 check_aggregate(PlannerInfo *root, Aggref *aggregate)
 {
@@ -102,8 +105,9 @@ check_aggregates(Node *node, void *context)
 }
 
 /*
- * The planner finds an aggregate's result by comparing expressions.  So all
- * copies of an aggregate must change alike, including those in sort keys.
+ * Adds checks to the level's aggregates and window functions.  The planner
+ * finds an aggregate's result by comparing expressions.  So all copies of an
+ * aggregate must change in the same way, including those in sort keys.
  */
 static void
 check_all_aggregates(PlannerInfo *root)
@@ -124,7 +128,10 @@ check_all_aggregates(PlannerInfo *root)
 	level_add_to_output(root, search.window_checks);
 }
 
-/* The check of a generated column asks so for its expression to be judged. */
+/*
+ * Returns true for a call of as_stored.  ddl.sql wraps a generated column's
+ * expression in that call, to have it checked as a value that is stored.
+ */
 static bool
 is_marked_as_stored(const Node *node)
 {
@@ -133,7 +140,11 @@ is_marked_as_stored(const Node *node)
 								"as_stored");
 }
 
-/* The rows that a DELETE returns to a change above it are as it found them. */
+/*
+ * Returns the RETURNING list of a DELETE that feeds a change above it, or NIL.
+ * A DELETE returns rows as it found them, so we can check that list
+ * beforehand.
+ */
 static List *
 handed_on(const PlannerInfo *root)
 {
@@ -167,7 +178,7 @@ checks_of_target_list(PlannerInfo *root)
 	return checks;
 }
 
-/* Returns a condition with its checks, and with those of what it stores. */
+/* Returns a condition followed by its checks, and by those of "stored". */
 static Node *
 with_checks(PlannerInfo *root, Node *condition, List *stored)
 {
@@ -179,8 +190,9 @@ with_checks(PlannerInfo *root, Node *condition, List *stored)
 }
 
 /*
- * A row that fails one action's condition goes on to the next action.  So to
- * fail it by a false time is as bad as to pass it.
+ * Adds checks to the actions of a MERGE.  A row that fails one action's
+ * condition goes on to the next action.  So if another action follows, failing
+ * the condition by a false time is as bad as passing it.
  */
 static void
 check_merge_actions(PlannerInfo *root)
@@ -209,7 +221,10 @@ check_merge_actions(PlannerInfo *root)
 #endif
 }
 
-/* The path that gets min or max from an index was made before our checks. */
+/*
+ * Copies our checks into the path that gets min or max from an index, because
+ * that path was made before we added them.
+ */
 static void
 update_min_max_path(PlannerInfo *root)
 {
@@ -229,7 +244,10 @@ update_min_max_path(PlannerInfo *root)
 	}
 }
 
-/* This runs once the level's subqueries are planned, and before its joins. */
+/*
+ * Adds the checks for a level's output.  This runs after the level's
+ * subqueries are planned, and before its joins are.
+ */
 void
 undated_check_outputs(PlannerInfo *root)
 {
@@ -246,8 +264,9 @@ undated_check_outputs(PlannerInfo *root)
 }
 
 /*
- * A level with no FROM has one path, whose conditions are tested once.  We
- * make them a single expression, so that the checks come last.
+ * Adds checks to a level with no FROM.  Such a level has one path, whose
+ * conditions are tested once.  We combine them into a single expression, so
+ * that the checks come last.
  */
 static void
 check_lone_row(PlannerInfo *root, const RelOptInfo *rel)
@@ -270,8 +289,9 @@ check_lone_row(PlannerInfo *root, const RelOptInfo *rel)
 }
 
 /*
- * The planner calls no hook for the scans of a level that has no FROM, such as
- * an INSERT of one row.  So this runs when a level is finished.
+ * Runs when a level is finished, and checks ON CONFLICT and a level with no
+ * FROM, such as an INSERT of one row.  The planner calls no scan hook for such
+ * a level.
  */
 void
 undated_finish_level(PlannerInfo *root)

@@ -3,8 +3,8 @@
  *	  Checking the rows that the conditions of a scan or a join pick.
  *
  * A check must come after every condition that could keep a row out.  For a
- * single table, it is the last filter of the scan.  We add it when the paths
- * are made already, so that it changes no estimate and no choice of plan.
+ * single table, the check is the last filter of the scan.  We add it after the
+ * paths are made, so that it changes no estimate and no choice of plan.
  *
  * In a join, the rows that a scan meets depend on the plan.  So where we can,
  * we check the rows that come out of the whole join instead.
@@ -24,10 +24,12 @@
 #include "planner/undated/level.h"
 #include "planner/undated/undated.h"
 
-/* A plan tests its conditions in the order of their security levels. */
+/* The checks' security level.  A plan tests lower levels first. */
 #define AFTER_ALL_CONDITIONS UINT_MAX
 
-/* A level of a query, and the tables whose conditions its output checks. */
+/*
+ * A level with a join, and the tables whose conditions we check at its output.
+ */
 typedef struct JoinedLevel
 {
 	PlannerInfo *root;
@@ -36,7 +38,7 @@ typedef struct JoinedLevel
 
 /*
  * Collects the conditions that every row of a join has passed, and the tables
- * whose columns can be had above that join.
+ * whose columns are available above that join.
  */
 static void
 collect_inner_part(JoinedLevel *level, Node *node, bool is_visible,
@@ -96,9 +98,13 @@ find_level(const PlannerInfo *root)
 }
 
 /*
- * This runs as each table of a level is opened, while we can still ask for
- * further columns.  The output of an aggregate no longer has the joined rows,
- * and where a placeholder is evaluated is not settled yet.
+ * Adds checks to the output of a level that has a join.  This runs as each of
+ * the level's tables is opened, while we can still ask for further columns,
+ * and acts only the first time.
+ *
+ * Two cases are left to the scans and joins.  A level that aggregates does not
+ * output the joined rows.  And if there are placeholders, the planner has not
+ * yet settled where they are evaluated.
  */
 void
 undated_begin_level(PlannerInfo *root)
@@ -131,7 +137,7 @@ undated_begin_level(PlannerInfo *root)
 	}
 }
 
-/* Has undated_begin_level dealt with this condition? */
+/* Returns true if undated_begin_level has dealt with this condition. */
 static bool
 is_checked_at_output(PlannerInfo *root, const RestrictInfo *condition)
 {
@@ -165,7 +171,10 @@ checks_of_restriction(PlannerInfo *root, RestrictInfo *condition,
 								  restrictions);
 }
 
-/* Returns RestrictInfos.  "beside" is the join's condition, or NULL. */
+/*
+ * Wraps checks in RestrictInfos that are tested last.  "beside" is the join
+ * condition that they belong to, or NULL for a scan.
+ */
 static List *
 as_last_filters(PlannerInfo *root, List *checks, const RestrictInfo *beside)
 {
@@ -189,8 +198,9 @@ as_last_filters(PlannerInfo *root, List *checks, const RestrictInfo *beside)
 }
 
 /*
- * A scan of a partial index leaves out a condition that the index implies, and
- * so may have been planned without a column that the check needs.
+ * Turns an index-only scan into a plain index scan if the index lacks a column
+ * that the checks need.  That can happen because a scan of a partial index
+ * leaves out any condition that the index's predicate implies.
  */
 static void
 fetch_columns_for(const RelOptInfo *rel, List *checks)
@@ -217,7 +227,7 @@ fetch_columns_for(const RelOptInfo *rel, List *checks)
 	}
 }
 
-/* The calls in an item of FROM, except one that only reads a time. */
+/* Returns the calls in an item of FROM, except those that only read a time. */
 static List *
 calls_of_scan(const RangeTblEntry *rte)
 {
@@ -235,9 +245,10 @@ calls_of_scan(const RangeTblEntry *rte)
 }
 
 /*
- * A scan computes expressions itself if it is an arm of a UNION ALL, lies
- * under an outer join, or calls a function.  To a condition or a higher plan
- * node, such an expression is only a column.
+ * Returns the checks for the expressions that a scan computes itself.  A scan
+ * does that if it is an arm of a UNION ALL, lies under an outer join, or calls
+ * a function.  We must check them here, because a condition or a higher plan
+ * node sees such an expression only as a column.
  */
 static List *
 checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
@@ -271,7 +282,10 @@ checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
 	return checks;
 }
 
-/* The conditions are the scan's, as they were before any speed-up. */
+/*
+ * Adds checks to a scan.  "conditions" are the scan's RestrictInfos as they
+ * were before any speed-up changed them.
+ */
 void
 undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 {
@@ -314,7 +328,7 @@ lacks_checks(const JoinPath *path, const RelOptInfo *outer)
 				AFTER_ALL_CONDITIONS);
 }
 
-/* For the paths that have just been made with this outer side. */
+/* Adds checks to the join paths that were just made with this outer side. */
 void
 undated_check_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 				   List *conditions)
@@ -326,7 +340,10 @@ undated_check_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 	{
 		RestrictInfo *condition = lfirst(cell);
 
-		/* A right or full merge join can have no condition but its keys. */
+		/*
+		 * Skip an outer join's merge keys, because a right or full merge join
+		 * can have no other join condition.
+		 */
 		if (RINFO_IS_PUSHED_DOWN(condition, join->relids) ||
 			condition->mergeopfamilies == NIL)
 			filters = list_concat(
@@ -345,8 +362,7 @@ undated_check_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 		path->joinrestrictinfo =
 			list_concat_copy(path->joinrestrictinfo, filters);
 
-		/* A merge join with a filter must be able to go back on its inner
-		 * side. */
+		/* A merge join with a filter must be able to rewind its inner side. */
 		if (IsA(path, MergePath) && ((MergePath *) path)->skip_mark_restore)
 		{
 			((MergePath *) path)->skip_mark_restore = false;

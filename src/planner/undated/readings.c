@@ -3,9 +3,9 @@
  *	  Finding where an expression reads the time of a column that may hold
  *	  undated numbers.
  *
- * There are three ways to read it: by a call such as snowflake_timestamp, by
- * comparing the ID with a bound, and by referring to a time that another level
- * of the query has read.
+ * An expression can read that time in three ways: by a call such as
+ * snowflake_timestamp, by comparing the ID with a bound, and by referring to a
+ * time that another level of the query has read.
  */
 #include "postgres.h"
 
@@ -25,11 +25,15 @@
 typedef struct ReadingSearch
 {
 	Source	level;
-	Reading place; /* how the present node stands in the expression */
+	Reading place; /* describes the context of the current node */
 	List  **found;
 } ReadingSearch;
 
-/* A layout may be so narrow or so young that its real IDs are small. */
+/*
+ * Returns true if small numbers in this column count as undated.  For a column
+ * that mints, they do not if the layout is so narrow or so young that its real
+ * IDs are that small.
+ */
 static bool
 may_hold_undated(const Minting *minting, const Layout *read)
 {
@@ -44,7 +48,10 @@ may_hold_undated(const Minting *minting, const Layout *read)
 			   FIRST_DATED_ID;
 }
 
-/* A partition's first minted ID tells nothing, so we go by its table's. */
+/*
+ * Replaces a partition's column with that of the table that the query names.
+ * The whole table's first minted ID matters, and a partition's tells nothing.
+ */
 static void
 move_to_parent(Column *column)
 {
@@ -62,7 +69,10 @@ move_to_parent(Column *column)
 	}
 }
 
-/* Notes a reading if the ID comes from such a column, and says whether so. */
+/*
+ * Records a Reading, and returns true, if the ID comes from a column that may
+ * hold undated numbers.
+ */
 static bool
 add_reading(const ReadingSearch *search, Node *subject, Source id,
 			const Node *layout)
@@ -99,7 +109,10 @@ add_reading(const ReadingSearch *search, Node *subject, Source id,
 	return false;
 }
 
-/* The call whose result is or begins with the time in an ID, or NULL. */
+/*
+ * Returns the call if the node is snowflake_timestamp, snowflake_decode or the
+ * first field of snowflake_decode.  Otherwise returns NULL.
+ */
 static FuncExpr *
 as_time_call(Node *node)
 {
@@ -120,7 +133,7 @@ readings_is_time_call(Node *node)
 	return as_time_call(node) != NULL;
 }
 
-/* Is it a value that the executor hands to the expression from outside? */
+/* Returns true for a value that the executor supplies to an expression. */
 bool
 readings_is_input(const Node *node)
 {
@@ -130,7 +143,7 @@ readings_is_input(const Node *node)
 		   IsA(node, WindowFunc);
 }
 
-/* For an input that may be a time which another level has read. */
+/* Records a Reading if an input is a time that another level has read. */
 static void
 trace_time(const ReadingSearch *search, Node *input)
 {
@@ -151,7 +164,7 @@ trace_time(const ReadingSearch *search, Node *input)
 
 static bool search_node(Node *node, void *context);
 
-/* For "left <operator> right", where either side may be a time. */
+/* Searches "left <operator> right", where either side may be a time. */
 static void
 search_operands(ReadingSearch search, Node *left, Oid operator_id, Node *right)
 {
@@ -193,12 +206,14 @@ search_node(Node *node, void *context)
 					lsecond(function_arguments(call))))
 		return false;
 
-	/* The shard and the sequence of a decode have nothing to do with time. */
+	/*
+	 * The other fields of a decode, shard and sequence, do not read the time.
+	 */
 	if (IsA(node, FieldSelect) &&
 		as_time_call((Node *) ((FieldSelect *) node)->arg) != NULL)
 		return false;
 
-	/* A comparison counts as plain only if nothing is computed on its way. */
+	/* The comparison above us is not plain if we compute its operand here. */
 	if (search.place.strategy != InvalidStrategy)
 		search.place.is_positive = false;
 	foreach (cell, bounded_ids_in(source_beside(search.level, node)))
@@ -217,7 +232,10 @@ search_node(Node *node, void *context)
 						lsecond(pair->args));
 	else if (IsA(node, NullTest) && search.place.is_positive)
 	{
-		/* Like a lower limit, this gives the same answer at any later time. */
+		/*
+		 * Treat IS NULL like a lower limit: a later time gives the same
+		 * answer.
+		 */
 		search.place.strategy = BTGreaterStrategyNumber;
 		search_node((Node *) ((NullTest *) node)->arg, &search);
 	}
@@ -239,7 +257,9 @@ search_node(Node *node, void *context)
 	return false;
 }
 
-/* Returns the Readings.  It does not look into aggregates or subqueries. */
+/*
+ * Returns an expression's Readings, but not those in aggregates or subqueries.
+ */
 List *
 readings_in(Source expression)
 {
@@ -250,7 +270,10 @@ readings_in(Source expression)
 	return found;
 }
 
-/* Is it nothing but a time, so that another level can trace it? */
+/*
+ * Returns true if the expression is a time with nothing computed from it, so
+ * that another level can trace it.
+ */
 bool
 readings_is_bare_time(Source expression)
 {
@@ -271,7 +294,10 @@ is_first_dated_id(Node *node, void *context)
 			DatumGetInt64(constant->constvalue) == FIRST_DATED_ID - 1);
 }
 
-/* Whoever writes this very number has decided about the undated rows. */
+/*
+ * Returns true if the node contains FIRST_DATED_ID, or that number less one.
+ * Whoever writes that very number has decided what to do with undated rows.
+ */
 bool
 readings_mention_first_dated_id(Node *node)
 {

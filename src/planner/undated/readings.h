@@ -9,7 +9,10 @@
 #include "core/layout.h"
 #include "planner/guards/sources.h"
 
-/* Few sequences get this far.  See snowflake_catalog.serial_numbers. */
+/*
+ * Numbers below this count as undated, since few sequences get this far.
+ * snowflake_catalog.serial_numbers has the same limit.
+ */
 #define FIRST_DATED_ID (INT64CONST(1) << 40)
 
 typedef struct Reading
@@ -21,13 +24,20 @@ typedef struct Reading
 	AttrNumber number;
 	Layout	   layout;
 
-	/* How the time is compared, if it is an operand of a plain comparison. */
+	/*
+	 * The B-tree strategy by which the time is compared, or InvalidStrategy.
+	 */
 	int strategy;
 
-	/* The layout is constant, and only AND and OR lie above the comparison. */
+	/*
+	 * True if the layout is constant, and only AND and OR lie above the
+	 * comparison.
+	 */
 	bool is_positive;
 
-	/* It is in the test of an IN or ALL subquery, which we cannot repeat. */
+	/*
+	 * True in the test of an IN or ALL subquery, which a check cannot repeat.
+	 */
 	bool is_in_subplan;
 } Reading;
 
