@@ -23,10 +23,14 @@
 #include "planner/functions.h"
 
 /*
- * A function is known by its support function, which only a superuser can
- * attach, so neither a schema nor a lookalike can mislead us.  Every call in a
- * query passes through its support function before a hook sees it.  So these
- * are current even if the extension was dropped and made again.
+ * The OID of each kind's support function.  We recognize our functions by
+ * their support functions, which only a superuser can attach.  So the
+ * extension's schema does not matter, and a function of the same name cannot
+ * mislead us.
+ *
+ * Every call in a query passes through its support function before a hook sees
+ * the call.  So these OIDs are current even if the extension was dropped and
+ * created again.
  */
 static Oid supports[NUM_FUNCTION_KINDS];
 
@@ -66,9 +70,11 @@ expression_reads_ids(Node *expression)
 }
 
 /*
- * May this role execute the function?  A rewrite must neither get round a
- * privilege nor need a further one, and a cached plan must be made again if
- * the answer could change.  "root" is NULL if there is no plan.
+ * Returns true if the current role may execute the function.  A rewrite must
+ * neither bypass a privilege nor require an extra one.
+ *
+ * This also records dependencies, so that a cached plan is made again if the
+ * answer could change.  "root" is NULL if there is no plan.
  */
 bool
 function_is_allowed(PlannerInfo *root, Oid function)
@@ -82,7 +88,7 @@ function_is_allowed(PlannerInfo *root, Oid function)
 	return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
 }
 
-/* A call's first argument and its layout, the default one if it has none. */
+/* Returns a call's arguments, adding the default layout if it has just one. */
 List *
 function_arguments(const FuncExpr *call)
 {
@@ -100,7 +106,10 @@ function_arguments(const FuncExpr *call)
 	return list_make2(linitial(call->args), layout);
 }
 
-/* Returns NULL if there is no such function, or this role may not call it. */
+/*
+ * Builds a call of the named function.  Returns NULL if there is no such
+ * function, or if the current role may not execute it.
+ */
 FuncExpr *
 function_call(PlannerInfo *root, Oid schema, const char *name, List *arguments)
 {
@@ -122,7 +131,7 @@ function_call(PlannerInfo *root, Oid schema, const char *name, List *arguments)
 	return call;
 }
 
-/* The same for a function in snowflake_catalog. */
+/* Like function_call, for a function in snowflake_catalog. */
 FuncExpr *
 function_call_internal(PlannerInfo *root, const char *name, List *arguments)
 {
@@ -130,7 +139,7 @@ function_call_internal(PlannerInfo *root, const char *name, List *arguments)
 						 name, arguments);
 }
 
-/* Is it the function of this name in snowflake_catalog? */
+/* Returns true if the function has this name and is in snowflake_catalog. */
 bool
 function_is_internal(Oid function, const char *name)
 {
@@ -141,9 +150,12 @@ function_is_internal(Oid function, const char *name)
 }
 
 /*
- * The function that checks undated numbers.  A database that is not updated
- * yet lacks it, and must not lose rows for that.  A support function, which
- * SQL cannot call either, then stands in.
+ * Returns the OID of check_time, the function that checks undated numbers.
+ *
+ * A database whose extension has not been updated yet lacks check_time, but
+ * its rows must be protected too.  There we return timestamp_support, which
+ * runs the same check if it is given several arguments.  SQL cannot call
+ * either function.
  */
 Oid
 function_of_check(void)
@@ -162,7 +174,7 @@ function_of_check(void)
 							   ObjectIdGetDatum(schema));
 }
 
-/* The operators by which a type is usually sorted. */
+/* Returns the type's default B-tree operator family. */
 Oid
 btree_family_of(Oid type)
 {

@@ -8,9 +8,10 @@
 #include "nodes/pathnodes.h"
 
 /*
- * We mark two kinds of node by their place in the query's text.  That field is
- * copied with the node, but equal() ignores it, so an index still matches.
- * PostgreSQL takes any negative place for an unknown one.
+ * We mark two kinds of node by giving them a special "location": a layout that
+ * the user left out, and a bound that we derived.  That field is copied with
+ * the node, but equal() ignores it, so the expression still matches an index.
+ * PostgreSQL treats any negative location as unknown.
  */
 #define LOCATION_OF_OMITTED_LAYOUT (-2)
 #define LOCATION_OF_DERIVED_BOUND (-3)
@@ -38,7 +39,7 @@ extern bool		 function_is_internal(Oid function, const char *name);
 extern Oid		 function_of_check(void);
 extern Oid		 btree_family_of(Oid type);
 
-/* The partitioned table or UNION ALL that a relation is part of, or NULL. */
+/* Returns the partitioned table or UNION ALL above a relation, or NULL. */
 static inline RelOptInfo *
 parent_of(PlannerInfo *root, const RelOptInfo *rel)
 {

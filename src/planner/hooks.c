@@ -3,8 +3,8 @@
  *	  Where the planner calls us: support functions and hooks.
  *
  * PostgreSQL calls a function's support function while it simplifies a query's
- * expressions.  That loads this library in time for the hooks, which run
- * later, so they serve a connection's first query with no preloading.
+ * expressions.  That call loads this library.  The hooks run later, so they
+ * serve even a connection's first query with no preloading.
  *
  * The README beside this file lists what we assume of PostgreSQL's planner.
  */
@@ -39,7 +39,10 @@ static set_rel_pathlist_hook_type	earlier_pathlist_hook;
 static set_join_pathlist_hook_type	earlier_join_hook;
 static create_upper_paths_hook_type earlier_upper_hook;
 
-/* For estimates, CREATE INDEX and CLUSTER make up a query with no FROM. */
+/*
+ * Returns true if the statement reads an ID.  We ignore the dummy query with
+ * no join tree that CREATE INDEX and CLUSTER make up for their estimates.
+ */
 static bool
 reads_ids(const PlannerInfo *root)
 {
@@ -115,7 +118,10 @@ on_join_paths_built(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 		earlier_join_hook(root, join, outer, inner, type, extra);
 }
 
-/* By the last of these calls, every level of the statement has its paths. */
+/*
+ * Runs for each upper relation.  By the top query's final relation, every
+ * level of the statement has its paths.
+ */
 static void
 on_upper_paths_built(PlannerInfo *root, UpperRelationKind stage,
 					 RelOptInfo *input, RelOptInfo *output, void *extra)
@@ -130,8 +136,8 @@ on_upper_paths_built(PlannerInfo *root, UpperRelationKind stage,
 }
 
 /*
- * Not done in _PG_init, since a library that is preloaded after us might
- * replace the hooks without chaining to them, as Citus does.
+ * We do not install the hooks in _PG_init, because a library that is preloaded
+ * after us might replace them without chaining to ours, as Citus does.
  */
 static void
 install_hooks(void)
@@ -151,7 +157,10 @@ install_hooks(void)
 	create_upper_paths_hook = on_upper_paths_built;
 }
 
-/* What each support function does first.  Returns NULL for other requests. */
+/*
+ * Every support function calls this first.  Returns the request if it asks to
+ * simplify a call, or else NULL.
+ */
 static SupportRequestSimplify *
 begin_support(FunctionCallInfo fcinfo, FunctionKind kind)
 {
@@ -165,9 +174,11 @@ begin_support(FunctionCallInfo fcinfo, FunctionKind kind)
 }
 
 /*
- * An expression on its own has no root, or a root with no query.  Version 19
- * also simplifies part of a query again under a dummy root, which has a query
- * but none of the planner's state.
+ * Returns true if the call is being simplified as part of a query's planning.
+ *
+ * A standalone expression has no root, or a root with no query.  Version 19
+ * also simplifies part of a query a second time under a dummy root, which has
+ * a query but none of the planner's state.
  */
 static bool
 is_in_query(const SupportRequestSimplify *request)
@@ -189,7 +200,7 @@ snowflake_mint_support(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(NULL);
 }
 
-/* Returns the call that is to be simplified, if any. */
+/* Like begin_support, but also notes that the statement reads an ID. */
 static SupportRequestSimplify *
 begin_reading(FunctionCallInfo fcinfo, FunctionKind kind)
 {
@@ -208,18 +219,23 @@ snowflake_decode_support(PG_FUNCTION_ARGS)
 									   decode_flatten(request->root, request->fcall) :
 									   NULL;
 
-	/* If no field is used, nothing will be left of it to check later. */
+	/*
+	 * Check the layout now.  If the query uses no field of a flattened call,
+	 * nothing will be left of that call for survey.c to find.
+	 */
 	if (flat != NULL)
 		misread_check_call((Source){.query = request->root->parse,
 									.expression = (Node *) request->fcall});
 	PG_RETURN_POINTER(flat);
 }
 
-/* These calls stay as they are, so that an index on one still matches. */
+/*
+ * We never rewrite snowflake_timestamp, so that an index on it still matches.
+ */
 Datum
 snowflake_timestamp_support(PG_FUNCTION_ARGS)
 {
-	/* See function_of_check. */
+	/* We are standing in for check_time; see function_of_check. */
 	if (PG_NARGS() > 1)
 		return judge_row(fcinfo);
 	begin_reading(fcinfo, FUNCTION_TIMESTAMP);
@@ -236,10 +252,12 @@ snowflake_read_support(PG_FUNCTION_ARGS)
 }
 
 /*
- * The planner calls snowflake_lower_bound or snowflake_encode itself if the
- * arguments are constant, and asks no support function.  So those two report
- * here.  The executor state that they run in is a child of the planner's
- * memory.
+ * snowflake_lower_bound and snowflake_encode call this when the planner folds
+ * them to a constant.  The planner calls no support function in that case, so
+ * we would not otherwise see the bound.
+ *
+ * They run in an executor state whose memory context is a child of the
+ * planner's, which is how we find the statement.
  */
 void
 hooks_note_folded_bound(FunctionCallInfo fcinfo, int64 id)

@@ -2,9 +2,10 @@
  * statement.c
  *	  What we remember while a statement that reads IDs is planned.
  *
- * Several can be under way at once, since planning one may run a function that
- * plans another.  Each entry is known by the planner's memory context, lives
- * in it, and leaves the list when that is freed, after an error too.
+ * Several statements can be in planning at once, since planning one statement
+ * may run a function that plans another.  We identify each by the planner's
+ * memory context, and allocate its entry there.  The entry leaves the list
+ * when that context is freed, even after an error.
  */
 #include "postgres.h"
 
@@ -12,7 +13,7 @@
 
 static dlist_head statements = DLIST_STATIC_INIT(statements);
 
-/* Returns NULL if the statement reads no ID, so that we can leave it alone. */
+/* Returns the statement's entry, or NULL if it has read no ID so far. */
 Statement *
 statement_find(MemoryContext context)
 {
@@ -34,7 +35,7 @@ forget(void *statement)
 	dlist_delete(&((Statement *) statement)->node);
 }
 
-/* Records that the statement reads an ID. */
+/* Records that the statement reads an ID, and returns its entry. */
 Statement *
 statement_note(MemoryContext context)
 {
