@@ -26,7 +26,7 @@
 #if PG_VERSION_NUM < 160000
 #define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
 
-/* We hide our symbols as 16 does, so the entry points need exporting. */
+/* We hide our symbols as version 16 does, so we must export entry points. */
 #if defined(__GNUC__) && !defined(WIN32)
 #undef PGDLLEXPORT
 #define PGDLLEXPORT __attribute__((visibility("default")))
@@ -68,10 +68,13 @@ extern PGDLLEXPORT void _PG_init(void);
 
 #define MEMOIZE_SEES_PLACEHOLDERS (PG_VERSION_NUM >= 180000)
 
-/* A bug of PostgreSQL's, which planner/README describes. */
+/* These versions have a bug that loses updates; see planner/README. */
 #define RECHECK_SPOILS_PRUNING (PG_VERSION_NUM >= 180000)
 
-/* A class's members, with those for a partition, which 18 keeps apart. */
+/*
+ * The members of an equivalence class that may belong to a relation.  From
+ * version 18 on, a partition's members are kept in a separate list.
+ */
 #if PG_VERSION_NUM < 180000
 #define eclass_members_for(class, rel) ((class)->ec_members)
 #else
@@ -118,7 +121,7 @@ extern PGDLLEXPORT void _PG_init(void);
 #define is_merge_statement(node) false
 #endif
 
-/* Which rows an action of MERGE is for. */
+/* Whether an action of MERGE is for matched or for unmatched rows. */
 #if PG_VERSION_NUM < 170000
 #define merge_match_of(action) ((action)->matched)
 #else
@@ -144,7 +147,7 @@ extern PGDLLEXPORT void _PG_init(void);
 	table_beginscan(table, snapshot, 0, NULL, SO_NONE)
 #endif
 
-/* How a callback is told which of the system's caches has changed. */
+/* The type of the argument that tells a callback which syscache changed. */
 #if PG_VERSION_NUM < 190000
 #define SysCacheId int
 #else
@@ -166,14 +169,18 @@ extern PGDLLEXPORT void _PG_init(void);
 	VirtualTransactionIdEquals((a)->vxid, (b)->vxid)
 #endif
 
-/* A function that only raises an error.  PostgreSQL's spelling varies. */
+/*
+ * Declares a function that only raises an error.  PostgreSQL's own spelling of
+ * "noreturn" varies between versions.
+ */
 #define RAISES_ERROR _Noreturn pg_attribute_cold void
 
 /*
- * The minor releases of May 2025 turned WalSndCtl's bool sync_standbys_defined
- * into flags, among which 1 means "initialized, and none".  We may be built
- * against one side of that change and run on the other, so it is the running
- * server's version that must be passed here.
+ * The minor releases of May 2025 replaced WalSndCtl's bool
+ * sync_standbys_defined with flags.  As a bool, 1 means that there are
+ * synchronous standbys; as flags, it means that there are none.  We may be
+ * built against one side of that change and run on the other.  So
+ * version_has_standby_flags must be given the running server's version.
  */
 #ifndef SYNC_STANDBY_INIT
 #define sync_standbys_status sync_standbys_defined

@@ -14,7 +14,7 @@
 #define LayoutGetDatum(layout) UInt64GetDatum(layout_pack(layout))
 #define PG_GETARG_LAYOUT(n) DatumGetLayout(PG_GETARG_DATUM(n))
 
-/* Where timestamptz counts from, in Unix milliseconds. */
+/* The zero point of timestamptz, in Unix milliseconds. */
 #define POSTGRES_EPOCH_MS \
 	((POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * MS_PER_DAY)
 
@@ -24,14 +24,14 @@ ms_to_timestamp(int64 ms)
 	return (ms - POSTGRES_EPOCH_MS) * 1000;
 }
 
-/* For messages. */
+/* Formats a time for a message, in palloc'd memory. */
 static inline char *
 ms_to_text(int64 ms)
 {
 	return pstrdup(timestamptz_to_str(ms_to_timestamp(ms)));
 }
 
-/* The millisecond that holds a time.  Infinities become +-FOREVER_MS. */
+/* Rounds a time down to a millisecond.  Infinities become +-FOREVER_MS. */
 static inline int64
 timestamp_floor_ms(TimestampTz time)
 {
@@ -40,7 +40,7 @@ timestamp_floor_ms(TimestampTz time)
 	return POSTGRES_EPOCH_MS + time / 1000 - (time % 1000 < 0);
 }
 
-/* The first millisecond that starts at or after a time. */
+/* Rounds a time up to a millisecond. */
 static inline int64
 timestamp_ceil_ms(TimestampTz time)
 {
@@ -48,21 +48,24 @@ timestamp_ceil_ms(TimestampTz time)
 		   (!TIMESTAMP_NOT_FINITE(time) && time % 1000 != 0);
 }
 
-/* When a tick of the layout begins. */
+/* Returns the time at which a tick of the layout begins. */
 static inline TimestampTz
 ticks_to_timestamp(const Layout *layout, int64 ticks)
 {
 	return ms_to_timestamp(layout->epoch_ms) + ticks * layout_tick_us(layout);
 }
 
-/* When the layout's last tick begins. */
+/* Returns the time at which the layout's last tick begins. */
 static inline TimestampTz
 layout_horizon(const Layout *layout)
 {
 	return ticks_to_timestamp(layout, layout_max_ticks(layout));
 }
 
-/* The tick that holds a time: -1 before the first, or one past the last. */
+/*
+ * Returns the tick that contains a time.  A time before the epoch gives -1,
+ * and a time after the last tick gives the last tick plus one.
+ */
 static inline int64
 timestamp_floor_ticks(const Layout *layout, TimestampTz time)
 {
@@ -72,14 +75,17 @@ timestamp_floor_ticks(const Layout *layout, TimestampTz time)
 	if (time < epoch)
 		return -1;
 
-	/* Unsigned, because the distance can exceed the range of int64. */
+	/* Subtract as unsigned, since the distance can overflow int64. */
 	ticks = ((uint64) time - (uint64) epoch) / (uint64) layout_tick_us(layout);
 	return time == DT_NOEND || ticks > (uint64) layout_max_ticks(layout) ?
 			   layout_max_ticks(layout) + 1 :
 			   (int64) ticks;
 }
 
-/* The first tick that begins at or after a time, or one past the last. */
+/*
+ * Returns the first tick that begins at or after a time.  If the layout has no
+ * such tick, returns the last tick plus one.
+ */
 static inline int64
 timestamp_ceil_ticks(const Layout *layout, TimestampTz time)
 {

@@ -18,7 +18,10 @@ PG_MODULE_MAGIC;
 
 SQL_FUNCTION(snowflake_library_version);
 
-/* A setting that no library has defined yet may exist as a placeholder. */
+/*
+ * Returns true if a library has defined the setting.  A placeholder does not
+ * count.
+ */
 static bool
 is_defined(const char *setting)
 {
@@ -28,11 +31,11 @@ is_defined(const char *setting)
 }
 
 /*
- * Shared memory waits for its first use, so preloading is optional.
+ * Shared memory is not set up until its first use, so preloading is optional.
  *
- * A process that holds an earlier release's library can load this one too,
+ * A process that holds an earlier release's library can load this library too,
  * through one of the links that the Makefile installs.  The settings then stay
- * with the library that defined them.
+ * with the library that defined them first.
  */
 void
 _PG_init(void)

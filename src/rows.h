@@ -8,7 +8,7 @@
 #include "access/htup_details.h"
 #include "funcapi.h"
 
-/* The function's result type, allocated in "context". */
+/* Returns the function's result type, allocated in "context". */
 static inline TupleDesc
 result_descriptor(FunctionCallInfo fcinfo, MemoryContext context)
 {
@@ -22,7 +22,10 @@ result_descriptor(FunctionCallInfo fcinfo, MemoryContext context)
 	return descriptor;
 }
 
-/* For a function that returns one row.  Keeps its type in fn_extra. */
+/*
+ * Builds the result of a function that returns one row.  The row's type is
+ * cached in fn_extra.
+ */
 static inline Datum
 result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 {
