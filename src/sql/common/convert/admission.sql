@@ -12,8 +12,12 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.column_users IS 'the objects that depend on these columns of one table';
 
--- Each test is an expression on the table's columns that is false, or fails, if a row would be refused.  A cast to
--- a short string would cut the value where storing it fails.
+-- Returns a test for each check constraint, index with an expression or predicate, generated column and partition key
+-- that could refuse the column's value.  A test is an SQL expression on the table's columns, which is false or raises
+-- an error if the row would be refused.  is_alone is true if the test is known to read no other column.
+--
+-- A generated string is compared with and without its length limit.  A cast alone would silently cut a value that is
+-- too long, whereas storing that value fails.
 CREATE FUNCTION snowflake_catalog.row_tests(relation regclass, column_name name)
     RETURNS TABLE (object text, test text, is_alone boolean)
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
@@ -57,8 +61,10 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.row_tests IS 'what a table computes from a column when a row is stored';
 
--- The other columns could hold anything.  So unless a test reads this one alone, we only have the planner work
--- out as much as it can.  The subqueries keep it from knowing their values.
+-- Tries one of row_tests' expressions with the ID in the column.  A test that reads only this column is simply run.
+-- Any other test also depends on columns that could hold anything, so we only EXPLAIN it, and see whether the planner
+-- reduces it to false or raises an error.  Subqueries stand in for the other columns, so that the planner cannot know
+-- their values.
 CREATE FUNCTION snowflake_catalog.passes(relation regclass, column_name name, id bigint, test text, is_alone boolean)
     RETURNS boolean LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -85,8 +91,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.passes IS 'false if a test is sure to refuse an ID, or may fail on it';
 
--- A partition that is out of the ID's range will not be sent it.  Nor will an inheritance child whose
--- constraints would refuse the sequence's next number too.
+-- A failed test does not count in a table that would never be sent the ID.  That is true of a partition whose bounds
+-- exclude the ID.  It is also true of an inheritance child where the same test would refuse the sequence's next number.
 CREATE FUNCTION snowflake_catalog.refuser(root regclass, relation regclass, column_name name, id bigint) RETURNS text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC

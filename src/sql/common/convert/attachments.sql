@@ -1,6 +1,8 @@
 --
--- Dropping triggers and policies and making them again, since they too pin the
--- types that they read.  We call them attachments.
+-- Dropping triggers and policies, and making them again.
+--
+-- Like a view, a trigger or policy keeps ALTER TABLE from changing the type of a column that it reads.  We call
+-- triggers and policies "attachments".
 --
 
 CREATE FUNCTION snowflake_catalog.trigger_definition(trigger oid) RETURNS text[]
@@ -38,7 +40,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.policy_definition IS 'the statements that make a policy again';
 
--- A policy can read a column of another table than its own.
+-- The result can include other tables' policies, since a policy can read a column of any table.
 CREATE FUNCTION snowflake_catalog.attachments(relations regclass[], column_names name[], views regclass[])
     RETURNS TABLE (catalog regclass, object oid, relation regclass, removal text, definition text[])
     STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off

@@ -7,7 +7,7 @@ CREATE FUNCTION snowflake_catalog.plan_privileges(relation regclass) RETURNS SET
 DECLARE
     original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = relation);
 
-    -- ALTER DEFAULT PRIVILEGES may give the new one what the old one lacked.
+    -- ALTER DEFAULT PRIVILEGES may give these roles privileges on the new object that they lacked on the old object.
     favoured CONSTANT oid[] := ARRAY(SELECT grantee FROM pg_default_acl, aclexplode(defaclacl)
                                      WHERE defaclobjtype::text = CASE original.relkind WHEN 'S' THEN 'S' ELSE 'r' END
                                        AND defaclnamespace IN (0, original.relnamespace));

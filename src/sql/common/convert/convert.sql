@@ -1,11 +1,11 @@
 --
 -- Converting a column, or all the keys of a schema.
 --
--- The two entry points have no SET clause, so that they can pass on the
--- caller's search_path.  Their bodies are parsed here, once and for all.
+-- The two public functions have no SET clause, so that they can pass on the caller's search_path.  That is safe because
+-- their bodies are parsed when they are created, and so look up no name on that path.
 --
 
--- The warnings run from the most specific to the most general.
+-- The warnings are ordered from the most specific to the most general.
 CREATE FUNCTION snowflake_catalog.convert_keys(
     keys regclass[], key_names name[], shard integer, layout @extschema@.snowflake_layout,
     widen boolean, whole_schema boolean, dry_run boolean, callers_path text,
@@ -32,7 +32,7 @@ BEGIN
         layout := 'default';
     END IF;
 
-    -- This comes before the plan, which takes the locks.
+    -- Note the faults that routines have already.  Do so before plan_conversion, which takes the locks.
     IF widens AND NOT dry_run THEN
         old_faults := ARRAY(SELECT f::text FROM snowflake_catalog.routine_faults(callers_path) f);
     END IF;
@@ -98,7 +98,9 @@ COMMENT ON FUNCTION @extschema@.snowflake_convert_column(
     regclass, name, integer, @extschema@.snowflake_layout, boolean, boolean)
     IS 'moves a column to Snowflake IDs';
 
--- A serial beside the primary key, such as an invoice number, is no key.
+-- fed_by says where a column's values come from: 'minting', 'sequence' or 'function'.  is_key is true for an integer
+-- column in the primary key, or in a unique constraint if the table has no primary key.  So a serial beside the primary
+-- key, such as an invoice number, is not a key.
 CREATE FUNCTION snowflake_catalog.fed_columns(tables regclass[])
     RETURNS TABLE (relation regclass, column_name name, fed_by text, is_key boolean)
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -126,8 +128,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.fed_columns IS 'the columns that something feeds, and which are integer keys';
 
--- A table that the caller named must have a key to convert.  If that key mints
--- already, it is chosen all the same, so that its shard and layout are checked.
+-- Chooses the integer keys that a sequence feeds.  If the caller named the tables (are_named), each must have a key to
+-- convert.  A named table's key is chosen even if it mints already, so that its shard and layout get checked.
 CREATE FUNCTION snowflake_catalog.choose_keys(
     tables regclass[], are_named boolean, OUT keys regclass[], OUT key_names name[], OUT passed_over text[])
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
@@ -158,7 +160,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.choose_keys IS 'the keys of these tables to convert, and warnings of the others';
 
--- Django takes a key's range from the model, and finds no row by a number outside that range.
+-- Django takes a key's range from the model, not from the database.  If the model says integer, a search for a larger
+-- number finds no row.
 CREATE FUNCTION snowflake_catalog.refuse_narrow_django_keys(keys regclass[], key_names name[]) RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

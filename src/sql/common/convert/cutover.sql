@@ -12,7 +12,8 @@ CREATE FUNCTION snowflake_catalog.highest_id(relation regclass, column_name name
 COMMENT ON FUNCTION snowflake_catalog.highest_id
     IS 'the highest value that a column holds, or that its sequence has handed out';
 
--- For a conversion that names no layout.  A column that mints already has its layout checked later.
+-- This is called when a conversion names no layout.  A column that mints already passes here, because is_converted
+-- checks its layout later.
 CREATE FUNCTION snowflake_catalog.check_default_layout_fits(relation regclass, column_name name) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -33,7 +34,8 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.check_default_layout_fits
     IS 'refuses a column whose IDs are neither a sequence''s nor recent in the default layout';
 
--- While a layout's own IDs are as small as a sequence's numbers, no guard can tell the two apart.
+-- Just after its epoch, a layout's IDs are as small as a sequence's numbers, and no guard could tell the two apart.
+-- grown_at is the time when the IDs outgrow those numbers.
 CREATE FUNCTION snowflake_catalog.check_layout_age(highest_id bigint, layout @extschema@.snowflake_layout) RETURNS void
     STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -58,7 +60,8 @@ DECLARE
     highest_at CONSTANT timestamptz := snowflake_catalog.time_in(highest_id, layout);
     next_id bigint := @extschema@.next_snowflake_id(shard, layout);
 BEGIN
-    -- Another node's clock may lead ours a little, and would on every retry.
+    -- The highest ID may come from a node whose clock is a little ahead of ours.  A retry would meet the same lead, so
+    -- wait for our clock to pass that ID.
     IF next_id <= highest_id AND highest_at < clock_timestamp() + interval '2 seconds' THEN
         PERFORM pg_sleep_until(highest_at + interval '2 milliseconds');
         next_id := @extschema@.next_snowflake_id(shard, layout);
@@ -80,9 +83,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.first_id_above IS 'a new ID above a column''s highest, or a refusal';
 
--- Above read committed, the snapshot is older than the lock, and hides the rows
--- that were committed in between.  But a new constraint is checked against every
--- committed row, so we add one and take it back, by raising a code of our own.
+-- Above read committed, our snapshot is older than our lock on the table, and hides any rows that were committed in
+-- between.  But PostgreSQL checks a new constraint against every committed row.  So we add a constraint, and then roll
+-- it back by raising our own error, SF000.
 CREATE FUNCTION snowflake_catalog.check_unseen_rows(relation regclass, column_name name, cutover_id bigint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -1,11 +1,10 @@
 --
--- Locking all that a conversion will change, before it reads or changes any.
+-- Locking everything that a conversion will change, before it reads or changes any of it.
 --
 
--- The application takes its locks in orders of its own, so any long wait with
--- some locks held could end in a deadlock, and the application might lose.  We
--- wait long only for the first lock.  If a later one is busy, we let go of them
--- all, and start again with that one.
+-- The application takes its locks in an order that we cannot know.  If we waited long for one lock while holding
+-- others, we could cause a deadlock, and the application might be the victim.  So we wait long only for the first lock.
+-- If a later lock is busy, we release all that we took, and start again with the busy relation first.
 CREATE FUNCTION snowflake_catalog.lock_all(relations regclass[]) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -16,7 +15,8 @@ BEGIN
     LOOP
         BEGIN
             FOREACH relation IN ARRAY relations LOOP
-                -- LOCK refuses a materialized view, and on a view locks every table beneath it.
+                -- LOCK refuses a materialized view, and on a view it also locks every table beneath.  So a view is
+                -- locked by giving it the owner that it has already.
                 EXECUTE (SELECT CASE WHEN relkind IN ('r', 'p') THEN format('LOCK TABLE %s', relation)
                                      ELSE format('ALTER TABLE %s OWNER TO %s', relation, relowner::regrole) END
                          FROM pg_class WHERE oid = relation);
@@ -36,8 +36,9 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.lock_all
     IS 'takes ACCESS EXCLUSIVE locks on tables and views, without a deadlock';
 
--- Views come first, outermost first, as a query locks them; then tables, by OID.
--- What is not the caller's is left for the plan to refuse by name.
+-- Returns the relations in the order in which to lock them.  Views come first, outermost first, which is how a query
+-- locks them.  Tables follow, by OID.  A relation that the caller does not own is left out, so that the plan can refuse
+-- it later with an error that names it.
 CREATE FUNCTION snowflake_catalog.locking_order(
     others regclass[], relations regclass[], column_names name[], views regclass[]) RETURNS regclass[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off

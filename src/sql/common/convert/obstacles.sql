@@ -12,8 +12,8 @@ BEGIN
         FROM snowflake_catalog.family(relation) member JOIN pg_attribute ON (attrelid, attname) = (member, column_name)
         JOIN pg_class c ON c.oid = member
     LOOP
-        -- ALTER TABLE rebuilds indexes, constraints, statistics and the column's own
-        -- default.  We rebuild triggers, policies and these views.
+        -- Objects that depend on the column, and that nobody would rebuild.  ALTER TABLE rebuilds indexes, constraints,
+        -- statistics and the column's own default.  We rebuild triggers, policies and the given views.
         RETURN QUERY
         SELECT CASE WHEN r.rulename = '_RETURN' THEN pg_describe_object('pg_class'::regclass, r.ev_class, 0)
                     ELSE pg_describe_object(d.classid, d.objid, d.objsubid) END
@@ -39,7 +39,7 @@ BEGIN
         WHERE refclassid = 'pg_type'::regclass AND objsubid <> 0 AND c.relkind IN ('r', 'p', 'm')
           AND refobjid IN (a.reltype, (SELECT typarray FROM pg_type WHERE oid = a.reltype));
 
-        -- Foreign keys that refer to one partition, whose index is about to be replaced.
+        -- Foreign keys that refer directly to a partition.  They depend on its index, which is about to be replaced.
         RETURN QUERY
         SELECT pg_describe_object(k.tableoid, k.oid, 0) FROM pg_constraint k JOIN pg_class i ON i.oid = conindid
         WHERE confrelid = a.attrelid AND a.attnum = ANY (confkey) AND conparentid = 0 AND i.relispartition;
@@ -77,7 +77,7 @@ DECLARE
     original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = view);
     description CONSTANT text := pg_describe_object('pg_class'::regclass, view, 0);
 BEGIN
-    -- All that depends on the view or its row type, but for what we make again.
+    -- Everything that depends on the view or on its row type, except the objects that we make again.
     RETURN QUERY
     SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend d
     WHERE (refclassid, refobjid) IN (('pg_class'::regclass, view), ('pg_type'::regclass, original.reltype),

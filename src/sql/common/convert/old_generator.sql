@@ -1,5 +1,5 @@
 --
--- Warnings of what a column's old generator has left, or goes on doing.
+-- Warnings about a column's old generator: what still uses it, and which IDs it has left in the column.
 --
 
 CREATE FUNCTION snowflake_catalog.generator_users(keys regclass[], key_names name[]) RETURNS SETOF text
@@ -8,7 +8,7 @@ DECLARE
     sequences CONSTANT oid[] := ARRAY(
         SELECT snowflake_catalog.feeding_sequences(key, key_name) FROM unnest(keys, key_names) k (key, key_name));
 BEGIN
-    -- Other defaults that share a sequence or a function with the old ones.
+    -- Other columns whose defaults use the same sequence or function as a key's old default.
     RETURN QUERY
     WITH uses AS MATERIALIZED (
         SELECT adrelid::regclass, attname, refclassid, refobjid, (adrelid, attname) IN (
@@ -24,8 +24,9 @@ BEGIN
     FROM uses WHERE NOT converted AND (refclassid, refobjid) IN (SELECT refclassid, refobjid FROM uses WHERE converted)
     ORDER BY 1;
 
-    -- These routines still run, so no check would find them.  One in another schema
-    -- counts only if it names the sequence's, or each tenant's would be blamed.
+    -- Routines that call lastval or name an old sequence.  They still run without error, so the checks in routines.sql
+    -- would not find them.  A routine in another schema counts only if it also names the sequence's schema.  Otherwise,
+    -- with a schema for each tenant, every tenant's copy would be reported.
     RETURN QUERY
     WITH bodies AS MATERIALIZED (
         SELECT oid AS routine, pronamespace, snowflake_catalog.words_in(source) AS words
@@ -38,7 +39,7 @@ BEGIN
       AND words && ARRAY[lower(relname) COLLATE "default", 'lastval', 'pg_get_serial_sequence']
     ORDER BY 1;
 
-    -- The three low bits of tgtype mean BEFORE INSERT FOR EACH ROW.
+    -- Triggers that may set the key.  The three low bits of tgtype mean BEFORE INSERT FOR EACH ROW.
     RETURN QUERY
     SELECT format('trigger %I on %s may set column %I, in place of the new default', tgname, member, key_name)
     FROM unnest(keys, key_names) k (key, key_name), snowflake_catalog.family(key) member
@@ -57,7 +58,8 @@ CREATE FUNCTION snowflake_catalog.old_id_warnings(
     relation regclass, column_name name, highest_id bigint, shard integer, layout @extschema@.snowflake_layout)
     RETURNS SETOF text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- The planner may work out any call here beforehand, and snowflake_shard refuses a negative number.
+    -- greatest() is needed because snowflake_shard refuses a negative number, and the planner may evaluate that call
+    -- before is_recent has ruled such a number out.
     IF snowflake_catalog.is_recent(highest_id, layout)
        AND (@extschema@.snowflake_shard(greatest(highest_id, 0), layout) = shard OR 'true' IN (
         SELECT snowflake_catalog.read_table(relation,

@@ -1,8 +1,8 @@
 --
 -- Planning a conversion.
 --
--- A dry run makes the same plan and the same checks as the real one.  It only
--- takes no locks, and leaves the statements unrun.
+-- A dry run makes the same plan and the same checks as a real run, but it does not lock the tables or run the
+-- statements.
 --
 
 CREATE FUNCTION snowflake_catalog.plan_default_undo(relation regclass, column_name name) RETURNS text[]
@@ -33,7 +33,8 @@ BEGIN
     PERFORM snowflake_catalog.check_owner(relation);
     IF target.relispartition THEN
         RAISE wrong_object_type USING
-            MESSAGE = format('%s is a partition', relation), HINT = format('Name %s instead.', pg_partition_root(relation));
+            MESSAGE = format('%s is a partition', relation),
+            HINT = format('Name %s instead.', pg_partition_root(relation));
     ELSIF target.atttypid IS NULL THEN
         RAISE undefined_column USING MESSAGE = format('column "%s" of table %s does not exist', column_name, relation);
     ELSIF target.attgenerated <> '' THEN
@@ -45,7 +46,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_column IS 'refuses a column that is not ours to alter, or has none of these types';
+COMMENT ON FUNCTION snowflake_catalog.check_column
+    IS 'refuses a column that is not ours to alter, or has none of these types';
 
 CREATE FUNCTION snowflake_catalog.new_default(shard integer, layout @extschema@.snowflake_layout) RETURNS text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

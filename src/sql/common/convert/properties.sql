@@ -1,11 +1,12 @@
 --
 -- Restoring what ALTER TABLE forgets of the indexes, constraints and statistics that it rebuilds.
 --
--- A partition's share of an index or of a foreign key is made afresh from its table's,
--- under a name of PostgreSQL's choosing.
+-- A "share" is a partition's copy of its parent's index or foreign key.  ALTER TABLE makes each share afresh from the
+-- parent's definition, under a name of PostgreSQL's choosing.
 --
 
--- PostgreSQL may have given the name to another partition's share, which is moved aside until it gets its own.
+-- PostgreSQL may have given the wanted name to another partition's share.  That share gets a temporary name here, until
+-- a later call restores its own.
 CREATE FUNCTION snowflake_catalog.name_share(root_index regclass, partition regclass, name name) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -23,7 +24,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.name_share IS 'gives a name to a partition''s share of an index';
 
--- An index that is no share is its own root.
+-- "root" is the partitioned index of which this index is a share.  For any other index, it is the index itself.
 CREATE FUNCTION snowflake_catalog.index_properties(index regclass) RETURNS SETOF text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -54,8 +55,9 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.index_properties
     IS 'the statements that restore what an index''s definition omits';
 
--- A dump names the columns of a function in FROM by their places, and a catalog's places change between versions of
--- PostgreSQL.  So this returns no row of the catalog.
+-- This returns an OID rather than a row of pg_constraint, so that a dump of its callers restores on another version of
+-- PostgreSQL.  A dump lists the columns of a function in FROM by position, and a catalog's columns change between
+-- versions.
 CREATE FUNCTION snowflake_catalog.root_constraint(share oid) RETURNS oid
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -66,7 +68,8 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.root_constraint
     IS 'the constraint of which this is a partition''s share, or itself';
 
--- Their names hold OIDs, so we know them by their table, constraint and function.
+-- The names of these triggers contain OIDs, which change when a key is rebuilt.  So "purpose" identifies a trigger by
+-- its function, its constraint and the constraint's table.
 CREATE FUNCTION snowflake_catalog.key_triggers(relation regclass)
     RETURNS TABLE (name name, state "char", purpose text) STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -97,7 +100,7 @@ CREATE FUNCTION snowflake_catalog.trigger_switch(relation regclass, trigger name
 COMMENT ON FUNCTION snowflake_catalog.trigger_switch
     IS 'the statement that puts a new trigger in a state, if it needs one';
 
--- A foreign key is rebuilt if the column at either end changes.
+-- This includes the foreign keys that refer to the columns, since a key is rebuilt if the column at either end changes.
 CREATE FUNCTION snowflake_catalog.dependents(relations regclass[], column_names name[])
     RETURNS TABLE (catalog regclass, object oid)
     STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off

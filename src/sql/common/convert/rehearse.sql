@@ -1,18 +1,20 @@
 --
 -- Trying a widening on empty, temporary copies.
 --
--- Whether an index, a view or a policy still makes sense with a bigint is for
--- the parser to say: date + integer exists, but date + bigint does not.  Asking
--- it this way blocks nobody, so a dry run can, and a real run finds out before
--- it has rewritten anything.  The copies are rolled back at once.
+-- Only the parser can say whether an index, a view or a policy still makes sense with a bigint.  For example, the
+-- operator date + integer exists, but date + bigint does not.  A trial on copies blocks nobody, so a dry run can make
+-- it too, and a real run finds a problem before it has rewritten anything.  The copies are rolled back at once.
 --
--- "changes" maps the OID of each widened table to an array of its widened
--- columns, and that of each view tried so far to its new columns, as text.
+-- The argument "changes" is a JSON object whose keys are OIDs.  For a widened table, the value is an array of the names
+-- of its widened columns.  For a view that has been tried, the value is a string that lists its new columns and types.
 --
 
--- With no statement, the trial is to widen a full copy of the one table.  Otherwise the copies may be of other roles'
--- tables, so they get no expressions, but only the primary key, on which GROUP BY may rely.  If the statement creates
--- the view snowflake_rehearsal, that view's columns are returned.
+-- Copies the source tables, applies the changes to the copies, and runs the statement on them.  If the statement
+-- creates the view snowflake_rehearsal, this returns that view's columns and types.
+--
+-- With a null statement, there is one source, and the trial is to widen a copy that has its constraints, indexes and
+-- statistics.  Otherwise the sources may belong to other roles, so the copies get no expressions.  They get only the
+-- primary key, on which GROUP BY may rely.
 CREATE FUNCTION snowflake_catalog.run_on_copies(statement text, sources regclass[], changes jsonb) RETURNS text
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -31,7 +33,8 @@ BEGIN
             ELSE concat_ws(', ', 'LIKE ' || source.relid::text, source.key) END);
         IF jsonb_typeof(source.change) = 'array' THEN
             EXECUTE (SELECT format('ALTER TABLE %s %s', source.copy, string_agg(
-                                format('ALTER COLUMN %I TYPE %s', c, snowflake_catalog.wide_type(source.relid, c)), ', '))
+                                format('ALTER COLUMN %I TYPE %s', c,
+                                       snowflake_catalog.wide_type(source.relid, c)), ', '))
                      FROM jsonb_array_elements_text(source.change) c);
         END IF;
 
@@ -42,7 +45,7 @@ BEGIN
     END LOOP;
     EXECUTE coalesce(statement, 'SELECT');
 
-    -- The answer goes into later trials, so the code that has just run must have no say in it.
+    -- The result goes into later trials, so the code that has just run must not influence it through search_path.
     SET LOCAL search_path = pg_catalog, pg_temp;
     RETURN (SELECT string_agg(format('%I %s', attname, format_type(atttypid, atttypmod)), ', ' ORDER BY attnum)
             FROM pg_attribute WHERE attrelid = to_regclass('pg_temp.snowflake_rehearsal'));
@@ -87,8 +90,8 @@ BEGIN
           FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member
           GROUP BY 1) t (member, names);
 
-    -- Tables, then views in the order of their creation, then what may read either.
-    -- A plain index or key takes a bigint as it took an integer, and needs no trial.
+    -- Try the tables first, then the views in the order of their creation, then the triggers and policies, which may
+    -- read either.  A table with only plain indexes and keys needs no trial, since those work for any integer type.
     FOR subject IN
         SELECT 'pg_class'::regclass AS catalog, key::oid AS object, key::oid AS own_table, NULL AS statement,
                NULL::regclass AS view, 0 AS place
@@ -110,7 +113,7 @@ BEGIN
         IF trial.new_columns IS NOT NULL THEN
             changes := changes || jsonb_build_object(subject.view::oid, trial.new_columns);
 
-        -- A failure proves nothing if faithful copies fail too, as without the right to make them.
+        -- Ignore a failure that also happens on unchanged copies, as when the owner has no right to create them.
         ELSIF trial.failure IS NOT NULL THEN
             CONTINUE WHEN (snowflake_catalog.try_as_owner(relation, subject.statement, sources, '{}')).failure
                 IS NOT NULL;

@@ -1,10 +1,10 @@
 --
 -- Finding the routines that a widening breaks.
 --
--- The catalog records nothing of what a body that is a string uses.  So we have
--- the server check each routine before the types change and again after, and
--- report what is new.  SQL has a validator for that.  PL/pgSQL's checks only
--- syntax, so there we need the extension plpgsql_check.
+-- The catalog does not record what a routine uses if its body is a string.  So we have the server check each routine
+-- before the types change and again afterwards, and we report the new faults.  For an SQL routine, the language's
+-- validator does the check.  PL/pgSQL's validator checks only syntax, so those routines need the extension
+-- plpgsql_check.
 --
 
 CREATE FUNCTION snowflake_catalog.checker_schema() RETURNS regnamespace
@@ -15,7 +15,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.checker_schema IS 'where plpgsql_check is, or null if we cannot use it';
 
--- The plain edition's own routines belong to no extension, and are known by their names.
+-- The plain edition's own routines belong to no extension, so they are recognized by their names.
 CREATE FUNCTION snowflake_catalog.is_users_routine(routine oid) RETURNS boolean
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -26,11 +26,12 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.is_users_routine IS 'false for the routines of PostgreSQL and of extensions';
 
--- Returns a query for the routine's faults, as one array.  It runs under the
--- routine's search_path, so it qualifies every name.  Storing a bigint in an integer
--- variable is no error until the value is large, so the checker counts it as a matter of speed.
--- XX000 is what the checker says of a statement that follows a faulty one.  A null
--- stands for a statement that the role had no right to check.
+-- Returns a query that gives the routine's faults as one array.  A null element stands for a statement that the role
+-- had no right to check.  The query runs under the routine's search_path, so it qualifies every name.
+--
+-- We ask plpgsql_check for performance warnings, because that is how it reports a bigint stored in an integer variable,
+-- which is no error until the value is large.  We ignore XX000, which it reports for a statement that follows a faulty
+-- statement.
 CREATE FUNCTION snowflake_catalog.check_query(routine oid, trigger oid) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -61,10 +62,13 @@ CREATE FUNCTION snowflake_catalog.path_of(routine pg_proc, callers_path text) RE
         concat_ws(', ', nullif(callers_path, ''), (routine).pronamespace::regnamespace));
 COMMENT ON FUNCTION snowflake_catalog.path_of IS 'the search_path under which a routine is checked';
 
--- A check can run the code of whatever a routine names.  So if the caller's own routine names a lesser role's table,
--- type or function, even by way of other routines and views, that role must check it.  A name counts if its first word
--- appears, and so does its schema's, there or in the path.  An operator's name has no word, so it counts as always
--- appearing.
+-- Checking a routine can run the code of whatever the routine names.  So if one of the caller's routines names a table,
+-- type or function of a lesser role (see fences.sql), the check must run as that role.  That holds even if the object
+-- is reached through other routines and views.
+--
+-- The search is by words.  A routine names an object if its text has the first word of the object's name, and its text
+-- or search_path has the first word of the schema's name.  An operator's name has no word, so only its schema needs to
+-- appear.
 CREATE FUNCTION snowflake_catalog.lesser_roles_named(callers_path text) RETURNS TABLE (routine oid, role oid)
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
@@ -97,13 +101,15 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.lesser_roles_named
     IS 'for each routine of the caller''s, the lesser roles that it uses';
 
--- A routine with no fault gets an empty one, and one that could not be checked a null.
+-- Returns the routine's faults.  A routine with none gets one empty string, so that it still has a row in
+-- routine_faults.  A null element means that the routine could not be checked in full.
 CREATE FUNCTION snowflake_catalog.check_routine(routine pg_proc, trigger oid, role oid, callers_path text)
     RETURNS text[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     faults text[];
 BEGIN
-    -- PL/pgSQL looks up a %TYPE only when it compiles a routine, which any change forces.
+    -- PL/pgSQL resolves %TYPE only when it compiles a routine.  So force a new compilation with a harmless change,
+    -- which is rolled back below.
     IF routine.prosrc ~* '%\s*type' THEN
         EXECUTE format('ALTER ROUTINE %s SET client_min_messages FROM CURRENT', routine.oid::regprocedure);
     END IF;
@@ -144,7 +150,9 @@ CREATE FUNCTION snowflake_catalog.trigger_functions(relations regclass[]) RETURN
                  JOIN pg_trigger ON tgrelid = member WHERE tgfoid >= 16384);
 COMMENT ON FUNCTION snowflake_catalog.trigger_functions IS 'the functions that these tables'' triggers run';
 
--- No check sees into dynamic SQL, objects to a cast that is written out, or knows what a function will return.
+-- A check has blind spots.  It does not see into dynamic SQL, does not object to an explicit cast such as id::integer,
+-- and does not know what value a function will return.  "triggers" has the trigger functions of the widened tables,
+-- "checked" the routines that we tried to check, and "failed" those that could not be checked in full.
 CREATE FUNCTION snowflake_catalog.routine_doubts(triggers regprocedure[], checked regprocedure[], failed regprocedure[])
     RETURNS SETOF text STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC

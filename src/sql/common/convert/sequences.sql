@@ -2,7 +2,8 @@
 -- Parting a column from the sequence that feeds it.
 --
 
--- A default that passes a sequence to any function depends on it, as pgEdge's does.
+-- A default depends on any sequence that it passes to a function.  So this also finds the sequence of a generator other
+-- than nextval, such as pgEdge's.
 CREATE FUNCTION snowflake_catalog.feeding_sequences(relation regclass, column_name name) RETURNS SETOF regclass
     STABLE ROWS 1 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -41,8 +42,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.sequence_position IS 'the last value that a sequence may have handed out';
 
--- Citus will not send a change of identity to the workers.  But its shards have no
--- identity, and it can rebuild the workers' definitions from the coordinator's.
+-- Citus does not send a change of identity to its workers.  So we make the change on the coordinator alone, and then
+-- have Citus rebuild the workers' definitions from the coordinator's.  Citus's shard tables have no identity, and need
+-- no change.
 CREATE FUNCTION snowflake_catalog.on_every_node(relation regclass, statements text[]) RETURNS text[]
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -60,10 +62,11 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.on_every_node IS 'statements that change an identity, made to work under Citus';
 
--- The position is the one that the sequence had when the undo was planned, perhaps in a dry run.  The column may have
--- taken more numbers since.  We tell those from minted IDs by their being near that position.
+-- last_value and is_called are the sequence's position when the undo was planned, perhaps in a dry run.  The column may
+-- have taken more numbers since then, and may also hold minted IDs.  For a rising sequence, a value counts as the
+-- sequence's if it is less than 2^40 above last_value.
 --
--- Users store calls of this, so its name and arguments must stay as they are.
+-- Users store calls of this function, so its name and arguments must stay as they are.
 CREATE FUNCTION snowflake_catalog.resume_identity(
     relation regclass, column_name name, sequence regclass, last_value bigint, is_called boolean) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -101,15 +104,16 @@ BEGIN
         WHERE a.attrelid = relation AND a.attname = column_name
     LOOP
         IF owned.deptype = 'a' THEN
-            -- Citus allows no change to such a sequence, which then simply stays with its column.
+            -- Citus allows no change to a distributed table's sequence, so the column goes on owning it.
             CONTINUE WHEN snowflake_catalog.is_distributed(relation);
             statements := statements || format('ALTER SEQUENCE %s OWNED BY NONE', owned.sequence);
             undo := undo || format('ALTER SEQUENCE %s OWNED BY %s.%I', owned.sequence, relation, column_name);
             CONTINUE;
         END IF;
 
-        -- An identity's sequence cannot be kept, so the undo rebuilds it.  Nobody can revoke a privilege on it
-        -- meanwhile, so a role that has lost the table by then loses the sequence too.
+        -- An identity's sequence is dropped with the identity, so the undo makes it again, with its privileges.  Nobody
+        -- can revoke those while the sequence is gone.  So the undo revokes them from any role that has lost its
+        -- privileges on the table in the meantime.
         SELECT string_agg(pg_describe_object(classid, objid, objsubid), ', ') INTO dependents
         FROM pg_depend WHERE (refclassid, refobjid, deptype) = ('pg_class'::regclass, owned.sequence, 'n');
         IF dependents IS NOT NULL THEN

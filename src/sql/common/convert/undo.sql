@@ -1,14 +1,17 @@
 --
 -- Making widened columns narrow again.
 --
--- This is planned when it is run, so views, policies and privileges stay as they are by then.
+-- The undo is planned when it is run, not when the columns are widened.  So it keeps any later changes to views,
+-- policies and privileges.
 --
--- But an expression remembers the widening: id % 1000 became id % (1000)::bigint, and an index
--- on that would match no query on an integer.  So the undo maps each definition that the conversion
--- changed to what it was before, and uses that one if nobody has changed it since.
+-- Expressions need more care, because a widening changes them: id % 1000 becomes id % (1000)::bigint, and an index on
+-- that would match no query on an integer column.  So the undo is passed "originals", which maps each definition that
+-- the conversion changed to its earlier text.  If a definition is still as the conversion left it, the undo restores
+-- the earlier text.
 --
 
--- An inheritance child may have a constraint both from its parent and as its own, so those are left to ALTER TABLE.
+-- The constraints of an inheritance parent are left out, for ALTER TABLE to rebuild, since a child may hold the same
+-- constraint both from its parent and as its own.
 CREATE FUNCTION snowflake_catalog.expression_parts(relations regclass[], column_names name[])
     RETURNS TABLE (removal text, definition text)
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
@@ -35,7 +38,7 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.expression_parts
     IS 'the indexes, constraints and statistics that compute something from these columns';
 
--- Their order is the same before a widening and after it.
+-- The order is the same before and after a widening, so undo_call can pair the two lists.
 CREATE FUNCTION snowflake_catalog.definitions(relations regclass[], column_names name[]) RETURNS text[]
     STABLE STRICT LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
     SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3
@@ -65,7 +68,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.plan_narrowing IS 'the statements that give widened columns their former types';
 
--- Users store calls of this, so its name and arguments must stay as they are.
+-- Users store calls of this function, so its name and arguments must stay as they are.
 CREATE FUNCTION snowflake_catalog.undo_widening(
     relations regclass[], column_names name[], types text[], originals jsonb,
     callers_path text DEFAULT current_setting('search_path')) RETURNS void

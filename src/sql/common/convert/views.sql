@@ -1,8 +1,8 @@
 --
--- Dropping views and making them again, since a view pins the types that it reads.
+-- Dropping views and making them again, since ALTER TABLE cannot change the type of a column that a view reads.
 --
 
--- In an order in which they can be created.
+-- Each view comes after the views that it reads, so they can be created in this order.
 CREATE FUNCTION snowflake_catalog.dependent_views(relations regclass[], column_names name[]) RETURNS regclass[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
@@ -15,7 +15,7 @@ BEGIN ATOMIC
         FROM unnest(relations, column_names) k (r, c), snowflake_catalog.family(r) member, pg_attribute, reads
         WHERE (attrelid, attname) = (member, c) AND (source, source_column) = (attrelid, attnum)
         UNION
-        -- CREATE OR REPLACE VIEW can make a cycle, which the limit ends.
+        -- The limit on depth ends a cycle of views, which CREATE OR REPLACE VIEW can make.
         SELECT reads.view, depth + 1 FROM views JOIN reads ON source = views.view WHERE depth < 100
     )
     SELECT ARRAY(SELECT view::regclass FROM views GROUP BY view ORDER BY max(depth), view::regclass::text);
@@ -40,7 +40,8 @@ BEGIN
     RETURN NEXT format('ALTER %s OWNER TO %s', target, snowflake_catalog.role_name(original.relowner));
     RETURN QUERY SELECT snowflake_catalog.plan_privileges(view);
 
-    -- Some builds add column options of their own, which users cannot set.
+    -- Of a column's options, only those for n_distinct are carried.  Some builds of PostgreSQL add options of their
+    -- own, which users cannot set.
     RETURN QUERY
     SELECT format('ALTER %s ALTER COLUMN %I SET %s', target, attname, setting)
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, unnest(ARRAY[

@@ -1,10 +1,10 @@
 --
--- What a conversion cannot fix.
+-- Warnings about what a conversion cannot fix.
 --
 
--- With no foreign key, only a name tells that a column holds IDs: creator_id, memberIds,
--- or the very name of a converted table or key.  But a table's own primary key called id
--- is nobody else's, and other schemas may be other applications.
+-- Without a foreign key, only its name suggests that a column holds IDs.  We look for names such as creator_id and
+-- memberIds, and for the name of a converted table or key.  A table's own primary key called "id" does not count.  Only
+-- the converted tables' schemas are searched, since other schemas may belong to other applications.
 CREATE FUNCTION snowflake_catalog.unlinked_namesakes(keys regclass[], key_names name[]) RETURNS SETOF text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
@@ -52,9 +52,9 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.widening_warnings IS 'warnings of what widening these tables does elsewhere';
 
--- Each rewritten table locks its old and new storage, and each index, constraint and
--- trigger that is made again locks its old self.  The weights come from counting
--- pg_locks after conversions of public schemas, and err high.
+-- This estimates the number of locks.  Each rewritten table locks its old and new storage, and each index, constraint
+-- and trigger that is made again locks the object that it replaces.  The weights come from counting pg_locks after
+-- conversions of publicly available schemas, and they err on the high side.
 CREATE FUNCTION snowflake_catalog.lock_table_warning(relations regclass[]) RETURNS SETOF text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
@@ -71,8 +71,8 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.lock_table_warning IS 'warns if rewriting these tables may fill the lock table';
 
--- Those that are rewritten; those whose foreign keys to them are checked again; and
--- those where no index can give a key's highest value.
+-- A table is read in full if it is rewritten, if its foreign key to a widened column is checked again, or if no index
+-- can give its key's highest value.  Each table gets one warning, for the first of these reasons.
 CREATE FUNCTION snowflake_catalog.long_lock_warnings(
     keys regclass[], key_names name[], relations regclass[], column_names name[]) RETURNS SETOF text
     LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off

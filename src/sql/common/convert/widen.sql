@@ -4,7 +4,8 @@
 
 CREATE FUNCTION snowflake_catalog.run_plan(statements text[], callers_path text, announce boolean) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
-    -- The plan has been checked, and like a dump it makes again what was there, where it was.
+    -- The plan has been checked already.  Like a dump, it makes existing objects again, in the tablespaces that they
+    -- had.
     SET check_function_bodies = off SET default_tablespace = '' AS $$
 DECLARE
     statement text;
@@ -17,7 +18,7 @@ BEGIN
             RAISE NOTICE 'step % of %: %', step, cardinality(statements), statement;
         END IF;
 
-        -- The long ones run the functions in indexes and views, which may rely on the path.
+        -- A long statement runs the functions in indexes and views, and those may rely on the caller's search_path.
         PERFORM snowflake_catalog.run_under(
             statement, CASE WHEN is_long THEN callers_path ELSE current_setting('search_path') END);
     END LOOP;
@@ -25,7 +26,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.run_plan IS 'runs the statements of a conversion, or of its undo';
 
--- There is one ALTER TABLE for each table, so that it is rewritten once.
+-- Each table gets a single ALTER TABLE, so that it is rewritten only once.
 CREATE FUNCTION snowflake_catalog.plan_alterations(relations regclass[], column_names name[], types text[])
     RETURNS text[] STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
@@ -39,8 +40,8 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.plan_alterations IS 'the statements that give columns these types, or bigint';
 
--- The undo passes some statements to run straight after the types change.  A
--- materialized view is filled last, when the policies that apply to it are back.
+-- straight_after has statements to run as soon as the types have changed, with which the undo restores the original
+-- expressions.  Materialized views are filled last, once the policies that apply to their queries are back.
 CREATE FUNCTION snowflake_catalog.plan_type_change(
     relations regclass[], column_names name[], types text[], views regclass[], straight_after text[]) RETURNS text[]
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
@@ -65,7 +66,7 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.plan_type_change
     IS 'the statements that change the types of columns, and keep what depends on them';
 
--- Both arrays are null if nothing is narrow.
+-- The arrays are null if no column is narrow.
 CREATE FUNCTION snowflake_catalog.narrow_columns(
     keys regclass[], key_names name[], OUT relations regclass[], OUT column_names name[], OUT types text[])
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
@@ -76,7 +77,8 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.narrow_columns IS 'the columns that must be widened for these keys';
 
--- undo.sql explains the two lists of definitions, which only a real run has.
+-- "before" and "after" list the definitions before and after the widening, which only a real run knows.  undo.sql
+-- explains why the undo needs them.
 CREATE FUNCTION snowflake_catalog.undo_call(
     relations regclass[], column_names name[], types text[], before text[] DEFAULT NULL, after text[] DEFAULT NULL)
     RETURNS text STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp

@@ -35,7 +35,8 @@ BEGIN
             snowflake_catalog.dependent_views(narrow.relations, narrow.column_names)));
     END IF;
 
-    widening := snowflake_catalog.plan_widening(ARRAY[relation], ARRAY[column_name], widen => true, carry_views => true);
+    widening := snowflake_catalog.plan_widening(ARRAY[relation], ARRAY[column_name],
+                                                widen => true, carry_views => true);
     statements := widening.statements || ARRAY(SELECT snowflake_catalog.plan_sequence_widening(relation, column_name));
     FOR warning IN SELECT snowflake_catalog.widening_warnings(narrow.relations, widening.views) LOOP
         RAISE WARNING '%', warning;
