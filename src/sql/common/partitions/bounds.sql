@@ -19,8 +19,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.partition_key IS 'the one bigint column by whose range a table is partitioned';
 
--- named_start is the time in a name such as snowflake_create_partitions gives,
--- as YYYYMMDD_HHMMSS.  The default partition has no ids.
+-- named_start is the time at the end of the partition's name, as YYYYMMDD_HHMMSS, if the name has the form that
+-- snowflake_create_partitions gives.  For example, orders_p20260131 gives 20260131_000000.  For the default partition,
+-- ids is null.
 CREATE FUNCTION snowflake_catalog.partition_ranges(parent regclass)
     RETURNS TABLE (partition regclass, ids int8range, named_start text)
     STABLE ROWS 30 LANGUAGE sql SET search_path = pg_catalog, pg_temp
@@ -35,7 +36,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.partition_ranges IS 'a table''s partitions, with their bounds as IDs';
 
--- A bound inside a tick rounds outward, so retention drops no newer row.
+-- A bound that falls inside a tick is rounded up to the tick's end, so that retention never drops a row too early.
 CREATE FUNCTION snowflake_catalog.end_of(ids int8range, layout @extschema@.snowflake_layout) RETURNS timestamptz
     STABLE STRICT LANGUAGE sql
     RETURN CASE WHEN upper_inf(ids) THEN 'infinity'
@@ -63,8 +64,11 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.named_period IS 'the day, week, month, quarter or year that ends a name, or null';
 
--- Someone who names partitions by hand may use a local midnight, so we allow a day either way.
--- A range from MINVALUE holds any early date, so its name must give its end.
+-- A name confirms the bounds if the period that it names lies within them.  We allow a day either way, since someone
+-- who names partitions by hand may use a local midnight.
+--
+-- A range from MINVALUE would contain any early period.  So it must end where the named period ends, or, if the name
+-- gives a single day, where that day starts.
 CREATE FUNCTION snowflake_catalog.name_confirms(partition regclass, start_at timestamptz, end_at timestamptz)
     RETURNS boolean STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

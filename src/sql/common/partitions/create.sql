@@ -2,7 +2,7 @@
 -- Creating time partitions.
 --
 
--- Steps count from 2000-01-01, or from the Monday after if they are not months.
+-- Steps of whole months are aligned to 2000-01-01.  Other steps are aligned to Monday, 2000-01-03.
 CREATE FUNCTION snowflake_catalog.periods(start_at timestamptz, end_at timestamptz, step interval)
     RETURNS SETOF tstzrange STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET TimeZone = UTC AS $$
 DECLARE
@@ -51,7 +51,8 @@ BEGIN
         suffix := suffix || to_char(start_at, '"_"HH24MISS');
     END IF;
 
-    -- Shorten the stem, never the time; a hash keeps long names apart.
+    -- If the name is too long, shorten the table's part and never the time.  A hash of the table's name keeps two
+    -- shortened names apart.
     IF (stem || suffix)::name::text <> stem || suffix THEN
         suffix := '_' || left(encode(sha256(convert_to(stem, 'UTF8')), 'hex'), 8) || suffix;
         WHILE (stem || suffix)::name::text <> stem || suffix LOOP
@@ -63,8 +64,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.partition_name IS 'the name of a partition that starts at a time';
 
--- Moving the rows would fire their triggers, cascade through foreign keys, and
--- reach a logical subscriber as deletions alone.  So they stay where they are.
+-- PostgreSQL refuses a new partition if the default partition has rows in its range.  Moving those rows would fire
+-- their triggers, cascade through foreign keys, and reach a logical subscriber as deletions alone.  So the rows stay
+-- where they are, and the new partition starts above them.
 CREATE FUNCTION snowflake_catalog.above_default_rows(
     parent regclass, ids int8range, layout @extschema@.snowflake_layout)
     RETURNS int8range LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -82,25 +84,26 @@ BEGIN
         RETURN ids;
     END IF;
 
-    -- Policies must not hide a row from us, so they are lifted for the owner meanwhile.
+    -- Policies must not hide a row from us, so lift FORCE ROW LEVEL SECURITY while we look.
     IF forced <> '{}' THEN
         EXECUTE format('LOCK TABLE ONLY %s', parent);
         PERFORM snowflake_catalog.force_row_security(forced, false);
     END IF;
 
-    -- Look once without the lock, which a range that is taken up does not need.
+    -- Look twice.  The first look needs no lock on the parent, and is enough if the rows leave no room for a partition.
+    -- The second look, under the lock, sees any rows that were stored in between.
     FOR locked IN 0 .. 1 LOOP
         SELECT max(id::bigint) INTO highest FROM snowflake_catalog.read_table(
             catch_all, format('SELECT max(%I) FROM', key_column),
             format('WHERE %1$I >= %2$s AND %1$I < %3$s', key_column, lower(ids), upper(ids))) id;
 
-        -- A whole second, so that the partition gets a name of its own.
+        -- Start at the next whole second, since a partition's name gives its start only to the second.
         highest_at := date_trunc('second', @extschema@.snowflake_timestamp(highest, layout));
         start_id := coalesce(@extschema@.snowflake_lower_bound(highest_at + interval '1 second', layout), lower(ids));
         EXIT WHEN start_id >= upper(ids);
 
-        -- Attaching locks the default partition, and a writer that waited there
-        -- would already have chosen it.  So writers must wait at the parent.
+        -- Make writers wait at the parent.  Attaching locks the default partition, but a writer that waited there would
+        -- already have routed its row to the default partition.
         EXECUTE format('LOCK TABLE ONLY %s', parent);
     END LOOP;
     PERFORM snowflake_catalog.force_row_security(forced, true);
@@ -117,7 +120,8 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.above_default_rows
     IS 'the part of a range that lies above the default partition''s rows in it';
 
--- Logical replication reads each partition's own setting, and refuses updates without one.
+-- Logical replication uses each partition's own replica identity, not the parent's.  A published partition that has
+-- none refuses updates.
 CREATE FUNCTION snowflake_catalog.copy_replica_identity(parent regclass, partition regclass) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -136,8 +140,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.copy_replica_identity IS 'gives a partition its parent''s replica identity';
 
--- This does all that CREATE TABLE ... PARTITION OF does, which would take an
--- ACCESS EXCLUSIVE lock on the parent.
+-- This has the effect of CREATE TABLE ... PARTITION OF, but avoids that command's ACCESS EXCLUSIVE lock on the parent.
 CREATE FUNCTION snowflake_catalog.make_partition(parent regclass, partition_name name, ids int8range, callers_path text)
     RETURNS regclass LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -158,7 +161,8 @@ BEGIN
         EXECUTE format('ALTER TABLE %s OWNER TO %I', partition, original.owner);
     END IF;
 
-    -- Attaching looks into the functions that the table's constraints call, which may rely on the path.
+    -- Attaching looks into the functions that the table's constraints call, and those may rely on the caller's
+    -- search_path.
     PERFORM snowflake_catalog.run_under(snowflake_catalog.fenced(parent, format(
         'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, partition, lower(ids), upper(ids))),
         callers_path);

@@ -1,8 +1,8 @@
 --
 -- Dropping the partitions that are past.
 --
--- A bound is only a number, and another generator's fresh IDs can read as years old.
--- So a partition that has rows is dropped only if a name shows that its bounds are times.
+-- A bound is only a number, and another generator's fresh IDs can read as years old.  So a partition that has rows is
+-- dropped only if a partition's name confirms that the bounds are times.
 --
 
 CREATE FUNCTION snowflake_catalog.why_keep(
@@ -33,7 +33,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.why_keep IS 'why the age of a partition''s rows is unknown, or null';
 
--- Only the doubtful ones are read: those with no name to confirm them, or whose range admits a sequence's numbers.
+-- Only the partitions in "doubtful" are read.  Those are the partitions whose names do not confirm their bounds, or
+-- whose ranges could hold a sequence's numbers.  "named" has those whose names do confirm their bounds.  "adjoining" is
+-- the partition from MINVALUE, if the name of the next partition confirms their common bound.
 CREATE FUNCTION snowflake_catalog.droppable(
     parent regclass, layout @extschema@.snowflake_layout, expired regclass[], doubtful regclass[], named regclass[],
     adjoining regclass)
@@ -56,10 +58,13 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.droppable IS 'leaves out, with a warning, the partitions that must be kept';
 
--- Under a foreign key, dropping alone would be refused, with a hint to cascade, which drops the key.  So each
--- partition is detached first, which checks that no row refers to it.  That reads the bounds of all the others
--- again, so it is done only where it must be.  And it is a query, from which row-level security on either side would
--- hide rows.  So we lift that from our own tables meanwhile, and refuse if it is on another's.
+-- If a foreign key refers to the table, DROP TABLE refuses a partition, and its hint to cascade would drop the key.  So
+-- in that case each partition is detached first, which checks that no row refers to it.  Detaching rereads the bounds
+-- of all the other partitions, so we do it only when there is such a key.
+--
+-- The check is a query, and row-level security on either table could hide rows from it.  So we lift FORCE ROW LEVEL
+-- SECURITY from the caller's own tables meanwhile.  If a policy on another role's table applies, row_security = off
+-- makes that an error.
 CREATE FUNCTION snowflake_catalog.drop_all(parent regclass, partitions regclass[]) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
@@ -120,8 +125,9 @@ BEGIN
     PERFORM snowflake_catalog.lock_partitioning(parent);
     layout := coalesce(layout, snowflake_catalog.key_layout(parent));
 
-    -- The newest goes first, since its rows may refer to those of older ones.  One from MINVALUE is confirmed by
-    -- its neighbour.  One that is being detached concurrently is someone else's to finish.
+    -- List the expired partitions newest first, since newer rows may refer to older rows.  A partition from MINVALUE
+    -- can be confirmed by the name of the next partition.  Leave out a partition that is being detached concurrently,
+    -- since whoever began that must finish it.
     SELECT coalesce(array_agg(partition ORDER BY ids DESC), '{}'), max(end_at),
            array_agg(partition ORDER BY ids) FILTER (WHERE ids && snowflake_catalog.serial_numbers() OR NOT is_named),
            coalesce(array_agg(partition) FILTER (WHERE is_named), '{}'),
@@ -142,12 +148,12 @@ BEGIN
 
     WHILE expired <> '{}' LOOP
         BEGIN
-            -- Find a reader before any work is done with the parent locked.
+            -- Take all the locks first, so that we run into any reader before we do work with the parent locked.
             SET LOCAL lock_timeout = '50ms';
             EXECUTE (SELECT concat('LOCK TABLE ONLY ', parent, string_agg(', ' || oid::regclass::text, ''))
                      FROM pg_class WHERE oid = ANY (expired::oid[]) AND relkind <> 'f');
 
-            -- A writer may have stored a row before we had the locks.
+            -- Check again, since a writer may have stored a row before we had the locks.
             expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, named, adjoining);
             names := ARRAY(SELECT relname FROM unnest(expired) WITH ORDINALITY e (partition, place)
                            JOIN pg_class ON oid = partition ORDER BY place DESC);

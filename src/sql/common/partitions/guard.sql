@@ -1,8 +1,8 @@
 --
 -- Giving a partition the protection that its table has.
 --
--- A partition is a table too.  A query that names it meets the partition's own
--- privileges and row-level security, and none of its parent's.
+-- A query can name a partition directly.  Then the partition's own privileges and row-level security apply, and its
+-- parent's do not.
 --
 
 CREATE FUNCTION snowflake_catalog.guard_partition(parent regclass, partition regclass) RETURNS void
@@ -11,8 +11,8 @@ DECLARE
     original CONSTANT pg_class := (SELECT c FROM pg_class c WHERE oid = parent);
     excess record;
 BEGIN
-    -- ALTER DEFAULT PRIVILEGES may have given more than the parent allows.  What the
-    -- parent does allow stays, since a role that makes dumps needs it on each partition.
+    -- Revoke whatever ALTER DEFAULT PRIVILEGES gave beyond what the parent allows.  The rest stays, since a role that
+    -- makes dumps needs its privileges on each partition.
     FOR excess IN
         SELECT privilege_type, grantee FROM pg_class, aclexplode(relacl)
         WHERE oid = partition AND grantee <> relowner AND NOT has_table_privilege(
@@ -23,7 +23,8 @@ BEGIN
                        excess.privilege_type, partition, snowflake_catalog.role_name(excess.grantee));
     END LOOP;
 
-    -- With no policy, it shows no row.  Copies of the parent's would go out of date.
+    -- The partition gets no policies, so a direct query sees no rows.  Copies of the parent's policies would go out of
+    -- date.
     IF original.relrowsecurity THEN
         EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', partition);
     END IF;
@@ -47,7 +48,7 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.force_row_security
     IS 'sets whether policies apply to the owners of those of these tables that still exist';
 
--- Returns null if there is no such partition.  The parent has row-level security.
+-- Call this only for a parent that has row-level security.  Returns null if no partition is exposed.
 CREATE FUNCTION snowflake_catalog.unguarded_partitions(parent regclass) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC

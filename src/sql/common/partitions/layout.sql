@@ -1,9 +1,9 @@
 --
 -- Finding the layout of a table's partitions, and listing them in it.
 --
--- A bound is only a number.  Read with the wrong layout, today's partition can
--- look years old, and retention would drop it.  So the layout is checked
--- against all the evidence that there is.
+-- A bound is only a number.  Read with the wrong layout, today's partition can look years old, and retention would drop
+-- it.  So the layout is checked against the key's default, the partitions' names, and what the bounds would mean in
+-- each preset.
 --
 
 CREATE FUNCTION snowflake_catalog.key_layout(parent regclass) RETURNS @extschema@.snowflake_layout
@@ -22,7 +22,8 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.key_layout
     IS 'the layout that a partition key''s default mints, or else the default one';
 
--- Someone who names partitions by hand may use a local midnight, or the last day.
+-- With "leniently", the name may give any time from a day before the partition starts to a day after it ends.  Someone
+-- who names partitions by hand may use a local midnight, or the partition's last day.
 CREATE FUNCTION snowflake_catalog.misnamed_partition(
     parent regclass, layout @extschema@.snowflake_layout, leniently boolean) RETURNS regclass
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET TimeZone = UTC
@@ -49,7 +50,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.refuse_unconfirmed_layout IS 'raises 22023, and says how to confirm a layout';
 
--- Returns whether the default or a name positively confirms the layout.
+-- Returns true if the key's default or a partition's name confirms the layout, and false if the layout is merely not
+-- contradicted.
 CREATE FUNCTION snowflake_catalog.check_partition_layout(parent regclass, layout @extschema@.snowflake_layout)
     RETURNS boolean STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -69,7 +71,7 @@ BEGIN
                             'Pass the layout that the partitions were made with.');
     END IF;
 
-    -- ID 0 is the epoch in any layout, so a name for it says too little.
+    -- A partition that starts at ID 0 is too weak as evidence, since 0 reads as the epoch whatever the layout's widths.
     IF by_default OR EXISTS (
         SELECT FROM snowflake_catalog.partition_ranges(parent)
         WHERE lower(ids) > 0 AND snowflake_catalog.name_confirms(
@@ -78,9 +80,9 @@ BEGIN
         RETURN true;
     END IF;
 
-    -- Look for a partition that seems past, but that another preset would be filling
-    -- now.  Every preset's present lies in a partition from MINVALUE, so such a one
-    -- counts only if it is the newest that has an end.  CASE runs the cheap test first.
+    -- Look for a partition that is past in this layout, but that another preset would be filling now.  A partition from
+    -- MINVALUE can hold the present of every preset, so it counts only if it is the newest partition that has an end.
+    -- CASE makes the cheap test run first.
     SELECT partition, preset INTO witness, rival
     FROM (SELECT *, rank() OVER (ORDER BY ids DESC) = 1 AS is_newest
           FROM snowflake_catalog.partition_ranges(parent) WHERE NOT upper_inf(ids)) p,
@@ -120,7 +122,7 @@ BEGIN
             'every bounded partition of %s is past in layout "%s", and nothing confirms that layout', parent, layout));
     END IF;
 
-    -- A sequence's numbers read as long ago, though they are stored today.
+    -- A sequence's numbers read as times long ago, even in rows that are stored today.
     IF first_end <= clock_timestamp() AND EXISTS (
         SELECT FROM pg_attribute WHERE (attrelid, attname) = (parent, snowflake_catalog.partition_key(parent))
         AND (attidentity <> '' OR snowflake_catalog.column_default(parent, attname) LIKE 'nextval(%'))

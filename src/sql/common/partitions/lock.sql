@@ -1,9 +1,9 @@
 --
 -- Locking a partitioned table.
 --
--- A request for a strong lock makes every later writer queue behind it, for as
--- long as it waits for some reader.  So creating and dropping wait only briefly,
--- give up every lock, let the writers through, and try again.
+-- While a request for a strong lock waits for a reader, every later writer queues behind the request.  So the routines
+-- that create and drop partitions wait only briefly.  If that fails, they release the strong locks, let the writers
+-- through, and try again.
 --
 
 CREATE FUNCTION snowflake_catalog.lock_patience() RETURNS interval
@@ -11,8 +11,8 @@ CREATE FUNCTION snowflake_catalog.lock_patience() RETURNS interval
     RETURN coalesce(nullif(current_setting('lock_timeout'), '0'), '10s')::interval;
 COMMENT ON FUNCTION snowflake_catalog.lock_patience IS 'how long to keep trying for locks';
 
--- This keeps a concurrent call out, but no reader or writer, so it can wait for
--- longer.  It must, since autovacuum gives way only after deadlock_timeout.
+-- This lock keeps out a concurrent call, but no reader or writer, so a long wait for it does no harm.  The wait must be
+-- long, since autovacuum gives up its conflicting lock only after deadlock_timeout.
 CREATE FUNCTION snowflake_catalog.lock_partitioning(parent regclass) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
