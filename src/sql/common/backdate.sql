@@ -1,10 +1,12 @@
 --
 -- Giving a row an ID with a past time.
 --
--- The column alone cannot tell which IDs are taken: a caller may not have
--- stored its ID yet, or may have done so after our snapshot.  So callers count
--- off each millisecond's sequence in a table.  It need not survive a crash, by
--- when every ID is either in its column or lost, nor be replicated or dumped.
+-- The column alone cannot tell which IDs are taken.  Another caller may not have stored its ID yet, or may have stored
+-- it after our snapshot.  So the table "backdated" counts the sequence numbers that have been given out for each
+-- millisecond and shard.
+--
+-- The counts need not survive a crash, because after a crash every ID is either in its column or lost.  Nor do they
+-- need to be replicated or dumped.
 --
 
 -- @since 1.1
@@ -15,8 +17,8 @@ COMMENT ON TABLE snowflake_catalog.backdated IS 'how many IDs of each past milli
 ALTER TABLE snowflake_catalog.backdated ADD COLUMN IF NOT EXISTS used_on date NOT NULL DEFAULT current_date;
 CREATE INDEX IF NOT EXISTS backdated_used_on ON snowflake_catalog.backdated (used_on);
 
--- A SECURITY DEFINER function cannot tell who called it.  But its argument is cast
--- to this domain before it starts, and so is checked with the caller's rights.
+-- This domain lets count_backdated check its caller's rights on a table.  A SECURITY DEFINER function cannot tell who
+-- called it.  But an argument is cast to the domain before the function starts, so the check runs as the caller.
 -- @since 1.2
 DO $$
 BEGIN
@@ -28,12 +30,13 @@ END
 $$;
 COMMENT ON DOMAIN snowflake_catalog.writable_table IS 'a table that the current role may insert into or update';
 
--- By now, an ID that was given out a week ago is in its column or never will be.
+-- A week is long enough: an ID that was given out that long ago is in its column by now, or never will be.
 CREATE FUNCTION snowflake_catalog.forget_backdated() RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- A second pass in one transaction would wade through the rows of the first.
-    -- Above read committed, it could fail on a row that another has just deleted.
+    -- Delete only once in a transaction, since a second pass would wade through the rows that the first deleted.
+    -- Delete only under read committed, since a stricter level could fail on a row that another transaction has just
+    -- deleted.
     IF current_setting('snowflake_id_backdating.has_forgotten', true) IS DISTINCT FROM 'on'
        AND current_setting('transaction_isolation') = 'read committed' THEN
         PERFORM set_config('snowflake_id_backdating.has_forgotten', 'on', true);
@@ -44,8 +47,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.forget_backdated IS 'deletes the counts that have gone unused for a week';
 
--- Any role can make a temporary table, so those count apart, under negative keys.  And any role may update
--- pg_settings, so only a user's table counts.
+-- The caller must be able to write to the target table, and two cases would make that too easy.  Any role can create a
+-- temporary table, so temporary tables have separate counts, under negative keys.  Any role may update pg_settings, so
+-- a system relation gets no count, and the result is null.
 CREATE FUNCTION snowflake_catalog.count_backdated(target snowflake_catalog.writable_table, first_id bigint)
     RETURNS bigint STRICT SECURITY DEFINER LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
     SELECT snowflake_catalog.forget_backdated();
@@ -56,14 +60,16 @@ CREATE FUNCTION snowflake_catalog.count_backdated(target snowflake_catalog.writa
 $$;
 COMMENT ON FUNCTION snowflake_catalog.count_backdated IS 'the next sequence number of a past millisecond and shard';
 
--- An ID that such a shard once minted may be in any table, or in none.
+-- Backdating needs a spare shard: one that this database does not mint on in the layout.  On a shard that is in use, we
+-- could not tell which past IDs are taken, since a minted ID may be in any table, or in none.
 --
--- To list the columns takes long where there are many, so a connection remembers that a shard was spare.  It looks
--- again once any default has been set, which takes a new OID.  A column that begins to mint in some other way, as
--- through a replaced function, has only IDs from after we looked.  So the answer holds for any time before that.
+-- Listing the columns that mint is slow where there are many.  So a connection remembers that a shard was spare, and
+-- when it looked.  It looks again once any default has been set, which shows as a new OID in pg_attrdef.  A column can
+-- also begin to mint in other ways, such as through a replaced function, but then its IDs are all later than our look.
+-- So the remembered answer is used only for times before the look.
 --
--- But a transaction that has a table locked may have set a default that we cannot see yet.  While there is one, the
--- answer holds only until our statement ends.
+-- A transaction that holds an ACCESS EXCLUSIVE lock may have set a default that we cannot see yet.  If another
+-- transaction holds such a lock when we look, the answer is remembered only until our statement ends.
 CREATE FUNCTION snowflake_catalog.require_spare_shard(
     shard integer, layout @extschema@.snowflake_layout, generated_at timestamptz) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -124,7 +130,7 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = format('time %s is not in the past', generated_at);
     END IF;
 
-    -- A partition's sibling may hold the ID.
+    -- Search the whole partitioned table, since another partition may hold the ID.
     relation := coalesce(pg_partition_root(relation), relation);
     PERFORM snowflake_catalog.check_layout(relation, column_name, layout);
     IF NOT has_any_column_privilege(target, 'INSERT, UPDATE') OR target::oid < 16384 THEN
@@ -138,7 +144,8 @@ BEGIN
     head := format('SELECT array_agg(%I - %s) FROM', column_name, first_id);
     tail := format('WHERE %I BETWEEN %s AND %s', column_name, first_id, first_id + last_sequence);
 
-    -- A role that does not own the table is about to store a row there, and so to run all of the owner's code.
+    -- read_table keeps other roles' code from running with the caller's rights.  A caller that does not own the table
+    -- can query it directly: that caller is about to store a row there, which runs the owner's code anyway.
     IF pg_has_role((SELECT relowner FROM pg_class WHERE oid = relation), 'USAGE') THEN
         held := ARRAY(SELECT unnest(answer::bigint[]) FROM snowflake_catalog.read_table(relation, head, tail) answer);
     ELSE

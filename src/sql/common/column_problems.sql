@@ -2,8 +2,11 @@
 -- Listing the columns that mint, and what will stop them.
 --
 
--- A string holds an ID's digits only if the default converts the number, and not if it calls snowflake_to_text.
--- A type's modifier is stored plus 4.  For numeric, its upper half is the precision and its low 10 bits the scale.
+-- A string column is judged here only if its default casts the ID to decimal digits, which shows as COERCEVIAIO in the
+-- expression.  length_problem judges a default that calls snowflake_to_text.
+--
+-- PostgreSQL stores a type's modifier plus 4.  For numeric, the modifier's upper half is the precision, and its low 10
+-- bits are the scale.
 CREATE FUNCTION snowflake_catalog.width_problem(a pg_attribute, layout @extschema@.snowflake_layout)
     RETURNS text STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -26,7 +29,8 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.width_problem IS 'says so if a column cannot hold every ID of a layout';
 
--- Either text format has a fixed length.  The default may put a constant before it, as in 'usr_' || snowflake_to_text(...).
+-- snowflake_to_text returns 13 characters in base32, and 11 in base62.  The default may put a constant prefix before
+-- them, as in 'usr_' || snowflake_to_text(...).
 CREATE FUNCTION snowflake_catalog.length_problem(a pg_attribute) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
 BEGIN ATOMIC
@@ -42,7 +46,8 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.length_problem IS 'says so if a column cannot hold its IDs as text';
 
--- A lead, or another node's clock, may account for a minute.  We look only if an index has the answer, and if we may.
+-- An ID may be up to a minute ahead, since a lead or another node's clock could explain that much.  The check is
+-- skipped unless an index can give the column's highest value and the caller may read the table.
 CREATE FUNCTION snowflake_catalog.height_problem(a pg_attribute, layout @extschema@.snowflake_layout) RETURNS text
     STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -106,7 +111,8 @@ BEGIN
     SELECT partition INTO numbered FROM snowflake_catalog.partition_ranges(parent)
     WHERE ids <@ snowflake_catalog.serial_numbers() AND upper(ids) > 0 AND named_start IS NULL ORDER BY ids LIMIT 1;
 
-    -- A gap ends the run, whatever lies beyond it.  The margin is three of its last step.
+    -- Find the unbroken run of partitions that covers the present.  Partitions beyond a gap do not count.  The run is
+    -- reported if it ends within three times the length of its last partition, or within 7 days if that is less.
     SELECT ids INTO run FROM unnest(covered) ids
     WHERE ids @> @extschema@.snowflake_lower_bound(statement_timestamp(), layout);
     SELECT 3 * (snowflake_catalog.end_of(ids, layout) - @extschema@.snowflake_timestamp(lower(ids), layout)) INTO margin
@@ -125,7 +131,7 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.partition_outlook
     IS 'when the partitions on a column end, and what is wrong with their ranges';
 
--- A table that is partitioned by a foreign key to a column needs partitions for that column's new IDs.
+-- A table that is partitioned by a foreign key needs partitions for the new IDs of the column that the key refers to.
 CREATE FUNCTION snowflake_catalog.referrers_outlook(
     relation regclass, column_name name, layout @extschema@.snowflake_layout) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
@@ -141,7 +147,8 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.referrers_outlook
     IS 'what is wrong with the partitions of the tables that refer to a column';
 
--- We look only at a partition that has ended, and only if an index has the answer and we may read it.
+-- Retention keeps a partition that holds undated numbers.  Only partitions that have ended are read here, and only if
+-- an index can give the lowest value and the caller may read the table.
 CREATE FUNCTION snowflake_catalog.retention_problem(
     parent regclass, column_name name, layout @extschema@.snowflake_layout) RETURNS text
     STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -166,8 +173,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.retention_problem IS 'says so if retention will never drop a past partition';
 
--- We read the text that PostgreSQL prints for each expression, which both editions
--- can.  A call counts if it is passed the column itself, and a literal layout or none.
+-- This searches the text that PostgreSQL prints for each expression, because the plain edition cannot walk an
+-- expression's tree.  A call is recognized only if it is passed the bare column, and either a literal layout or none,
+-- as in snowflake_timestamp(id, 'js').
 CREATE FUNCTION snowflake_catalog.misreaders(relation regclass, column_name name, layout @extschema@.snowflake_layout)
     RETURNS text STABLE STRICT LANGUAGE plpgsql
     SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on SET quote_all_identifiers = off AS $$
@@ -191,7 +199,7 @@ BEGIN
              regexp_matches(definition, call, 'g') parts,
              CAST(coalesce(parts[2], 'default') AS @extschema@.snowflake_layout) given,
              @extschema@.snowflake_layout_info(given) read
-        -- A shard and a sequence are the same under any epoch.
+        -- The epoch does not affect an ID's shard or sequence number, so for those only the widths must agree.
         WHERE CASE WHEN parts[1] IN ('shard', 'sequence')
                    THEN (read.shard_bits, read.sequence_bits) <> (minted.shard_bits, minted.sequence_bits)
                    ELSE given OPERATOR(@extschema@.<>) layout END);
@@ -242,7 +250,7 @@ BEGIN
     LEFT JOIN minting above ON (above.relid, above.attname) = (m.root, m.attname)
     LEFT JOIN too_narrow n ON (n.confrelid, n.attname) = (m.relid, m.attname),
     snowflake_catalog.partition_outlook(m.relid, m.attname, m.layout) outlook
-    -- A partition is listed only if it differs from its table.
+    -- A partition is listed only if it mints differently from its partitioned table.
     WHERE above.relid IS NULL OR (m.shard, m.layout::text) IS DISTINCT FROM (above.shard, above.layout::text)
     ORDER BY m.relid::text, m.attname;
 END

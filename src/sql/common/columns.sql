@@ -1,8 +1,10 @@
 --
 -- What the catalog says about a column.
 --
--- Partitions and inheritance children are matched to their parent's columns by
--- name, since the numbers can differ.
+-- The columns of a partition or inheritance child are matched to its parent's by name, since their numbers can differ.
+--
+-- Where a routine takes the arrays "relations" and "column_names", here or in another file, they are parallel: element
+-- n of each names one column.
 --
 
 CREATE FUNCTION snowflake_catalog.column_default(relation regclass, column_name name) RETURNS text
@@ -40,8 +42,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.column_root IS 'the topmost table from which a column is inherited';
 
--- A descendant's column is reported as its root's, since ALTER TABLE changes a
--- type only there.  The two arrays run in step, here and wherever they appear.
+-- An inherited column is reported under the topmost table that has it, since ALTER TABLE can change its type only
+-- there.
 CREATE FUNCTION snowflake_catalog.linked_columns(relations regclass[], column_names name[])
     RETURNS TABLE (relid regclass, attname name, type_name text, narrow boolean, foreign_key name)
     STABLE ROWS 10 LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off

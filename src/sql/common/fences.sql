@@ -1,18 +1,19 @@
 --
 -- Keeping other roles' code from running with the caller's rights.
 --
--- To plan a query on a table, to alter it, or just to parse a constant of a domain's
--- array type can run code that its owner chose.  That does no harm if the owner could
--- act as the caller anyway.  Any other role is "lesser", and its code runs as itself,
--- as it does in ANALYZE.  SET ROLE would be no fence, since the code could reset it.
+-- Planning a query on a table, or altering the table, can run code that its owner chose.  So can merely parsing a
+-- constant of a domain's array type.  That does no harm if the owner could act as the caller anyway.  We call any other
+-- role "lesser".  A lesser role's code must run as that role, as it does in ANALYZE.  A "fence" is a way to switch to a
+-- role that the code cannot undo.  SET ROLE is not a fence, since the code could run RESET ROLE.
 --
--- Beyond that, the standard is PostgreSQL's own.  A routine may do, as a table's owner,
--- whatever the same DDL would do if that owner typed it.  That includes checking a
--- foreign key to or from another role's table, which can run that role's code.
+-- Beyond that, we keep to PostgreSQL's own standard.  Acting as a table's owner, a routine may do whatever the same DDL
+-- would do if that owner typed it.  That includes checking a foreign key to or from another role's table, which can run
+-- that other role's code.
 --
 
--- A fence is a function or a table that lives for a moment, and that we hand to the role.  So unless we are a superuser,
--- the role too must be able to create it.  Any schema will do, since no other transaction ever sees it.
+-- A fence is made of a short-lived function or table, whose ownership we hand to the role.  Unless we are a superuser,
+-- PostgreSQL allows that only in a schema where the role could have created the object itself.  Any such schema will
+-- do, since no other transaction ever sees the fence.
 CREATE FUNCTION snowflake_catalog.fence_name(role oid) RETURNS text
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -38,9 +39,11 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.fence_name IS 'a name under which a fence can be made for a role';
 
--- The rollback takes back whatever the code left in our session, such as a setting or a
--- deferred trigger, and lets go of its locks on tables.  A prepared statement would outlive it.
--- A null role stands for the caller.
+-- For a lesser role, the query runs in a SECURITY DEFINER function that the role owns.  For any other role, or a null,
+-- it runs as the caller.
+--
+-- The rollback undoes whatever the role's code left in our session, such as a setting or a deferred trigger, and
+-- releases its locks on tables.  A prepared statement would survive the rollback, so we deallocate any that are new.
 CREATE FUNCTION snowflake_catalog.ask_as(role oid, query text, path text DEFAULT 'pg_catalog, pg_temp') RETURNS text
     LANGUAGE plpgsql
     SET search_path = pg_catalog, pg_temp SET client_min_messages = error SET check_function_bodies = off AS $$
@@ -82,17 +85,19 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.run_under IS 'runs a statement with a search_path';
 
--- A change cannot be rolled back, so it needs a better fence.  PostgreSQL builds an index
--- as the table's owner, and keeps the code that it runs from leaving settings, tables and
--- the like in the session.  So we run the statement by indexing a table of one row.  The
--- function must not outlive that, or anyone could use it to pass a statement off as immutable.
+-- This is for a statement whose effect must stay, so it cannot rely on a rollback as ask_as does.  Instead we run the
+-- statement from an index expression, on a table of one row that the role owns.  PostgreSQL builds an index as the
+-- table's owner, and keeps the code that it runs from leaving settings, temporary tables and the like in the session.
+--
+-- The index's function must be dropped afterwards, or anyone could use it to pass a statement off as immutable.
 CREATE FUNCTION snowflake_catalog.run_as(role regrole, statement text, path text DEFAULT current_setting('search_path'))
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     fence CONSTANT text := snowflake_catalog.fence_name(role);
 BEGIN
     EXECUTE format('CREATE %s TABLE %s AS SELECT %L::text AS command, %L::text AS schemas',
-                   CASE WHEN starts_with(fence, 'pg_temp.') THEN 'TEMPORARY' ELSE 'UNLOGGED' END, fence, statement, path);
+                   CASE WHEN starts_with(fence, 'pg_temp.') THEN 'TEMPORARY' ELSE 'UNLOGGED' END,
+                   fence, statement, path);
     EXECUTE format('CREATE FUNCTION %s(text, text) RETURNS boolean IMMUTABLE LANGUAGE sql AS %L', fence,
                    'SELECT snowflake_catalog.run_under($1, $2) IS NULL');
     EXECUTE format('GRANT EXECUTE ON FUNCTION %s(text, text) TO PUBLIC', fence);
@@ -107,9 +112,11 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.run_as IS 'runs a statement as a role, which cannot reach the caller''s session';
 
--- The planner calls the immutable functions in a table's indexes, statistics and partition key, and in its constraints
--- if it tries to exclude the table.  Above read committed, our snapshot may not show them all.  A view, or a cast of
--- a column's type, can call anything.
+-- The planner calls the immutable functions in a table's indexes, statistics and partition key.  It calls those in the
+-- table's constraints too, if it tries constraint exclusion.  So a lesser role's table is unsafe if any of these uses a
+-- lesser role's function or operator.  Above read committed it is always unsafe, since our snapshot may not show them
+-- all.  A lesser role's view is unsafe too, and so is such a role's cast for a column's type, since either can call
+-- anything.
 CREATE FUNCTION snowflake_catalog.is_safe_to_query(relation regclass) RETURNS boolean
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
@@ -134,15 +141,18 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.is_safe_to_query IS 'whether a query on a table runs no lesser role''s code';
 
--- The query is made of "before", the table's name and "after", as in 'SELECT max(id) FROM', orders, 'WHERE id > 0'.
--- If the caller cannot safely run it, we jump to the handler, where each partition's owner runs it and gives an answer.
--- A policy that hid rows would falsify the answer, so that is an error.
+-- The query is "before", the table's name and "after", as in 'SELECT max(id) FROM', orders, 'WHERE id > 0'.  If the
+-- caller can safely run the query, there is one result.  If not, we raise an error to reach the handler.  That queries
+-- the table and each of its descendants separately, as their owners, and the caller must combine the results.
+--
+-- row_security is off, so that a policy which would hide rows causes an error rather than a false answer.
 CREATE FUNCTION snowflake_catalog.read_table(relation regclass, before text, after text DEFAULT '') RETURNS SETOF text
     ROWS 1 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off SET jit = off AS $$
 DECLARE
     answer text;
 BEGIN
-    -- To plan a query on a partition that is itself partitioned, the planner works out its ancestors' keys.
+    -- To plan a query on a partition that is itself partitioned, the planner evaluates the expressions in its
+    -- ancestors' partition keys.  Those may be a lesser role's code.
     IF EXISTS (SELECT FROM pg_partition_ancestors(relation) JOIN pg_partitioned_table ON partrelid = relid
                JOIN pg_class c ON c.oid = relid
                WHERE relid <> relation AND partexprs IS NOT NULL AND snowflake_catalog.is_lesser(relowner)) THEN
@@ -150,7 +160,7 @@ BEGIN
     END IF;
     IF EXISTS (SELECT FROM snowflake_catalog.family(relation) member
                WHERE snowflake_catalog.is_lesser((SELECT relowner FROM pg_class WHERE oid = member))) THEN
-        -- This keeps new indexes out while we look, but no reader or writer.
+        -- This lock keeps anyone from adding an index between our check and our query.  It blocks no reader or writer.
         EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE NOWAIT', relation);
         IF NOT snowflake_catalog.is_safe_to_query(relation) THEN
             RAISE wrong_object_type;
@@ -169,7 +179,7 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.read_table
     IS 'the one value of a query on a table, which runs no code as the caller';
 
--- This leaves out what a partition only inherits.
+-- Constraints and indexes that a partition only inherits do not count.
 CREATE FUNCTION snowflake_catalog.has_expressions(relation regclass) RETURNS boolean
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -184,13 +194,15 @@ END;
 COMMENT ON FUNCTION snowflake_catalog.has_expressions
     IS 'whether a table has parts that are more than its bare columns';
 
--- Under our search_path, only a type that a user made is printed with its schema.
+-- This looks for a constant's or column's type that is quoted or has a schema.  Under our search_path, only a
+-- user-defined type is printed with its schema.
 CREATE FUNCTION snowflake_catalog.uses_own_types(statement text) RETURNS boolean
     IMMUTABLE STRICT LANGUAGE sql RETURN statement ~ '(''::| TYPE )("|[a-z0-9_]+[.])';
 COMMENT ON FUNCTION snowflake_catalog.uses_own_types IS 'whether a statement may check a value against a domain';
 
--- A fence has a cost, and makes a plan hard to read, so it is left out where there is no code to run.  But a function
--- can be reached from a table in too many ways to list, so we assume the worst if a lesser role has any function.
+-- Returns the statement wrapped in run_as if it could run a lesser role's code, and otherwise unchanged.  A fence takes
+-- time and makes a plan hard to read, so we leave it out where we can.  But a table can lead to a function in too many
+-- ways to list.  So a lesser role's table is always fenced if any lesser role owns any function.
 CREATE FUNCTION snowflake_catalog.fenced(relation regclass, statement text) RETURNS text
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE

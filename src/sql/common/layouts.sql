@@ -22,13 +22,13 @@ CREATE FUNCTION snowflake_catalog.time_in(id bigint, layout @extschema@.snowflak
                 ELSE @extschema@.snowflake_timestamp(id, layout) END;
 COMMENT ON FUNCTION snowflake_catalog.time_in IS 'the time in an ID, or infinite if the layout has no such ID';
 
--- Few sequences get as far as 2^40, a trillion.  The default layout passes it two
--- minutes after its epoch, and js in three days.
+-- Few sequences get as far as 2^40, about a trillion.  The default layout's IDs pass that number two minutes after its
+-- epoch, and those of the layout "js" after three days.
 CREATE FUNCTION snowflake_catalog.serial_numbers() RETURNS int8range
     IMMUTABLE LANGUAGE sql RETURN int8range(NULL, 1::bigint << 40);
 COMMENT ON FUNCTION snowflake_catalog.serial_numbers IS 'the numbers that are too small to be taken for minted IDs';
 
--- A layout may be so narrow or so young that its real IDs are that small.
+-- A small number is not undated if the layout's present IDs are that small too, as in a very narrow or young layout.
 CREATE FUNCTION snowflake_catalog.is_undated(id bigint, layout @extschema@.snowflake_layout) RETURNS boolean
     STABLE STRICT LANGUAGE sql
     RETURN id < 0 OR id <@ snowflake_catalog.serial_numbers()

@@ -2,7 +2,7 @@
 -- Minting on the local shard.
 --
 
--- In SQL, so that the planner inlines it and sees the two calls.
+-- This is written in SQL, so that the planner inlines it and sees the two calls inside.
 CREATE FUNCTION @extschema@.next_snowflake_id() RETURNS bigint
     VOLATILE PARALLEL RESTRICTED LANGUAGE sql
     RETURN @extschema@.next_snowflake_id(@extschema@.snowflake_local_shard());

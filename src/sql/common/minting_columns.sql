@@ -47,13 +47,15 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.column_minting IS 'what a column''s default mints, or else its domain''s';
 
--- PostgreSQL's own functions have OIDs of at most four digits.  They neither mint nor read an ID.
+-- A function that a user or an extension added has an OID of five digits or more.  PostgreSQL's built-in functions have
+-- at most four, and none of them mints or reads an ID.
 CREATE FUNCTION snowflake_catalog.calls_added_function(expression pg_node_tree) RETURNS boolean
     IMMUTABLE LANGUAGE sql RETURN expression::text ~ ':funcid [0-9]{5}';
 COMMENT ON FUNCTION snowflake_catalog.calls_added_function
     IS 'whether an expression calls a function that a user or an extension has added';
 
--- Most tables have the same default, and to work out what it mints is slow.  So we ask about one column for each.
+-- Working out what a default mints is slow, and most tables have the same default.  So we group the columns by their
+-- defaults, and ask about one column of each group.
 CREATE FUNCTION snowflake_catalog.columns_that_mint()
     RETURNS TABLE (relid regclass, column_name name, shard integer, layout @extschema@.snowflake_layout)
     STABLE ROWS 100 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$

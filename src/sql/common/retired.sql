@@ -1,9 +1,8 @@
 --
--- Internal routines that earlier releases had, and this one has not.
+-- Internal routines that earlier releases had, and that an update must drop.
 --
--- They are dropped last, when the routines that called them have been replaced.
--- An internal routine whose arguments or result change must take a new name, and
--- its old name goes here.
+-- They are dropped last, once the routines that called them have been replaced.  If you change an internal routine's
+-- arguments or result, give it a new name, and add its old name here.
 --
 
 DROP FUNCTION IF EXISTS snowflake_catalog.application_warnings;

@@ -2,7 +2,8 @@
 -- Roles and ownership.
 --
 
--- From PostgreSQL 16, to be a member of a role need not give any of its rights.
+-- From PostgreSQL 16, membership of a role need not give any of its rights.  So we ask whether the member inherits
+-- them, can SET ROLE, or can grant itself either.
 CREATE FUNCTION snowflake_catalog.can_act_as(role oid, other oid) RETURNS boolean
     STABLE LANGUAGE sql
     RETURN pg_has_role(role, other, CASE WHEN current_setting('server_version_num')::integer < 160000
