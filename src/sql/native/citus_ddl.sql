@@ -2,7 +2,8 @@
 -- Refusing DDL that would give the replicas of a Citus reference table different IDs.
 --
 
--- Citus has each replica of a reference table compute a new column's default for itself.
+-- Citus has each replica of a reference table compute a new column's default separately, so each would mint different
+-- IDs for the existing rows.
 CREATE FUNCTION snowflake_catalog.check_replicas(relation regclass, former_columns smallint[]) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -19,7 +20,8 @@ BEGIN
         RETURN;
     END IF;
 
-    -- Citus answers no query on a table that is being altered.  It tells the size, unless this transaction has written.
+    -- Citus cannot query a table that is being altered, so judge by the table's size.  Citus refuses to tell that too
+    -- if this transaction has written, and then we assume that there are rows.
     BEGIN
         has_rows := citus_relation_size(relation) > 0;
     EXCEPTION WHEN active_sql_transaction THEN

@@ -1,11 +1,12 @@
 --
 -- Refusing DDL that would read a column with the wrong layout, or change its layout.
 --
--- src/ddl/event_trigger.c calls check_ddl as the table's owner.  Only what the command has just made is
--- checked, so that an older fault fails no other DDL.
+-- src/ddl/event_trigger.c calls check_ddl as the table's owner.  Only what the command has just made is checked, so
+-- that an existing fault does not make unrelated DDL fail.
 --
 
--- The planner's guard is the judge.  Any other complaint about the expression is not our business.
+-- Plans the expressions, so that the planner's guard against a wrong layout can judge them.  The guard raises
+-- invalid_parameter_value.  Any other error is not our business, and is ignored.
 CREATE FUNCTION snowflake_catalog.check_reader(relation regclass, expressions text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 BEGIN
@@ -19,8 +20,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_reader IS 'refuses expressions that leave out a layout which they need';
 
--- The command has just computed the column for every row, so to read them once more is in proportion.  We do so only
--- if the planner finds a time to check in the expression.
+-- Plans a query for the column's expression.  If the planner adds a call of check_time to it, we run the query over all
+-- the rows.  That cost is acceptable, since the command has just computed the column for every row.
 CREATE FUNCTION snowflake_catalog.check_generated(relation regclass, expression pg_node_tree) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 DECLARE
@@ -41,8 +42,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_generated IS 'refuses a generated column that has stored a false time';
 
--- "held" is the layout of the former default, and so that of the column's IDs.  It is null if that is not known.  We
--- look for one ID, and by an index if there is one, since the table is locked meanwhile.
+-- "held" is the layout of the former default, and so of the IDs that the column holds.  It is null if unknown.  The
+-- table is locked while we look, so we look for just one ID, and use an index if there is one.
 CREATE FUNCTION snowflake_catalog.check_default(relation regclass, column_name name, held @extschema@.snowflake_layout)
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET enable_seqscan = off AS $$
 DECLARE
@@ -103,9 +104,12 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_part IS 'checks one column of a table, or its partition key';
 
--- "changed" says what to check: a column by its number, -1 for the partition key, or 0 for all that the command has
--- added to the table.  Being STABLE, this function has the command's own snapshot, and so sees the defaults as they
--- were.  It cannot see a function as it was.  So if one has changed a column's layout, "former" is the earlier one.
+-- "changed" says what to check: a column's number, -1 for the partition key, or 0 for all that the command has added to
+-- the table.
+--
+-- This function is STABLE so that it has the command's own snapshot, and sees the defaults as they were before the
+-- command.  It cannot see a replaced function's earlier body in that way.  So if a function has changed a column's
+-- layout, "former" gives the earlier layout.
 CREATE FUNCTION snowflake_catalog.check_ddl(relation regclass, changed smallint, former text) RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
@@ -120,11 +124,11 @@ BEGIN
                                              ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = relation));
 EXCEPTION
     WHEN invalid_parameter_value OR feature_not_supported OR object_not_in_prerequisite_state THEN
-        -- The error's context would quote our queries.
+        -- Raise the error afresh, since its context would quote our own queries.
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
         RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = hint;
     WHEN insufficient_privilege THEN
-        -- A role that is kept from the extension must still be able to run DDL.
+        -- A role that has no access to the extension must still be able to run DDL.
         NULL;
 END
 $$;

@@ -88,8 +88,8 @@ COMMENT ON OPERATOR @extschema@.>= (@extschema@.snowflake_layout, @extschema@.sn
     IS 'greater than or equal';
 
 -- @from 1.0
--- That release made = and <> without these properties.  ALTER OPERATOR cannot set them
--- before PostgreSQL 17, and dropping the operators would drop users' views.
+-- Release 1.0 made = and <> without the properties that are set below.  We update the catalog directly, since ALTER
+-- OPERATOR cannot set them before PostgreSQL 17, and dropping the operators would drop users' views.
 WITH pair AS (
     SELECT oid FROM pg_operator
     WHERE oprname IN ('=', '<>')

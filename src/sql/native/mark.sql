@@ -40,7 +40,7 @@ BEGIN
             HINT = 'To raise it, use snowflake_advance.';
     END IF;
 
-    -- A mark that can still be read may be later than the caller knows.
+    -- If the damaged table still has a readable mark, that mark may be later than the time that the caller gave.
     LOCK TABLE snowflake_catalog.mark;
     BEGIN
         EXECUTE 'SELECT max(mark) FROM snowflake_catalog.mark WHERE isfinite(mark)' INTO readable;
@@ -49,9 +49,9 @@ BEGIN
     END;
     not_before := greatest(not_before, readable);
 
-    -- The table is mended, not made anew, since only a script can register a table
-    -- with pg_dump.  While it is unlogged, no publication sends what we do to it.
-    -- A table that one names cannot be unlogged, and its subscribers expect it.
+    -- The table is mended rather than made anew, since only an extension's script can register a table with pg_dump.
+    -- It is made unlogged meanwhile, so that no publication sends our changes.  The exception is a table that a
+    -- publication lists by name: it cannot be unlogged, and the subscribers expect its changes.
     ALTER TABLE snowflake_catalog.mark DISABLE TRIGGER refuse_change;
     IF NOT EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = 'snowflake_catalog.mark'::regclass) THEN
         ALTER TABLE snowflake_catalog.mark SET UNLOGGED;

@@ -21,8 +21,8 @@ CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
 COMMENT ON FUNCTION @extschema@.snowflake_local_shard()
     IS 'this server''s shard: from its grants, its Citus node or snowflake_id.shard';
 
--- The planner's guards against repeats cover any call of this.  They cannot be
--- put on a PL/pgSQL function, which would notice how they mark a call.
+-- Wrapping a call in this function puts it under the planner's guards against repeated IDs.  The guards cannot be put
+-- on a PL/pgSQL function directly, because they mark a call by changing its input collation, which PL/pgSQL reads.
 CREATE FUNCTION snowflake_catalog.as_minted(id bigint) RETURNS bigint
     VOLATILE STRICT PARALLEL RESTRICTED LANGUAGE internal AS 'int8up';
 COMMENT ON FUNCTION snowflake_catalog.as_minted IS 'its argument, which a plan must not use in place of another';

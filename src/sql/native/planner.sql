@@ -1,7 +1,8 @@
 --
--- What src/planner needs: its support functions, and the functions
--- that it puts into plans.  Any role's plan may call those, whatever ALTER
--- DEFAULT PRIVILEGES says.  src/planner finds them by name.
+-- The support functions of src/planner, and the functions that it puts into plans.
+--
+-- src/planner finds the latter by name.  Any role's plan may call them, so they are granted to PUBLIC whatever ALTER
+-- DEFAULT PRIVILEGES says.
 --
 
 CREATE FUNCTION snowflake_catalog.mint_support(internal) RETURNS internal
@@ -43,7 +44,7 @@ ALTER FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @exts
     SUPPORT snowflake_catalog.read_support;
 ALTER FUNCTION snowflake_catalog.omitted SUPPORT snowflake_catalog.read_support;
 
--- src/planner/undated/check.h describes the arguments.  The type of the first keeps SQL from calling it.
+-- src/planner/undated/check.h describes the arguments.  The first has type internal, so that SQL cannot call this.
 CREATE FUNCTION snowflake_catalog.check_time(internal, VARIADIC "any") RETURNS boolean
     STABLE PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_check_time';
 COMMENT ON FUNCTION snowflake_catalog.check_time IS 'refuses a row that is picked by a time which it does not have';
@@ -56,8 +57,9 @@ COMMENT ON FUNCTION snowflake_catalog.as_stored IS 'has the planner judge a valu
 -- @since 1.4
 GRANT EXECUTE ON FUNCTION snowflake_catalog.as_stored TO PUBLIC;
 
--- The twins for COPY are not really STABLE; see copy.c.  Their cost keeps the
--- planner from copying a call when it inlines a function that is passed one.
+-- The next two functions replace their volatile twins in COPY.  They are not really STABLE, and copy.c explains why
+-- they are declared so.  Their high cost keeps the planner from duplicating a call when it inlines a function that has
+-- the call as an argument.
 CREATE FUNCTION snowflake_catalog.next_id_for_copy(shard integer, layout @extschema@.snowflake_layout, internal)
     RETURNS bigint
     STABLE COST 100 LANGUAGE c AS 'MODULE_PATHNAME', 'next_snowflake_id';
@@ -71,8 +73,8 @@ COMMENT ON FUNCTION snowflake_catalog.local_shard_for_copy IS 'snowflake_local_s
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.local_shard_for_copy TO PUBLIC;
 
--- STRICT would stop it being inlined.  A null ID gives one row of nulls, just
--- as snowflake_decode does in FROM.
+-- This is not STRICT, because the planner would then not inline it.  A null ID gives one row of nulls, just as
+-- snowflake_decode does in FROM.
 CREATE FUNCTION snowflake_catalog.decoded_fields(id bigint, layout @extschema@.snowflake_layout)
     RETURNS TABLE (generated_at timestamptz, shard integer, sequence integer)
     IMMUTABLE PARALLEL SAFE ROWS 1 LANGUAGE sql
@@ -84,7 +86,7 @@ COMMENT ON FUNCTION snowflake_catalog.decoded_fields IS 'snowflake_decode, in a 
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.decoded_fields TO PUBLIC;
 
--- These four are really immutable.  But postgres_fdw would then send them to a
+-- The next four functions are really immutable.  They are declared STABLE so that postgres_fdw does not send them to a
 -- remote server, whose edition or version of the extension may lack them.
 CREATE FUNCTION snowflake_catalog.first_id_from(timestamptz, @extschema@.snowflake_layout) RETURNS bigint
     STABLE STRICT LEAKPROOF PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_first_id_from';
@@ -110,8 +112,8 @@ COMMENT ON FUNCTION snowflake_catalog.last_id_before IS 'the greatest ID whose t
 -- @since 1.1
 GRANT EXECUTE ON FUNCTION snowflake_catalog.last_id_before TO PUBLIC;
 
--- A plain cast raises an error for a value beyond the range of timestamptz,
--- where a comparison does not.  No layout begins before 1970.
+-- Comparing a timestamptz with a value beyond its range works, but casting that value raises an error.  So these casts
+-- return an infinity instead.  Any time before 1900 can become -infinity, since no layout begins before 1970.
 CREATE FUNCTION snowflake_catalog.comparable_time(moment timestamp) RETURNS timestamptz
     STABLE PARALLEL SAFE LANGUAGE sql
     RETURN CASE WHEN moment > timestamptz '294276-12-31 23:59:59.999999+00' THEN 'infinity'

@@ -2,8 +2,9 @@
 -- Reading and building IDs.
 --
 
--- This is the default of each reading function's layout, so that the guards can tell one that was
--- left out.  If it were IMMUTABLE, the planner would work it out before its support function saw it.
+-- Each reading function's layout defaults to a call of this function, so that the guards can tell when the layout was
+-- left out.  It is not IMMUTABLE, because the planner would then replace the call with a constant before the support
+-- function saw it.
 CREATE FUNCTION snowflake_catalog.omitted(layout @extschema@.snowflake_layout) RETURNS @extschema@.snowflake_layout
     STABLE PARALLEL SAFE LANGUAGE sql RETURN layout;
 COMMENT ON FUNCTION snowflake_catalog.omitted IS 'the layout of a call that gives none';
@@ -51,7 +52,8 @@ CREATE FUNCTION @extschema@.snowflake_lower_bound(
 COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
     IS 'the least ID whose time is at or after this one';
 
--- STRICT would stop it being inlined, so each bound is null if either is.
+-- This is not STRICT, because the planner would then not inline it.  Instead, the CASE expressions make both bounds
+-- null if either time is null.
 CREATE FUNCTION @extschema@.snowflake_between(
     id bigint, start_at timestamptz, end_at timestamptz,
     layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.omitted('default')) RETURNS boolean
@@ -82,5 +84,5 @@ CREATE FUNCTION @extschema@.snowflake_from_text(text, format text) RETURNS bigin
 COMMENT ON FUNCTION @extschema@.snowflake_from_text(text, text) IS 'the inverse of snowflake_to_text';
 
 -- @since 1.3
--- The plain edition has these names still, so they cannot be in retired.sql.
+-- These cannot be dropped in retired.sql, which serves both editions, because the plain edition still has them.
 DROP ROUTINE IF EXISTS snowflake_catalog.is_base62, snowflake_catalog.base62_digits;

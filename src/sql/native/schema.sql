@@ -1,13 +1,13 @@
 --
 -- The schema for tables and internal routines.
 --
--- An internal routine that any role may execute can do only what its caller
--- could.  Anyone who can dump the database must be able to read the tables.
+-- An internal routine that any role may execute must do only what its caller could do anyway.  Anyone who can dump the
+-- database must be able to read the tables.
 --
 
 -- @since 1.0
--- An ORM may have made the schema.  Replacing it, which fails unless it is
--- empty, also sheds an owner who could swap our tables for others.
+-- An ORM may have created the schema already.  We drop it and create our own, so that its owner cannot swap our tables
+-- for others.  The drop fails unless the schema is empty.
 DO $$
 BEGIN
     IF '@extschema@' = 'snowflake_catalog' THEN
@@ -31,6 +31,6 @@ COMMENT ON SCHEMA snowflake_catalog IS 'tables and internal routines of snowflak
 GRANT USAGE ON SCHEMA snowflake_catalog TO PUBLIC;
 
 -- @from 1.0
--- These are gone or have another shape, which CREATE OR REPLACE could not give them.
+-- These functions are either gone, or have other arguments or results, which CREATE OR REPLACE cannot change.
 DROP FUNCTION snowflake_catalog.check_partitioned, snowflake_catalog.linked_columns, snowflake_catalog.plan_widening,
     snowflake_catalog.time_of_bound;

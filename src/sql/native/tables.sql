@@ -4,7 +4,7 @@
 --
 
 -- @since 1.0
--- Unlogged only until it has its first row; see the end of this file.
+-- The table is unlogged only until it has its first row.  The end of this file explains why.
 CREATE UNLOGGED TABLE snowflake_catalog.mark (
     incarnation bigint NOT NULL,
     floor timestamptz NOT NULL,
@@ -17,7 +17,8 @@ GRANT SELECT ON snowflake_catalog.mark TO PUBLIC;
 GRANT INSERT ON snowflake_catalog.mark TO pg_database_owner;
 
 -- @since 1.0
--- A surrogate key, since an unused grant can be ended and made again.
+-- The primary key is a surrogate.  Shards and start time would not be unique, since an unused grant can be ended and
+-- then made again.
 CREATE TABLE snowflake_catalog.grants (
     owner text NOT NULL CHECK (owner <> ''),
     first_shard integer NOT NULL CHECK (first_shard >= 0),
@@ -35,14 +36,14 @@ GRANT SELECT ON snowflake_catalog.grants TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.grants TO pg_database_owner;
 
 -- @since 1.1
--- grants.c finds it by name, to pass over the grants that have ended.
+-- grants.c finds this index by name, and uses it to skip the grants that have ended.
 CREATE INDEX grants_valid_until ON snowflake_catalog.grants (valid_until);
 
 CREATE FUNCTION snowflake_catalog.end_permits() RETURNS trigger
     LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_end_permits';
 COMMENT ON FUNCTION snowflake_catalog.end_permits IS 'makes every connection reread the mark and the grants';
 -- @since 1.0
--- As a trigger on any other table it would still freeze the mark, so it is not lent out.
+-- Other roles must not use this function in triggers of their own, since it freezes the mark whatever the table.
 REVOKE EXECUTE ON FUNCTION snowflake_catalog.end_permits FROM PUBLIC;
 
 CREATE FUNCTION snowflake_catalog.refuse_change() RETURNS trigger
@@ -56,12 +57,13 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.refuse_change IS 'guards the mark against ordinary changes';
 
--- These are row triggers where they can be, because logical replication fires
--- no others.  table_locks.c knows their names.
+-- The triggers are row triggers where possible, because logical replication fires no statement triggers for a row's
+-- change.  table_locks.c knows their names.
 CREATE FUNCTION @extschema@.snowflake_repair_triggers() RETURNS void
     SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    -- Left to the statements below, this lock would be awaited with minting queued behind it.
+    -- Wait for any VACUUM or ANALYZE here, with a lock that does not hold up minting.  If the statements below did the
+    -- waiting, minting would queue behind their stronger locks.
     LOCK TABLE snowflake_catalog.mark, snowflake_catalog.grants IN SHARE UPDATE EXCLUSIVE MODE;
     CREATE OR REPLACE TRIGGER end_permits BEFORE INSERT ON snowflake_catalog.mark
         FOR EACH ROW EXECUTE FUNCTION snowflake_catalog.end_permits();
@@ -83,8 +85,8 @@ REVOKE EXECUTE ON FUNCTION @extschema@.snowflake_repair_triggers() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION @extschema@.snowflake_repair_triggers() TO pg_database_owner;
 
 -- @since 1.0
--- A publication FOR ALL TABLES would send the first row to subscribers, and halt
--- those that lack the extension.  It sends nothing from an unlogged table.
+-- Insert the first row while the table is unlogged, so that no publication sends it.  A publication FOR ALL TABLES
+-- would otherwise halt any subscriber that lacks the extension.
 SELECT @extschema@.snowflake_repair_triggers();
 INSERT INTO snowflake_catalog.mark VALUES (0, 'epoch', 'epoch', 0);
 ALTER TABLE snowflake_catalog.mark SET LOGGED;
