@@ -1,11 +1,13 @@
 --
 -- Searching by time.
 --
--- This edition cannot see which column it is given, so it judges each ID that it is about to select.
+-- The plain edition cannot see which column snowflake_between is given.  So its guard checks each ID that is about to
+-- be selected.
 --
 
--- A dump must restore, and pg_dump turns that setting off.  The setting must not let a job delete rows, though.  So it
--- counts only in the commands that a dump has, and in a transaction that writes to no table.
+-- A dump must restore, so the guard stands aside while check_function_bodies is off, as pg_dump sets it.  But that
+-- setting must not let a job delete rows.  So it counts only if the statement is of a kind that a dump contains, or if
+-- the transaction has written to no table.
 CREATE FUNCTION snowflake_catalog.may_be_restoring() RETURNS boolean
     LANGUAGE sql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
     RETURN NOT current_setting('check_function_bodies')::boolean
@@ -13,8 +15,8 @@ CREATE FUNCTION snowflake_catalog.may_be_restoring() RETURNS boolean
             OR NOT EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock'));
 COMMENT ON FUNCTION snowflake_catalog.may_be_restoring IS 'whether the guard must let this statement pass';
 
--- It reads the clock and a setting, but only to decide whether to raise an error.
--- Its cost puts it after the query's other conditions, which may keep the ID out.
+-- Returns true or raises an error.  It can be IMMUTABLE because it reads the clock and a setting only to decide whether
+-- to raise the error.  Its high cost makes the query test its other conditions first, and those may rule the ID out.
 CREATE FUNCTION snowflake_catalog.may_select(
     id bigint, start_at timestamptz, end_at timestamptz, layout @extschema@.snowflake_layout) RETURNS boolean
     IMMUTABLE PARALLEL SAFE COST 10000 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -24,7 +26,8 @@ BEGIN
         RETURN true;
     ELSIF id < 1::bigint << 40
           AND (end_at >= now() OR @extschema@.snowflake_lower_bound(now(), layout) <= 1::bigint << 40) THEN
-        -- The row is in the range whatever its real time, or the layout's real IDs are this small.
+        -- Either the range reaches the present, so the row is in it whatever its real time, or the layout's real IDs
+        -- are this small.
         RETURN true;
     ELSIF snowflake_catalog.may_be_restoring() THEN
         RETURN true;
@@ -41,8 +44,11 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.may_select IS 'refuses to select an ID by a time that it may not have';
 
--- The spaces in the default tell a layout that was left out, for which no ID below 2^53 is believed.
--- STRICT would stop it being inlined, so each bound is null if either is.
+-- The spaces in ' default ' show that the caller left the layout out.  In that case any ID below 2^53 goes to
+-- may_select, since it may be in the layout "js".  With a given layout, only an ID below 2^40 does.
+--
+-- This is not STRICT, because the planner would then not inline it.  Instead, the CASE expressions make both bounds
+-- null if either time is null.
 CREATE FUNCTION @extschema@.snowflake_between(
     id bigint, start_at timestamptz, end_at timestamptz,
     layout @extschema@.snowflake_layout DEFAULT ' default ') RETURNS boolean

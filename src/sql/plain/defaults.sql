@@ -1,12 +1,13 @@
 --
 -- Finding out what a column's default mints.
 --
--- SQL cannot walk an expression's tree, so this reads the text that PostgreSQL
--- prints for it, and the bodies of the SQL functions that it calls.  It must agree
--- with src/columns/defaults.c, and sql/defaults.sql has the cases for both.
+-- SQL cannot walk an expression's tree.  So these routines read the text that PostgreSQL prints for the expression, and
+-- the bodies of the SQL functions that it calls.  The results must agree with those of src/columns/defaults.c.  The
+-- test sql/defaults.sql runs the same cases on both editions.
 --
 
--- Matching literals and comments too keeps us from looking inside them.  Only the last statement gives a result.
+-- String literals and comments are matched as whole tokens, so that we find no calls inside them.  Only the last
+-- statement is searched, since it alone gives a function's result.
 CREATE FUNCTION snowflake_catalog.calls_in(source text) RETURNS TABLE (function pg_proc, arguments text[])
     STABLE STRICT ROWS 2 LANGUAGE plpgsql
     SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
@@ -23,7 +24,8 @@ BEGIN
     FOR place IN coalesce((SELECT max(p) FROM unnest(array_positions(tokens, ';')) p
                            WHERE array_to_string(tokens[p:], '') !~ '^[;\s]*(END\s*)?$'), 1) .. cardinality(tokens)
     LOOP
-        -- A name that follows a parenthesis is an alias.
+        -- A call is a name before an opening parenthesis.  But a name after a closing parenthesis is an alias, as in
+        -- "(SELECT 1) t (n)".
         CONTINUE WHEN tokens[place] !~ '^[[:alpha:]_"].' OR tokens[place - 2:place - 1] = '{)," "}'
                       OR array_to_string(tokens[place + 1:place + 9], '') !~ '^\s*\(';
         name := parse_ident(tokens[place]);
@@ -50,7 +52,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.calls_in IS 'each function that a text may call, with the text of its arguments';
 
--- Returns null for any other language, and past the depth that ends the search of a function that calls itself.
+-- Returns null if the function is in another language.  It also returns null from a depth of 4, which ends the search
+-- of a function that calls itself.
 CREATE FUNCTION snowflake_catalog.body_of(function pg_proc, depth integer) RETURNS text
     STABLE LANGUAGE sql SET search_path = pg_catalog, pg_temp
 BEGIN ATOMIC
@@ -59,7 +62,7 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_catalog.body_of IS 'the text of an SQL function';
 
--- "known" has the values of the enclosing function's parameters, by name and by number.
+-- "known" maps the enclosing function's parameters to their values, both by name and by number.
 CREATE FUNCTION snowflake_catalog.value_of(expression text, known jsonb, depth integer) RETURNS text
     STABLE STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 DECLARE
@@ -147,7 +150,7 @@ BEGIN
                  THEN snowflake_catalog.layout_text(snowflake_catalog.fields_of(given)) END) c (canonical)
     HAVING count(DISTINCT coalesce(canonical, '')) = 1;
 EXCEPTION WHEN invalid_text_representation OR feature_not_supported OR numeric_value_out_of_range THEN
-    -- A default with a faulty argument fails only when it is used.
+    -- An invalid layout in a default must fail only when the default is used, so here it counts as unknown.
     layout := NULL;
 END
 $$;

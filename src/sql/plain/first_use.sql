@@ -1,13 +1,13 @@
 --
--- Starting a position that was never used past the IDs that the tables hold.
+-- Starting a new position past the IDs that the tables already hold.  mint.sql explains the position.
 --
--- The position is lost if a dump leaves it out, or a script resets it, while rows may survive.  So the first call
--- reads the tables that mint, as src/generator/first_use.c does.  It waits for no lock.  A table that another
--- transaction has locked is skipped, and a later call reads it.
+-- The position is lost if a dump leaves it out or a script resets it, but the rows may survive.  So the first call
+-- reads the tables that mint, as src/generator/first_use.c does.  It does not wait for a table that another transaction
+-- has locked.  It skips that table, and a later call reads it.
 --
--- The sequence unread_tables remembers the skipped tables, since only a sequence outlasts a rollback.  Its one number
--- is a Bloom filter: each table stands for four of the bits, and is unread if all four are set.  So a skipped table is
--- never forgotten, though another may be read twice.
+-- The sequence unread_tables remembers the skipped tables, since only a sequence survives a rollback.  Its value is a
+-- Bloom filter: each table hashes to four of the bits, and counts as unread if all four are set.  So a skipped table is
+-- never forgotten, though some other table may be read twice.
 --
 
 CREATE FUNCTION snowflake_catalog.bits_of(relid oid) RETURNS bigint
@@ -18,8 +18,9 @@ CREATE FUNCTION snowflake_catalog.bits_of(relid oid) RETURNS bigint
          | (1::bigint << (hashoidextended(relid, 4) & 65535)::integer % 63);
 COMMENT ON FUNCTION snowflake_catalog.bits_of IS 'the bits of unread_tables that stand for a table';
 
--- A request for an exclusive lock keeps us out too, unless we hold some lock on the table already.  And while this
--- transaction rewrites a table, the rows of the tables that it has locked may not match their columns.
+-- A relation cannot be read if another transaction holds or awaits an ACCESS EXCLUSIVE lock on it, unless we hold some
+-- lock on it already.  Nor can we read the relations that we have locked exclusively ourselves while this transaction
+-- is rewriting a table, since their rows may not match their columns yet.
 CREATE FUNCTION snowflake_catalog.locked_tables() RETURNS oid[]
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 BEGIN
@@ -38,8 +39,10 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.locked_tables IS 'the tables and indexes that cannot be read just now';
 
--- A query can run the code of whoever owns the table, or can put another table under its name.  So we leave out the
--- tables and schemas of lesser roles.  This reads only the catalog, so its caller's short timeout must not apply.
+-- The tables and schemas of lesser roles, which cannot act as the current role, are left out.  A query can run the code
+-- of the table's owner, and the schema's owner could put another table under the same name.
+--
+-- This function reads only the catalog, so it turns off its caller's short lock_timeout.
 CREATE FUNCTION snowflake_catalog.columns_to_read(unread bigint)
     RETURNS TABLE (relid regclass, column_name name, expression pg_node_tree)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 SET jit = off AS $$
@@ -66,13 +69,14 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.columns_to_read IS 'the bigint columns of unread tables whose defaults may mint';
 
--- Minting calls this with the installer's rights.  Its body is resolved here, since the schema's owner could later
--- put another function under that name.
+-- Minting calls this with the installer's rights.  So the call of snowflake_lower_bound is bound now, in an SQL body.
+-- If it were looked up at run time, the schema's owner could put another function under that name.
 CREATE FUNCTION snowflake_catalog.bound_after(delay interval, layout @extschema@.snowflake_layout) RETURNS bigint
     LANGUAGE sql RETURN @extschema@.snowflake_lower_bound(clock_timestamp() + delay, layout);
 COMMENT ON FUNCTION snowflake_catalog.bound_after IS 'the lowest ID of a time to come';
 
--- An ID is believed up to 30 days ahead, unless the numbers go on past that, as random ones would.
+-- The newest ID is believed if it is less than 30 days ahead of the clock.  If the column has numbers between 30 days
+-- and 5 years ahead, they are probably random, and only IDs less than 2 seconds ahead count.
 CREATE FUNCTION snowflake_catalog.end_of_ids(relation regclass, column_name name, layout @extschema@.snowflake_layout)
     RETURNS bigint STRICT LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET row_security = off AS $$
 DECLARE
@@ -90,8 +94,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.end_of_ids IS 'the millisecond after that of the newest ID in a column';
 
--- The timeout is for an index that is being rebuilt, and for a lock that was taken since we looked.  Each table is
--- read in a block that is then rolled back, which lets go of its locks.
+-- "locked" has the tables to skip.  The 1 ms lock_timeout also skips a table whose index is being rebuilt, or that was
+-- locked after the list was made.  Each table is read in a block that is then rolled back, to release its locks.
 CREATE FUNCTION snowflake_catalog.read_unlocked_tables(locked oid[], OUT end_ms bigint, OUT skipped bigint)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = 1 SET jit = off AS $$
 DECLARE
@@ -107,7 +111,7 @@ BEGIN
             END IF;
             CONTINUE WHEN pg_relation_size(c.relid) = 0;
 
-            -- To work out a layout is slow, and most tables have the same default.
+            -- Remember each default's layout, since working it out is slow, and most tables have the same default.
             expression := pg_get_expr(c.expression, 0);
             IF NOT layouts ? expression THEN
                 layouts := layouts
@@ -127,7 +131,8 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.read_unlocked_tables
     IS 'how far the IDs in the unread tables have come, and the filter of those that were locked';
 
--- If another call has read all the tables meanwhile, our finding may come from a row that was stored since.
+-- This does nothing if another call has finished reading the tables in the meantime.  Minting has then begun, and
+-- end_ms may come from a row that was stored since.
 CREATE FUNCTION snowflake_catalog.note_reading(end_ms bigint, skipped bigint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -137,7 +142,7 @@ BEGIN
     PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
     unread := snowflake_catalog.unread_bits();
     IF unread <> 0 THEN
-        -- In this order, the state never says that a table was read while the position is below its IDs.
+        -- Keep this order, so that a table is never shown as read while the position is still below its IDs.
         PERFORM setval('snowflake_catalog.unread_tables', unread);
         start := snowflake_catalog.position_of(greatest(end_ms, snowflake_catalog.clock_ms() - 1));
         IF coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0) < start THEN
@@ -152,8 +157,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.note_reading IS 'raises the position, and strikes off the tables that were read';
 
--- While tables are unread, each millisecond's first call comes here.  So a transaction tries again only when the
--- locks have changed.
+-- While any table is unread, the first call in each millisecond comes here.  To keep that cheap, a transaction tries
+-- the tables again only when the set of locked tables has changed.
 CREATE FUNCTION snowflake_catalog.read_unread_tables() RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -170,7 +175,8 @@ BEGIN
     PERFORM snowflake_catalog.note_reading(end_ms, skipped) FROM snowflake_catalog.read_unlocked_tables(locked);
     PERFORM set_config('snowflake_id_first_use.locked', locked::text, true);
 EXCEPTION WHEN query_canceled THEN
-    -- Under a short timeout, every call would start over and none could succeed.  So we finish before we fail.
+    -- If statement_timeout is shorter than the reading, every call would start over and none would succeed.  So after a
+    -- timeout, finish the reading before raising the error.
     IF current_setting('statement_timeout')::interval BETWEEN '1 ms' AND clock_timestamp() - statement_timestamp() THEN
         PERFORM snowflake_catalog.note_reading(end_ms, skipped)
         FROM snowflake_catalog.read_unlocked_tables(snowflake_catalog.locked_tables());

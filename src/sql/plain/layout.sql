@@ -1,9 +1,11 @@
 --
--- Layouts.  Here a layout stays the text that it was given as, and is parsed
--- at each use.  This must accept what src/core/layout_text.c does.
+-- Layouts.
+--
+-- In the plain edition a layout is stored as the text that it was given as, and is parsed at each use.  The parser must
+-- accept what src/core/layout_text.c accepts.
 --
 
--- The parameter has a default because installed editions have one, which CREATE OR REPLACE cannot remove.
+-- Keep the parameter's default.  Existing installations have it, and CREATE OR REPLACE cannot remove a default.
 CREATE FUNCTION snowflake_catalog.preset(name text DEFAULT 'default') RETURNS snowflake_catalog.fields
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN CASE name
@@ -28,7 +30,7 @@ CREATE FUNCTION @extschema@.snowflake_layout_presets() RETURNS SETOF @extschema@
     RETURN unnest(snowflake_catalog.preset_names());
 COMMENT ON FUNCTION @extschema@.snowflake_layout_presets() IS 'the layouts that have names';
 
--- Days and milliseconds apart, because a long interval is multiplied inexactly.
+-- Days and milliseconds are added separately, because multiplying an interval by a large number is inexact.
 CREATE FUNCTION snowflake_catalog.time_of_ms(ms bigint) RETURNS timestamptz
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN (timestamp 'epoch' + make_interval(days => (ms / 86400000)::integer) + ms % 86400000 * interval '1 ms')
@@ -188,13 +190,14 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.parse_layout IS 'a layout''s text, parsed';
 
--- This is inlined, so that a preset costs only a comparison.
+-- The planner inlines this function, so a preset costs only a comparison of names.
 CREATE FUNCTION snowflake_catalog.fields_of(layout text) RETURNS snowflake_catalog.fields
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN coalesce(snowflake_catalog.preset(layout), snowflake_catalog.parse_layout(layout));
 COMMENT ON FUNCTION snowflake_catalog.fields_of IS 'a layout, parsed';
 
--- This is apart from parsing, which may be done for each row.  A caller that is inlined has it done once for the plan.
+-- The warning is not part of parsing, which may happen for every row.  When the planner inlines a caller with a
+-- constant layout, it evaluates this function once, so the warning appears once for the plan.
 CREATE FUNCTION snowflake_catalog.doubted(layout @extschema@.snowflake_layout) RETURNS @extschema@.snowflake_layout
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -203,7 +206,8 @@ DECLARE
     epoch bigint;
     doubt text;
 BEGIN
-    -- Several presets begin on a New Year's Day, which anyone may choose, so a date with no time raises no doubt.
+    -- A date with no time of day gets no warning.  Several presets begin on a New Year's Day, which anyone might choose
+    -- as an epoch.
     IF NOT is_number AND strpos(layout, ':') = 0 THEN
         RETURN layout;
     END IF;
@@ -245,7 +249,8 @@ CREATE FUNCTION snowflake_catalog.layout_ne(@extschema@.snowflake_layout, @extsc
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql RETURN NOT snowflake_catalog.layout_eq($1, $2);
 COMMENT ON FUNCTION snowflake_catalog.layout_ne IS 'implementation of <> operator';
 
--- A check on the domain would keep the planner from parsing a constant layout once.
+-- Drop the check that an earlier version put on the domain.  It keeps the planner from parsing a constant layout just
+-- once.
 ALTER DOMAIN @extschema@.snowflake_layout DROP CONSTRAINT IF EXISTS parses;
 DROP FUNCTION IF EXISTS snowflake_catalog.doubt_widths;
 

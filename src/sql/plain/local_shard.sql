@@ -1,9 +1,8 @@
 --
 -- The local shard, and the installed version.
 --
--- Each is the body of a function.  So it changes only by DDL, which a rollback
--- undoes, and no restore of data, publication or script that moves sequences can
--- carry it to another database.
+-- Each value is stored as the body of a function.  So it changes only by DDL, which a rollback undoes.  And it cannot
+-- be carried to another database by a restore of data, by a publication, or by a script that copies sequences.
 --
 
 CREATE FUNCTION @extschema@.snowflake_local_shard() RETURNS integer
@@ -41,7 +40,8 @@ BEGIN
                    'STABLE LANGUAGE sql RETURN %s', shard);
     GRANT EXECUTE ON FUNCTION snowflake_catalog.stored_shard TO PUBLIC;
 
-    -- Under pg_tle it must be dropped with the extension, but be no member, which dumps omit.
+    -- Under pg_tle, stored_shard must be dropped with the extension.  But it must not be a member of the extension,
+    -- because dumps omit members.
     IF EXISTS (SELECT FROM pg_depend WHERE (classid, deptype) = ('pg_proc'::regclass, 'e')
                AND objid = to_regproc('snowflake_catalog.stored_shard')) THEN
         EXECUTE format('ALTER EXTENSION %I DROP FUNCTION snowflake_catalog.stored_shard', extension);
@@ -53,7 +53,7 @@ END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_set_local_shard(integer) IS 'sets the shard that next_snowflake_id() uses';
 
--- Version 1.1 recorded no version, and kept the shard in a sequence.
+-- Carry the local shard over from version 1.1, which kept it in a sequence.  That version has no plain_version.
 DO $$
 BEGIN
     PERFORM @extschema@.snowflake_set_local_shard(last_value::integer) FROM snowflake_catalog.local_shard

@@ -1,20 +1,19 @@
 --
 -- Minting.
 --
--- One sequence holds the position of the last ID, whatever its shard and layout:
--- its millisecond, and in the low 20 bits a counter.  The position only ever
--- rises, so no ID repeats, and it is in the WAL before any row that holds the ID.
+-- The sequence last_position holds the "position" of the last ID, whatever its shard and layout.  A position is a Unix
+-- millisecond times 2^20, plus a counter.  No ID repeats, because the position only ever rises, and it is in the WAL
+-- before any row that holds the ID.
 --
--- Within a millisecond a call just takes nextval, with no lock.  It first looks
--- whether the counter is below 2^16, and there are fewer than 2^18 backends, so
--- nextval never carries into the millisecond.  That is changed only by setval,
--- under a lock, and to a later one; so minting cannot take the position back.
+-- Within a millisecond, a call just takes nextval, with no lock.  It first checks that the counter is below 2^16.
+-- Fewer than 2^18 backends can pass that check at once, so nextval never carries from the counter's 20 bits into the
+-- millisecond.  Minting changes the millisecond only by setval, under an advisory lock, and only to a later time.  So
+-- minting cannot take the position back.
 --
--- A transaction-level lock would be held until the commit, and a session-level
--- one could be leaked by a cancel.  So the lock is taken in a block that is
--- then rolled back on purpose, which releases it and leaves the sequence set.
--- SF000 is the error that we raise for that, and means nothing else.
--- Its key is the bytes of "snow" and "flak".
+-- The lock must be brief.  A transaction-level lock is normally held until the commit, and a cancel could leak a
+-- session-level lock.  So we take a transaction-level lock in a block, and roll the block back on purpose.  That
+-- releases the lock and leaves the sequence set.  SF000 is the error that we raise for the rollback, and it means
+-- nothing else.  The lock's two keys, 1936617335 and 1718378859, are the bytes of "snow" and "flak".
 --
 
 CREATE FUNCTION snowflake_catalog.refuse_to_mint(shard integer, f snowflake_catalog.fields, ms bigint) RETURNS void
@@ -54,20 +53,21 @@ CREATE FUNCTION snowflake_catalog.counter_of(at bigint) RETURNS bigint
     IMMUTABLE LANGUAGE sql RETURN at & snowflake_catalog.field_max(20);
 COMMENT ON FUNCTION snowflake_catalog.counter_of IS 'a position''s counter';
 
--- A script that resets every sequence leaves some small number.
+-- An early position counts as unused, because a script that resets every sequence leaves a small number there.
 CREATE FUNCTION snowflake_catalog.is_unused(at bigint) RETURNS boolean
     IMMUTABLE LANGUAGE sql
     RETURN snowflake_catalog.ms_of(coalesce(at, 0)) < (snowflake_catalog.preset('default')).epoch_ms;
 COMMENT ON FUNCTION snowflake_catalog.is_unused IS 'whether a position is unset, or before 2025';
 
--- first_use.sql explains the filter.
+-- first_use.sql explains the filter.  While the position is unused, all its bits are set, since no table has been read.
 CREATE FUNCTION snowflake_catalog.unread_bits() RETURNS bigint
     LANGUAGE sql
     RETURN CASE WHEN snowflake_catalog.is_unused(pg_sequence_last_value('snowflake_catalog.last_position')) THEN -1
                 ELSE coalesce(pg_sequence_last_value('snowflake_catalog.unread_tables'), 0) END;
 COMMENT ON FUNCTION snowflake_catalog.unread_bits IS 'the filter of the unread tables, which is 0 if there are none';
 
--- Any role may mint with any fields, and must not lift the counter's limit.
+-- The limit of 16 bits is applied here because any role may call mint_in with any fields.  The argument for uniqueness
+-- above depends on that limit.
 CREATE FUNCTION snowflake_catalog.counter_bits(f snowflake_catalog.fields) RETURNS integer
     IMMUTABLE LANGUAGE sql RETURN least(greatest(f.sequence_bits, 0), 16);
 COMMENT ON FUNCTION snowflake_catalog.counter_bits IS 'how many bits of the counter a layout may use';
@@ -114,8 +114,9 @@ BEGIN
                 IF snowflake_catalog.ms_of(last) < now_ms THEN
                     next := setval('snowflake_catalog.last_position', snowflake_catalog.position_of(now_ms));
                 ELSIF snowflake_catalog.counter_of(last) >= last_counter THEN
-                    -- A millisecond must cost one, or any role could use up years of IDs.
-                    -- pg_sleep would sleep on for as long as the clock stepped back.
+                    -- The counter is full.  Wait for the clock to tick before moving to the next millisecond, or any
+                    -- role could use up years of IDs in a short time.  We spin, because pg_sleep would sleep on for as
+                    -- long as the clock stepped back.
                     FOR look IN 1 .. 20000 LOOP
                         EXIT WHEN snowflake_catalog.clock_ms() <> now_ms;
                     END LOOP;
@@ -128,8 +129,8 @@ BEGIN
             EXIT WHEN next IS NOT NULL;
         END;
 
-        -- Another caller is moving the position.  On a busy server a queue behind
-        -- it would never drain, so we make do with a slightly earlier time.
+        -- Another caller is moving the position.  On a busy server, a queue for the lock would never drain.  So from
+        -- now on, accept a position that is up to 100 ms behind the clock.
         tolerance_ms := 100;
     END LOOP;
 
@@ -141,7 +142,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.mint_slowly IS 'a new ID, in whatever state the position is';
 
--- This is mint_slowly's usual case, in far fewer steps.  The caller releases the lock.
+-- This handles mint_slowly's usual case in far fewer steps.  It may take the advisory lock, which its caller releases.
 CREATE FUNCTION snowflake_catalog.position_after_moving(now_ms bigint, counter_bits integer) RETURNS bigint
     LANGUAGE sql
     RETURN CASE
@@ -150,13 +151,14 @@ CREATE FUNCTION snowflake_catalog.position_after_moving(now_ms bigint, counter_b
                   THEN snowflake_catalog.ms_of(pg_sequence_last_value('snowflake_catalog.last_position')) < now_ms END
             THEN setval('snowflake_catalog.last_position', snowflake_catalog.position_of(now_ms))
         WHEN snowflake_catalog.ms_of(pg_sequence_last_value('snowflake_catalog.last_position')) >= now_ms - 100
-             AND snowflake_catalog.counter_of(pg_sequence_last_value('snowflake_catalog.last_position')) >> counter_bits = 0
+             AND snowflake_catalog.counter_of(pg_sequence_last_value('snowflake_catalog.last_position'))
+                 >> counter_bits = 0
             THEN nextval('snowflake_catalog.last_position') END;
 COMMENT ON FUNCTION snowflake_catalog.position_after_moving
     IS 'the next position, in a new millisecond unless another caller is moving it there; or else null';
 
--- Setting search_path would cost more than the rest of the functions below.  They are safe without it, because they
--- have no operator, and no name that is not qualified.
+-- The functions below have no SET search_path, which would cost more than all their work.  They are safe without it,
+-- because their PL/pgSQL bodies use no operator and no unqualified name.
 CREATE FUNCTION snowflake_catalog.move_position(counter_bits integer) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
     now_ms pg_catalog.int8 := snowflake_catalog.clock_ms();
@@ -170,7 +172,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.move_position IS 'position_after_moving, with its lock released';
 
--- The one shift tests both that the position is in the clock's millisecond, and that its counter has room.
+-- The shift makes two tests at once: that the position is in the clock's millisecond, and that its counter has room.
 CREATE FUNCTION snowflake_catalog.next_position(f snowflake_catalog.fields) RETURNS bigint
     LANGUAGE sql
     RETURN CASE WHEN (pg_sequence_last_value('snowflake_catalog.last_position')
@@ -180,7 +182,8 @@ CREATE FUNCTION snowflake_catalog.next_position(f snowflake_catalog.fields) RETU
                 ELSE snowflake_catalog.move_position(snowflake_catalog.counter_bits(f)) END;
 COMMENT ON FUNCTION snowflake_catalog.next_position IS 'the next position if that needs no wait, or else null';
 
--- The last argument only keeps a plan from taking two calls for one.  See plans.sql.
+-- "place" is not used here.  It differs between the calls in a query, so that the planner does not merge two calls into
+-- one.  See plans.sql.
 CREATE FUNCTION snowflake_catalog.mint_in(shard integer, f snowflake_catalog.fields, place integer) RETURNS bigint
     SECURITY DEFINER LANGUAGE plpgsql AS $$
 DECLARE
@@ -192,7 +195,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.mint_in IS 'a new ID';
 
--- With a constant layout, most of the arithmetic is done once for each connection.
+-- The layout is a constant here, so PL/pgSQL's cached plans do most of the arithmetic once for each connection.
 CREATE FUNCTION snowflake_catalog.mint_default(shard integer, place integer) RETURNS bigint
     SECURITY DEFINER LANGUAGE plpgsql AS $$
 DECLARE

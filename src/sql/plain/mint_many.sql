@@ -1,14 +1,14 @@
 --
 -- Minting several IDs in one call.
 --
--- A volatile function that returns a set is never inlined.  So the guard in plans.sql can reach the planner only as
--- the default of an argument.  next_snowflake_ids has two forms for that:
+-- The guard in plans.sql works only if the planner sees it, but the planner never inlines a volatile function that
+-- returns a set.  So the guard has to be the default of an argument.  next_snowflake_ids has two forms for that:
 --
--- - Given no layout, the guard is the default of the layout itself.
--- - Given a layout as a literal, a parameter or text, PostgreSQL picks the form that takes text.  The guard is the
---   default of a further argument.
+-- - A call with no layout uses the first form, where the guard is the default of the layout itself.
+-- - A call whose layout is a literal, a parameter or text uses the second form, which takes text.  There the guard is
+--   the default of a fourth argument.
 --
--- That leaves a value of type snowflake_layout, which picks the first form and has no guard.
+-- A call whose layout has the type snowflake_layout uses the first form, and gets no guard.
 --
 
 CREATE FUNCTION snowflake_catalog.mint_batch(shard integer, count integer, layout @extschema@.snowflake_layout)
@@ -28,7 +28,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.mint_batch IS 'the body of next_snowflake_ids';
 
--- The spaces tell one call from another, and a guarded call from one that names the default layout.
+-- Returns 'default' followed by spaces.  Their number differs between the calls in a query, so that the planner does
+-- not merge two calls.  The spaces also tell next_snowflake_ids that the call is guarded, unlike a call that passes
+-- 'default' itself.
 CREATE FUNCTION snowflake_catalog.guard_batch() RETURNS @extschema@.snowflake_layout
     IMMUTABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -38,9 +40,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.guard_batch IS 'the default layout, for a plan that is not to be compiled';
 
--- With no guard, a plan still does not cache this function if it expects more rows than any work_mem could hold.
--- That estimate would start a JIT compilation, which guard_batch turns off.  But a lateral subquery can bring the
--- estimate down again, as with LIMIT, so there we must refuse.
+-- The huge ROWS estimate protects a call that has no guard, since the planner does not cache a result that no work_mem
+-- could hold.  The estimate would also start a JIT compilation, so guard_batch turns jit off.  A lateral subquery can
+-- bring the estimate down again, as with LIMIT, so an unguarded call in a lateral subquery is refused.
 CREATE FUNCTION @extschema@.next_snowflake_ids(
     shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.guard_batch())
     RETURNS SETOF bigint VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$

@@ -1,8 +1,9 @@
 --
--- Raising, lowering and checking the position.  mint.sql explains it, its lock and SF000.
+-- Raising, lowering and checking the position.  mint.sql explains the position, its lock and the error SF000.
 --
 
--- A restore without privileges leaves the sequence closed.  Without SELECT, PostgreSQL 18 would show it as never used.
+-- After a restore that left out privileges, the caller may have none on the sequence.  We require SELECT as well as
+-- UPDATE, because without SELECT, PostgreSQL 18 would show the sequence as never used.
 CREATE FUNCTION snowflake_catalog.require_position() RETURNS void
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -68,7 +69,7 @@ $$;
 COMMENT ON FUNCTION @extschema@.snowflake_reset_mark()
     IS 'lowers the position to the clock; returns the times at which IDs could now repeat';
 
--- One position serves all the shards.
+-- The shard is ignored, since one position serves all the shards.
 CREATE FUNCTION snowflake_catalog.generator_problem(shard integer) RETURNS text
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -1,12 +1,15 @@
 --
--- Privileges, whatever ALTER DEFAULT PRIVILEGES says.  Any role can mint, and can
--- read the state so as to make a dump, but cannot change it.  What was here before
--- this run keeps what users have granted on it, and a public routine what they revoked.
+-- Setting privileges, whatever ALTER DEFAULT PRIVILEGES says.
+--
+-- Any role can mint.  Any role can also read the state, so that it can make a dump, but cannot change the state.  An
+-- object that existed before this run keeps what users have granted on it.  A public routine that existed also keeps
+-- what users have revoked.
 --
 
 DO $$
 DECLARE
-    -- A restore that leaves out privileges applies the default ones anew.
+    -- If PUBLIC cannot use the schema, treat every object as new.  That is the state after a restore that left out
+    -- privileges, which has applied the default privileges afresh.
     older CONSTANT oid[] := CASE WHEN has_schema_privilege('public', 'snowflake_catalog', 'USAGE')
                                  THEN current_setting('snowflake_id_script.older_objects')::oid[] ELSE '{}' END;
     statement text;

@@ -98,7 +98,7 @@ DECLARE
     f CONSTANT snowflake_catalog.fields := snowflake_catalog.fields_of(layout);
     ticks CONSTANT numeric := greatest(ceil(snowflake_catalog.ms_of_time(generated_at)) - f.epoch_ms, 0);
 BEGIN
-    -- One past the last ID, unless bigint has no such value.
+    -- For a time beyond the horizon, return one past the last ID, or the largest bigint if that would overflow.
     IF ticks > snowflake_catalog.field_max(f.time_bits) THEN
         RETURN least(snowflake_catalog.field_max(f.time_bits + f.shard_bits + f.sequence_bits),
                      9223372036854775806) + 1;
@@ -109,7 +109,7 @@ $$;
 COMMENT ON FUNCTION @extschema@.snowflake_lower_bound(timestamptz, @extschema@.snowflake_layout)
     IS 'the least ID whose time is at or after this one';
 
--- bigint's own operator refuses to wrap round.
+-- This goes through numeric, because bigint multiplication raises an error on overflow instead of wrapping round.
 CREATE FUNCTION snowflake_catalog.wrapping_product(a bigint, b numeric) RETURNS bigint
     IMMUTABLE PARALLEL SAFE LANGUAGE sql
     RETURN ((a + 18446744073709551616) * b + 9223372036854775808) % 18446744073709551616 - 9223372036854775808;

@@ -7,8 +7,8 @@
 
 DO $$
 BEGIN
-    -- An ORM may have made the schema.  Replacing it, which fails unless it is
-    -- empty, also sheds an owner who could swap our sequence for another.
+    -- An ORM may have created the schema already.  We drop it and create our own, so that its owner cannot swap our
+    -- sequence for another.  The drop fails unless the schema is empty.
     IF to_regclass('snowflake_catalog.last_position') IS NULL AND to_regtype('snowflake_catalog.fields') IS NULL THEN
         IF to_regnamespace('snowflake_catalog') IS NOT NULL THEN
             DROP SCHEMA snowflake_catalog RESTRICT;
@@ -25,7 +25,7 @@ BEGIN
         CREATE DOMAIN @extschema@.snowflake_layout AS text;
     END IF;
 
-    -- This one is not in use, but a dump of version 1.1's data sets it, and must restore.
+    -- This sequence is not in use, but a dump of version 1.1's data sets it, and that dump must restore.
     IF to_regclass('snowflake_catalog.local_shard') IS NULL THEN
         CREATE SEQUENCE snowflake_catalog.local_shard AS integer MINVALUE 0;
     END IF;
@@ -35,7 +35,7 @@ BEGIN
     IF to_regclass('snowflake_catalog.last_position') IS NULL THEN
         CREATE SEQUENCE snowflake_catalog.last_position;
 
-        -- Under pg_tle it belongs to an extension, whose data is dumped only on request.
+        -- Under pg_tle the sequence belongs to an extension, so pg_dump omits its value unless we register it.
         IF EXISTS (SELECT FROM pg_depend WHERE (classid, deptype) = ('pg_class'::regclass, 'e')
                    AND objid = to_regclass('snowflake_catalog.last_position')) THEN
             PERFORM pg_extension_config_dump('snowflake_catalog.last_position', '');

@@ -25,7 +25,7 @@ CREATE FUNCTION @extschema@.snowflake_to_text(id bigint, format text) RETURNS te
 DECLARE
     result text := '';
 BEGIN
-    -- Both formats refuse a negative ID in the same words.
+    -- A negative ID also goes to the base32 function, so that both formats refuse it with the same error.
     IF NOT snowflake_catalog.is_base62(format) OR id < 0 THEN
         RETURN @extschema@.snowflake_to_text(id);
     END IF;
