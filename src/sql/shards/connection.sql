@@ -9,9 +9,9 @@ COMMENT ON FUNCTION snowflake_catalog.connect_within IS 'runs dblink_connect wit
 REVOKE EXECUTE ON FUNCTION snowflake_catalog.connect_within FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION snowflake_catalog.connect_within TO pg_database_owner;
 
--- dblink cannot move on from a host that hangs, so we try them one at a time.  That
--- needs the user mapping's options, which this returns only to a role that may read
--- them.  Otherwise there is one target, the server's name, and dblink does the rest.
+-- Returns a connection string for each host.  dblink cannot move on from a host that hangs, so we try the hosts one at
+-- a time.  The strings include the user mapping's options, so only a role that may read those options gets them.  Any
+-- other role gets one target, the foreign server's name, and dblink looks up the rest.
 CREATE FUNCTION snowflake_catalog.connection_targets(coordinator name, seconds integer) RETURNS text[]
     STABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -19,14 +19,14 @@ DECLARE
     options text[];
     hosts integer;
 BEGIN
-    -- Of two options with one name the later counts.
+    -- If an option is given twice, the later value wins, so the most specific options go last.
     SELECT ('connect_timeout=' || seconds) || fdwoptions || srvoptions || umoptions INTO options
     FROM pg_foreign_server s JOIN pg_foreign_data_wrapper w ON w.oid = srvfdw JOIN pg_user_mappings m ON srvid = s.oid
     WHERE s.srvname = coordinator AND (usename = current_user OR umuser = 0) AND has_server_privilege(s.oid, 'USAGE')
       AND (umuser <> 0 OR pg_has_role(srvowner, 'USAGE'))
     ORDER BY umuser = 0 LIMIT 1;
 
-    -- This option is dblink's own, and works only through the server's name.
+    -- use_scram_passthrough is dblink's own option, and works only if dblink is given the server's name.
     IF options IS NULL OR array_to_string(options, ' ') LIKE '%use\_scram\_passthrough=%' THEN
         RETURN ARRAY[coordinator];
     END IF;
@@ -54,7 +54,8 @@ DECLARE
 BEGIN
     FOR host IN 1 .. hosts LOOP
         BEGIN
-            -- The statement looks the target up itself, or an error's context would log the password.
+            -- The statement looks up the connection string itself.  If it contained the string, an error's context
+            -- would put the password in the log.
             PERFORM snowflake_catalog.connect_within(
                 format('SELECT %s.dblink_connect(%L::text, (snowflake_catalog.connection_targets(%L, %s))[%s])',
                        dblink, link, coordinator, seconds, host), seconds);
@@ -91,14 +92,15 @@ BEGIN
     BEGIN
         PERFORM snowflake_catalog.connect(dblink, link, coordinator, seconds);
 
-        -- Under a stricter isolation level, the query would not see what was committed
-        -- while it waited for its lock.  Without lock_timeout, it would wait on after we
-        -- have gone.  The reply is polled for, since dblink would wait without limit.
+        -- The query needs read committed, to see what was committed while it waited for its lock.  It needs
+        -- lock_timeout, or it would go on waiting after we have given up.  We send it and then poll for the reply,
+        -- since dblink would wait without limit.
         EXECUTE format('SELECT %s.dblink_send_query($1, $2)', dblink)
         USING link, format('SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = ''%ss''; %s',
                            seconds, query);
 
-        -- The third result, the query's, is complete only once it has committed.
+        -- Each of the three statements has a result.  The third is the query's, and is complete only once the
+        -- transaction has committed.
         FOR result IN 1 .. 3 LOOP
             LOOP
                 EXECUTE format('SELECT %s.dblink_is_busy($1) = 1', dblink) INTO busy USING link;
@@ -124,7 +126,7 @@ BEGIN
             EXECUTE format('SELECT %s.dblink_disconnect($1)', dblink) USING link;
         END IF;
 
-        -- 55P03 comes from the lock_timeout above, and also means no reply in time.
+        -- The error 55P03 comes from the lock_timeout above.  Report it like any other failure to get a reply in time.
         IF SQLSTATE NOT LIKE '08%' AND SQLSTATE <> '55P03' THEN
             RAISE;
         END IF;

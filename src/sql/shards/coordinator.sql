@@ -17,7 +17,7 @@ GRANT SELECT ON snowflake_catalog.members TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.members TO pg_database_owner;
 
 -- @since 1.0
--- Ended rows stay: they tell when a shard is free, and that a token is stale.
+-- A row stays after its assignment has ended.  It tells from when the shards are free, and that the token is stale.
 CREATE TABLE snowflake_catalog.assignments (
     token uuid PRIMARY KEY,
     member name NOT NULL,
@@ -37,7 +37,7 @@ GRANT SELECT ON snowflake_catalog.assignments TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON snowflake_catalog.assignments TO pg_database_owner;
 
 -- @since 1.1
--- With these, no request reads the assignments that are over.
+-- These indexes keep a request from reading the assignments that are over.
 CREATE INDEX assignments_not_ended ON snowflake_catalog.assignments (owner) WHERE NOT ended;
 CREATE INDEX assignments_valid_until ON snowflake_catalog.assignments (valid_until);
 
@@ -97,7 +97,8 @@ COMMENT ON FUNCTION snowflake_catalog.reply_after_standbys
 -- @since 1.1
 REVOKE EXECUTE ON FUNCTION snowflake_catalog.reply_after_standbys FROM PUBLIC;
 
--- Checks the caller before it can take a lock, and returns its pool.
+-- Returns the caller's pool of shards.  The caller is authorized first, so that a role that was not admitted cannot
+-- take the lock.
 CREATE FUNCTION snowflake_catalog.begin_member_call(token uuid) RETURNS int8range
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -117,8 +118,8 @@ BEGIN
         RAISE insufficient_privilege USING MESSAGE = 'the assignment belongs to another member';
     END IF;
 
-    -- The member acts on the reply, so no crash or failover may take it back.  Every
-    -- request writes a row, so that its commit also vouches for those that it read.
+    -- The member acts on the reply, so no crash or failover may undo this transaction.  Every request writes a row,
+    -- even if nothing changes.  Its commit then waits for the WAL, which makes the rows that it read durable too.
     SET LOCAL synchronous_commit = on;
     PERFORM snowflake_catalog.reply_after_standbys(at_commit => true);
     RETURN coalesce(pool, int8range(0, 8192));
@@ -126,8 +127,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.begin_member_call IS 'authorizes and serializes a member''s request';
 
--- Prefers shards that nobody holds to those of a lapsed lease, whose holder may
--- yet return.  The next owner starts where every earlier one had to stop.
+-- Shards that nobody holds are preferred to those of a lapsed lease, whose holder may yet return.  valid_from is no
+-- earlier than the end of any earlier assignment of the shards.
 CREATE FUNCTION snowflake_catalog.find_shards(
     pool int8range, shard_count integer, moment timestamptz, OUT shards int8range, OUT valid_from timestamptz)
     LANGUAGE sql
@@ -163,8 +164,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_request IS 'checks the size and lease of a request for shards';
 
--- The member draws the token and stores it before asking, so a retry after a
--- lost reply is simply a renewal.  A stale token gets its ended row back.
+-- The member makes up the token, and stores it before it asks.  So a retry after a lost reply is simply a renewal.  If
+-- the token's assignment has ended, this returns the ended row.
 CREATE FUNCTION snowflake_catalog.assign_shards(token uuid, owner text, shard_count integer, lease interval)
     RETURNS snowflake_catalog.assignments
     SECURITY DEFINER LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -212,7 +213,7 @@ BEGIN
             HINT = 'Ask for fewer, or have another member leave.';
     END IF;
 
-    -- Only lapsed leases can be in the way.
+    -- End the assignments that are in the way.  The checks above leave only lapsed leases.
     PERFORM snowflake_catalog.end_assignment(a.token, a.valid_until) FROM snowflake_catalog.assignments a
     WHERE NOT a.ended AND (a.owner = owner OR int8range(a.first_shard, a.last_shard, '[]') && free.shards);
     INSERT INTO snowflake_catalog.assignments
@@ -231,8 +232,8 @@ BEGIN
     PERFORM snowflake_catalog.begin_member_call(token);
     PERFORM snowflake_catalog.end_assignment(token, ends_at);
 
-    -- The member's request for this token may still be on its way.  If that found no
-    -- row, it would be given shards that nobody could ever return.
+    -- Record the token as ended, even if it is unknown here.  The member's call of assign_shards with this token may
+    -- still be on its way.  If that call found no row, it would get shards that nobody could ever return.
     INSERT INTO snowflake_catalog.assignments VALUES (token, session_user, '', 0, 0, 'epoch', 'epoch', true)
     ON CONFLICT ON CONSTRAINT assignments_pkey DO UPDATE SET ended = true;
 END

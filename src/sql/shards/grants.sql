@@ -21,8 +21,8 @@ CREATE FUNCTION snowflake_catalog.required_owner() RETURNS text
 DECLARE
     owner text;
 BEGIN
-    -- Any role can set snowflake_id.owner until the library has loaded, and loading
-    -- discards such a value.  So call something in the library first.
+    -- Call any C function first, to load the library.  Until the library has loaded, any role can set
+    -- snowflake_id.owner, and loading discards such a value.
     PERFORM @extschema@.snowflake_to_text(0::bigint);
     owner := nullif(current_setting('snowflake_id.owner'), '');
     IF owner IS NULL THEN
@@ -105,15 +105,15 @@ BEGIN
     PERFORM snowflake_catalog.refuse_nulls('snowflake_release_shards', num_nulls(first_shard, last_shard));
     owner := snowflake_catalog.required_owner();
 
-    -- Rows before the freeze, here and elsewhere, which is the order in which
-    -- a transaction that prolongs a grant takes its locks.
+    -- Lock the rows before freezing the mark, here and elsewhere.  A transaction that prolongs a grant takes its locks
+    -- in that order, so the reverse could deadlock.
     PERFORM FROM snowflake_catalog.grants g
     WHERE g.owner = owner AND int8range(g.first_shard, g.last_shard, '[]') && shards
       AND g.valid_until > now() FOR UPDATE;
     mark := snowflake_catalog.freeze_mark();
 
-    -- Ended grants count too, so that a repeated call gets the same answer, but
-    -- only until every shard is accounted for.
+    -- Grants that have ended count too, so that a repeated call returns the same time.  The loop stops once every shard
+    -- is accounted for and no remaining grant can change the result.
     FOR held IN latest_first(owner, shards) LOOP
         EXIT WHEN covered @> shards AND held.valid_until <= least(mark, latest_end);
         covered := covered + multirange(int8range(held.first_shard, held.last_shard, '[]'));
@@ -145,8 +145,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.end_grants IS 'the transaction of snowflake_release_shards';
 
--- The next owner starts at the time that this returns.  So it is returned only
--- once no crash or failover can bring the longer grant back.
+-- The next owner starts at the time that this returns.  So the procedure commits and waits for the standbys before it
+-- returns, and no crash or failover can then bring back the longer grant.
 CREATE PROCEDURE @extschema@.snowflake_release_shards(
     first_shard integer, last_shard integer, INOUT next_valid_from timestamptz DEFAULT NULL)
     LANGUAGE plpgsql AS $$

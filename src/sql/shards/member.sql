@@ -1,9 +1,9 @@
 --
 -- Being a member of a coordinator.
 --
--- The row in memberships is locked across each request, so a join cannot
--- renew a grant between a leave's release and its word to the coordinator.
--- The mark is frozen only afterwards: minting never waits for the network.
+-- The row in memberships stays locked during each request to the coordinator.  So a join cannot renew a grant that a
+-- leave has released but has not yet reported to the coordinator.  The mark is frozen only after the reply has come, so
+-- minting never waits for the network.
 --
 
 -- @since 1.0
@@ -27,7 +27,7 @@ DECLARE
     owner text := snowflake_catalog.required_owner();
     membership snowflake_catalog.memberships;
 BEGIN
-    -- dblink would take any other name for a connection string.
+    -- dblink would treat a name that is not a foreign server's as a connection string.
     IF NOT EXISTS (SELECT FROM pg_foreign_server WHERE srvname = coordinator) THEN
         RAISE undefined_object USING
             MESSAGE = format('server "%s" does not exist', coordinator),
@@ -75,14 +75,14 @@ BEGIN
         RETURN false;
     END IF;
 
-    -- A cancel may have cut short the wait of the token's commit.  If a failover then
-    -- lost the token, nobody could renew or return its shards.
+    -- Make sure that the standbys have the token, since a cancel may have cut short the wait when it was committed.  If
+    -- a failover lost the token, nobody could renew or return its shards.
     PERFORM snowflake_catalog.await_standbys();
     reply := jsonb_populate_record(reply, snowflake_catalog.ask(coordinator,
         format('SELECT pg_catalog.to_jsonb(snowflake_catalog.assign_shards(%L, %L, %s, %L))',
                token, owner, shard_count, lease))::jsonb);
 
-    -- The coordinator's word stands, also when it has ended the assignment.
+    -- Record the grant as the coordinator reports it, even if the coordinator has ended the assignment.
     SELECT * INTO known FROM snowflake_catalog.grants g WHERE g.id = token FOR UPDATE;
     IF NOT FOUND THEN
         PERFORM snowflake_catalog.freeze_mark();
