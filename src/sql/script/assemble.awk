@@ -4,29 +4,32 @@
 #   awk -v version=1.3 -v from=1.1 -f assemble.awk FILE...    the update from an earlier version
 #   awk -v version=1.3 -v plain=full -f assemble.awk FILE...  the plain edition, or its "core"
 #
-# With plain=uninstall, only the last file is written.
+# With plain=uninstall, only the last file is written.  The files before it are
+# read only to list their routines.
 #
 # An update replaces every routine, and repeats its COMMENT and ALTER FUNCTION.
 # Any other statement must run only once.  That goes for privileges too, since
-# setting them again would undo users' changes.  Such a statement stands in a
-# paragraph that begins "-- @since VERSION", and an update from that version or
-# a later one leaves the paragraph out.  A paragraph ends at a blank line.  The
-# few statements that belong in every script begin theirs with "-- @always".
-# One that mends what a single release left behind begins with "-- @from VERSION",
-# and is only in the update from that release.
+# setting them again would undo users' changes.  So in the C edition, each such
+# statement stands in a paragraph that begins with one of these markers:
 #
-# GRANT and REVOKE move to the end of the script, because the epilogue strips
-# new objects of the privileges that they were born with.  Only the file
-# native_installer.sql comes after them.
+#   -- @since 1.3    in a new installation, and in updates from before 1.3
+#   -- @from 1.0     only in the update from 1.0, to mend what that release left
+#   -- @always       in every script
 #
-# "@routines@" becomes a list of the script's public routines, and "@version@" and
-# "@plain@" those variables.
+# A paragraph ends at a blank line.
+#
+# GRANT and REVOKE statements are moved after the epilogue, because it revokes
+# the privileges that new objects got by default.  Only native_installer.sql
+# comes after them.
+#
+# "@routines@" is replaced by a list of the script's public routines.  "@version@"
+# and "@plain@" are replaced by the variables of those names.
 #
 # Migration tools take a question mark, or a colon before a word, for a parameter
 # of their own.  So the plain edition spells them <q> and <colon>, and its epilogue
 # changes them back.
 #
-# Whatever breaks these rules is refused, and then nothing is written.
+# Input that breaks these rules causes an error, and then nothing is written.
 
 function refuse(reason) {
 	printf "%s:%d: %s\n", FILENAME, FNR, reason >"/dev/stderr"
@@ -63,8 +66,10 @@ function check_first_line() {
 		refuse("this statement would run again in every update: begin its paragraph with \"-- @since " version "\"")
 }
 
-# A statement ends with a semicolon at the end of a line, outside any body.  The
-# plain edition's prologue ends by opening the string that holds all the others.
+# Works out whether the statement goes on after this line.  A statement ends with
+# a semicolon at the end of a line, outside any routine's body.  The plain
+# edition's prologue is the exception: it ends with the opening quote of the
+# string that holds all the other statements.
 function follow_statement(    line) {
 	line = $0
 	if (gsub(/\$\$/, "", line) % 2 == 1)
@@ -85,7 +90,8 @@ function hide_parameters(    hidden) {
 	$0 = hidden $0
 }
 
-# A comment's signature may be wrapped, so each of its lines is passed here.
+# Adds a public routine to the list, taking its signature from COMMENT ON FUNCTION.
+# The signature may span several lines, so this is called for each of them.
 function note_routine() {
 	signature = signature $0
 	if (signature !~ /\) +IS /)

@@ -3,8 +3,8 @@
 --
 
 -- @always
--- A connection keeps the library that it first loaded, and a server the one that it preloaded.  With an old library,
--- the script would fail further on, with an error that names no remedy.
+-- A connection keeps the library that it first loaded, and a server keeps the library that it preloaded.  With an old
+-- library, the script would fail further on, with an error that names no remedy.
 DO $$
 BEGIN
     CREATE FUNCTION snowflake_catalog.library_version() RETURNS text

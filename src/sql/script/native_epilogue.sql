@@ -1,8 +1,7 @@
 -- @always
--- ALTER DEFAULT PRIVILEGES applies to what this script creates.  A role that it
--- gave TRIGGER on a table could run code in a SECURITY DEFINER routine.  So
--- take back what it gave, but leave older objects with what users granted.
--- The topics' own GRANT and REVOKE statements run after this.
+-- Revoke whatever ALTER DEFAULT PRIVILEGES gave on the objects that this script created.  A role that got TRIGGER on
+-- one of our tables could run its code inside a SECURITY DEFINER routine.  Older objects keep what users have granted.
+-- The assembler puts the other files' GRANT and REVOKE statements after this block.
 DO $$
 DECLARE
     statement text;
@@ -25,9 +24,10 @@ END
 $$;
 
 -- @since 1.4
--- If our objects belonged to the superuser who installed them, REASSIGN OWNED from that role would fail on the event
--- triggers, or else hand their code to a lesser role.  So they go to the role that initdb made, whose OID is 10.  That
--- is what PostgreSQL does when any other role installs a trusted extension.  A table goes before its sequence.
+-- Give our objects to the superuser that initdb made, whose OID is 10.  PostgreSQL does the same when an ordinary role
+-- installs a trusted extension.  If the objects belonged to the superuser who installed them, REASSIGN OWNED from that
+-- role would fail on the event triggers, or else hand their code to a less privileged role.  Tables go first, since a
+-- table's sequence cannot change its owner alone.
 DO $$
 DECLARE
     statement text;

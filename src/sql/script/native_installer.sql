@@ -1,9 +1,9 @@
 -- @since 1.4
--- A dump of this database will hold the rows of our tables.  The database's owner may insert them, and so must any
--- other role that could install the extension, or it could not restore its own dump.
+-- Let the role that installs the extension insert into our tables.  A dump holds the rows of those tables, so without
+-- INSERT that role could not restore its own dump.  The database's owner has the privilege already.
 --
--- PostgreSQL records what an extension's script grants, and before version 17 keeps that record when the role is
--- dropped.  Every later dump would then fail to restore.  So we take the role out of the record.
+-- PostgreSQL records in pg_init_privs what an extension's script grants.  Before version 17, the record stays when the
+-- role is dropped, and every later dump would then fail to restore.  So we take the role out of the record.
 DO $$
 DECLARE
     target record;

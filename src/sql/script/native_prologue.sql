@@ -2,22 +2,22 @@
 \echo Use "CREATE EXTENSION snowflake_id" to load this file. \quit
 
 -- @always
--- The extension is trusted: a superuser runs this script, and someone else may
--- own its target schema.  So that schema is never searched, here or in any
--- routine, and no SECURITY DEFINER routine uses it.  Procedures that COMMIT
--- cannot have a SET clause, and qualify every name instead.
+-- The extension is trusted, so this script runs as a superuser, while someone else may own the target schema.  For that
+-- reason the target schema is never on search_path, here or in any routine, and no SECURITY DEFINER routine uses it.  A
+-- procedure that commits cannot have a SET clause, so it qualifies every name instead.
 SET LOCAL search_path = pg_catalog, pg_temp;
 
 -- @always
--- The epilogue must tell the objects that this script creates from older ones.
+-- Note the extension's existing objects, so that the epilogue can tell which objects this script created.
 SELECT set_config('snowflake_id_script.older_objects', coalesce(array_agg(format('%s/%s', classid, objid)), '{}')::text,
                   true)
 FROM pg_depend JOIN pg_extension e ON (refclassid, refobjid) = (e.tableoid, e.oid)
 WHERE deptype = 'e' AND extname = 'snowflake_id';
 
 -- @since 1.3
--- The text formats change from PL/pgSQL to C, and a statement that is calling one just then would fail.  So writers
--- to a table that uses them wait for the update.  This comes first, because those writers may need our own tables.
+-- An update from before 1.3 changes the functions for text formats from PL/pgSQL to C, and a statement that is calling
+-- one just then would fail.  So lock the tables that use those functions, to make their writers wait for the update.
+-- This comes first, because a writer that we wait for may need our own tables.
 DO $$
 DECLARE
     relation regclass;

@@ -6,8 +6,10 @@ $script$;
     detail pg_catalog.text;
     hint pg_catalog.text;
 
-    -- Whoever owns a part could have put any code there, and could change it later.  So we look before we use any
-    -- part, and again at the end, in case one was made meanwhile.  An empty schema is replaced.
+    -- This block refuses to go on if part of an existing installation belongs to a role that cannot act as the current
+    -- role.  That owner could have put any code there, and could change it later.  The block runs before we use any
+    -- part, and again at the end, in case a part was created meanwhile.  An empty snowflake_catalog passes, since it is
+    -- replaced.
     check_owners CONSTANT pg_catalog.text := $check$
     DECLARE
         ours CONSTANT text[] := ARRAY[
@@ -63,7 +65,7 @@ BEGIN
     END IF;
     EXECUTE format('DO %L', replace(check_owners, '<target>', quote_ident(target)));
 
-    -- Version 1.1 recorded none.
+    -- Version 1.1 has no plain_version, which is why installed_version starts as 1.1.
     IF to_regproc('snowflake_catalog.plain_version') IS NOT NULL THEN
         installed_version := snowflake_catalog.plain_version();
     END IF;
@@ -77,8 +79,9 @@ BEGIN
             MESSAGE = 'the core file would update only a part of this installation', HINT = 'Run the full file.';
     END IF;
 
-    -- The script replaces routines, but must not take over a user's own of the same name.
-    -- Each of ours, in any version, names our schema, our type or one of these two functions.
+    -- The script replaces routines, but must not take over a user's routine of the same name.  So note the user's
+    -- routines now, and check below that none has changed.  Each of our routines, in any version, mentions a name that
+    -- the pattern matches.
     theirs := ARRAY(
         SELECT p FROM pg_proc p WHERE pronamespace = to_regnamespace(quote_ident(target)) AND proname ~ 'snowflake_'
         AND concat(prosrc, pg_get_function_sqlbody(oid), pg_get_function_arguments(oid), prorettype::regtype)
@@ -88,7 +91,7 @@ BEGIN
         UNION ALL SELECT oid FROM pg_class WHERE relnamespace = to_regnamespace('snowflake_catalog')
         UNION ALL SELECT oid FROM pg_namespace WHERE nspname = 'snowflake_catalog')::text, true);
 
-    -- The schema's placeholder is in two parts here, so that pg_tle does not replace it.
+    -- The schema's placeholder is written in two parts below, so that pg_tle does not replace it.
     script := replace(replace(script, '<q>', chr(63)), '<colon>', ':');
     EXECUTE replace(script, '@' || 'extschema@', quote_ident(target));
     EXECUTE format('DO %L', replace(check_owners, '<target>', quote_ident(target)));
@@ -102,7 +105,8 @@ BEGIN
     PERFORM set_config('standard_conforming_strings', callers_strings, true);
     PERFORM set_config('search_path', callers_path, true);
 EXCEPTION WHEN OTHERS THEN
-    -- The error's context would quote the whole script.  The rollback has brought back the caller's path.
+    -- Raise the error afresh, since its context would quote the whole script.  The rollback has brought back the
+    -- caller's search_path, so set ours again first.
     PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
     RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, DETAIL = coalesce(nullif(detail, ''), 'Nothing was changed.'),

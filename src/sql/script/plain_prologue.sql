@@ -15,5 +15,5 @@ DECLARE
     callers_strings CONSTANT pg_catalog.text := pg_catalog.current_setting('standard_conforming_strings');
     target CONSTANT pg_catalog.name := pg_catalog.current_schema();
 
-    -- As CREATE EXTENSION does, we put the schema's name into a script.
+    -- The script is a string, so that the schema's name can be substituted into it, as CREATE EXTENSION does.
     script pg_catalog.text := $script$

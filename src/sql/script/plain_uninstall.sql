@@ -48,7 +48,7 @@ BEGIN
     PERFORM set_config('client_min_messages', callers_level, true);
     PERFORM set_config('search_path', callers_path, true);
 EXCEPTION WHEN dependent_objects_still_exist THEN
-    -- PostgreSQL's own hint is to cascade, which would drop columns.
+    -- Replace PostgreSQL's own hint, which is to cascade.  That would drop the user's columns.
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
     RAISE dependent_objects_still_exist USING
         MESSAGE = 'cannot uninstall snowflake_id, because other objects depend on it', DETAIL = detail,
