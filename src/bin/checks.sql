@@ -2,14 +2,15 @@
 -- Finding all that would go wrong, before anything is changed.
 --
 
--- In the new database, the options of prepare.
+-- In the new database, these three tables hold the command-line options of "prepare".
 CREATE TEMPORARY TABLE request (shard integer, layout text, is_plain boolean);
 CREATE TEMPORARY TABLE schemas (name text);
 CREATE TEMPORARY TABLE tables (name text);
 CREATE TEMPORARY VIEW wanted_schemas AS
 SELECT name FROM schemas UNION SELECT 'public' WHERE NOT EXISTS (TABLE schemas UNION TABLE tables) ORDER BY 1;
 
--- With no key, a subscriber finds a row by comparing all its columns, as DISTINCT does.
+-- Returns the reason why a table's rows cannot be compared, or null.  Without a key, a subscriber finds a row by
+-- comparing all its columns.  DISTINCT needs the same operators, so we try to prepare a query that uses it.
 CREATE FUNCTION pg_temp.why_incomparable(relation regclass) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('PREPARE comparison AS SELECT DISTINCT * FROM ONLY %s; DEALLOCATE comparison', relation);
@@ -22,8 +23,8 @@ EXCEPTION
 END
 $$;
 
--- In the old database, the data that replication would not carry.  Publishing a table with no replica identity would
--- also make it refuse the application's updates.
+-- In the old database, lists the data that replication would not carry.  A table with no replica identity is worse than
+-- that: once published, it would refuse the application's updates.
 CREATE FUNCTION pg_temp.data_problems() RETURNS SETOF text LANGUAGE sql AS $$
     SELECT problem FROM carried_tables, LATERAL (SELECT CASE
         WHEN relpersistence = 'u' THEN format('table %s is unlogged; set it LOGGED, or drop it', relation)
@@ -59,7 +60,8 @@ CREATE FUNCTION pg_temp.locale() RETURNS jsonb LANGUAGE sql AS $$
     FROM this_database d, to_jsonb(d) f
 $$;
 
--- Where shard grants give it, the copy cannot know it until it has their rows.
+-- Returns the old database's local shard, or null.  If the shard comes from shard grants, the copy cannot work it out
+-- until it has their rows.
 CREATE FUNCTION pg_temp.local_shard() RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
     shard integer;
@@ -73,7 +75,8 @@ EXCEPTION WHEN SQLSTATE '55S03' OR undefined_function OR insufficient_privilege 
 END
 $$;
 
--- In the old database, the timeouts that our role would have without the options that we connect with.
+-- In the old database, returns the names of the timeouts that are normally set for our role.  The options that we
+-- connect with hide them, so we read the configuration files and pg_db_role_setting.
 CREATE FUNCTION pg_temp.usual_timeouts() RETURNS SETOF text LANGUAGE plpgsql AS $$
 BEGIN
     RETURN QUERY
@@ -102,7 +105,8 @@ EXCEPTION WHEN insufficient_privilege THEN
 END
 $$;
 
--- All that the new database needs to know of the old one.
+-- Returns all that the new database needs to know about the old database.  Other routines take it as the argument
+-- "old".
 CREATE FUNCTION pg_temp.describe() RETURNS jsonb LANGUAGE sql AS $$
     WITH used AS MATERIALIZED (
         SELECT DISTINCT refclassid::regclass AS catalog, refobjid FROM pg_shdepend, this_database d
@@ -169,7 +173,9 @@ CREATE FUNCTION pg_temp.items(old jsonb, list text) RETURNS SETOF text LANGUAGE 
     SELECT jsonb_array_elements_text(old -> list)
 $$;
 
--- One worker applies changes while the others each fill a table, and each needs one of everything.
+-- Reports the limits that are too low for replication.  One worker applies changes, while up to
+-- max_sync_workers_per_subscription others each fill a table.  Each worker needs a slot and a WAL sender on the old
+-- server, and a process and a replication origin on the new server.
 CREATE FUNCTION pg_temp.shortages(old jsonb) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT format('the %s server has %s free of the %s that are needed; raise %s', side, greatest(free, 0), needed,
                   setting)
@@ -191,7 +197,8 @@ CREATE FUNCTION pg_temp.shortages(old jsonb) RETURNS SETOF text LANGUAGE sql AS 
     WHERE pg_temp.number('max_sync_workers_per_subscription') = 0
 $$;
 
--- We subscribe, and take that back with an error of our own.
+-- Tests whether the new server can reach the old server.  It creates a subscription, and rolls that back by raising our
+-- own error, SF000.
 CREATE FUNCTION pg_temp.why_unreachable(conninfo text) RETURNS SETOF text
     LANGUAGE plpgsql SET client_min_messages = error AS $$
 BEGIN
@@ -205,8 +212,8 @@ EXCEPTION
 END
 $$;
 
--- Some releases of PostgreSQL drop a subscription's options, with which we turn the timeouts off.  Such a release
--- connects even if we give it an option that is invalid.
+-- We turn the timeouts off through "options" in the subscription's connection string, but some releases of PostgreSQL
+-- ignore those options.  We detect such a release by passing an invalid option, and seeing that it connects anyway.
 CREATE FUNCTION pg_temp.timeout_problems(old jsonb, conninfo text) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT format('%1$s would keep large tables from filling; on the old server, run '
                   'ALTER ROLE %2$I IN DATABASE %3$I SET %1$s = 0', name, old ->> 'user', old ->> 'database')
@@ -296,7 +303,8 @@ CREATE FUNCTION pg_temp.warn_of_losses(old jsonb) RETURNS void LANGUAGE sql AS $
             SELECT FROM pg_auth_members WHERE (member, roleid) = (to_regrole(m ->> 0), to_regrole(m ->> 1)))
         UNION ALL
         SELECT format('role %I can log in to the old database, but %s on the new server', role, lack)
-        FROM jsonb_to_recordset(old -> 'logins') l (role name, has_password boolean) LEFT JOIN pg_authid ON rolname = role,
+        FROM jsonb_to_recordset(old -> 'logins') l (role name, has_password boolean)
+        LEFT JOIN pg_authid ON rolname = role,
              LATERAL (SELECT CASE WHEN oid IS NULL THEN 'does not exist' WHEN NOT rolcanlogin THEN 'has NOLOGIN'
                                   WHEN rolvaliduntil < now() THEN 'has expired'
                                   WHEN has_password AND rolpassword IS NULL THEN 'has no password' END) n (lack)
@@ -306,7 +314,7 @@ CREATE FUNCTION pg_temp.warn_of_losses(old jsonb) RETURNS void LANGUAGE sql AS $
                                backend_type) FROM background_workers))
 $$;
 
--- Closing the old database would stop neither of these from changing it later.
+-- A prepared transaction or an enabled subscription could change the old database even after it is closed.
 CREATE FUNCTION pg_temp.check_closable() RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.refuse('the cut-over would lose data:', ARRAY(
         SELECT format('transaction %L is prepared; commit it or roll it back', gid)

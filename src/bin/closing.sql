@@ -1,9 +1,11 @@
 --
 -- Closing the old database, and opening it again.
 --
--- At first it is closed by a connection limit, and made read-only by default, so that pg_dump can still read its
--- schema.  renaming.sql then keeps superusers out too.  What the database had before is kept in a setting, which
--- changes in the same transaction.
+-- At first the database is closed by a connection limit of 0, and made read-only by default.  A superuser can still
+-- connect, so pg_dump can read the schema.  Later, renaming.sql keeps superusers out too.
+--
+-- The "closure" records the database's earlier name, connection limit and read-only setting.  It is stored as JSON in a
+-- setting of the database, in the same transaction that closes the database.
 --
 
 CREATE FUNCTION pg_temp.own_setting(setting text) RETURNS text LANGUAGE sql AS $$
@@ -29,8 +31,9 @@ CREATE FUNCTION pg_temp.close() RETURNS void LANGUAGE sql AS $$
     FROM this_database
 $$;
 
--- Ends the sessions that began after a time, except ours, and returns whether there were any.  One that is still
--- starting may have read the former settings, and shows only by its lock on the database.
+-- Ends the sessions that began after a time, except ours, and returns whether there were any.  A session that is still
+-- starting is ended too, since it may have read the former settings.  Such a session shows only by its lock on the
+-- database.
 CREATE FUNCTION pg_temp.expel(since timestamptz) RETURNS boolean LANGUAGE sql SET client_min_messages = error AS $$
     SELECT count(pg_terminate_backend(pid)) > 0 FROM (
         SELECT pid FROM pg_locks, this_database d
@@ -58,7 +61,7 @@ CREATE FUNCTION pg_temp.is_replaced_by(new text) RETURNS boolean LANGUAGE sql AS
     SELECT pg_temp.closure() ->> 'replaced_by' IS NOT DISTINCT FROM new
 $$;
 
--- The closure's "name" or "new_name", unless the database has that name already.
+-- Returns the closure's "name" or "new_name", or null if the database has that name already.
 CREATE FUNCTION pg_temp.other_name(which text) RETURNS text LANGUAGE sql AS $$
     SELECT nullif(pg_temp.closure() ->> which, current_database())
 $$;
@@ -94,12 +97,13 @@ BEGIN
                    (closure ->> 'limit')::integer);
     COMMIT;
 
-    -- A superuser who connected meanwhile would stay read-only.
+    -- End the sessions of superusers who connected while the database was closed, since they would stay read-only.
     PERFORM pg_temp.expel((closure ->> 'at')::timestamptz);
 END
 $$;
 
--- Waits for the program's main session to end, or ends it after so many seconds.
+-- Reopens the database once the program's main session, the process "program", has ended.  If that session has not
+-- ended after the given seconds, this terminates it.
 CREATE PROCEDURE pg_temp.reopen_after(program integer, seconds integer, even_if_replaced boolean)
     LANGUAGE plpgsql AS $$
 BEGIN

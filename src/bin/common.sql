@@ -1,12 +1,12 @@
 --
 -- What every step uses.
 --
--- The program makes the routines of all these files in each of its sessions, as temporary objects.
--- So it installs nothing in the old database.  Each file says which database its routines are for.
+-- The program creates the routines of all these files in each of its sessions, as temporary objects.  So it installs
+-- nothing in the old database.  Each file says whether its routines are for the old database or the new.
 --
 
--- As a replica, a session fires no trigger of the user's, such as one that records DDL in a table.  Our statements may
--- hold a password, so nothing of this session goes into a log or into statistics.
+-- With session_replication_role = replica, the session fires none of the user's ordinary triggers, such as one that
+-- records DDL in a table.  Our statements may hold a password, so they are kept out of the log and pg_stat_statements.
 PREPARE settle AS
 SELECT set_config(name, value, false)
 FROM pg_settings JOIN (VALUES ('session_replication_role', 'replica'), ('log_min_messages', 'panic'),
@@ -15,7 +15,7 @@ FROM pg_settings JOIN (VALUES ('session_replication_role', 'replica'), ('log_min
 WHERE context = 'user' OR current_setting('is_superuser')::boolean;
 EXECUTE settle;
 
--- Some routines name what only one of the two databases has.
+-- Some routines refer to objects that exist in only one of the two databases.
 SET LOCAL check_function_bodies = off;
 
 CREATE TEMPORARY VIEW this_database AS SELECT * FROM pg_database WHERE datname = current_database();
@@ -34,8 +34,9 @@ CREATE FUNCTION pg_temp.edition() RETURNS text LANGUAGE sql AS $$
                 WHEN pg_temp.has_relation('snowflake_catalog', 'last_position') THEN 'plain' END
 $$;
 
--- As in a dump, an extension's table counts only if it holds the user's data.  The mark and pg_cron's jobs are
--- carried by other means, and the counts of backdated IDs need not be.
+-- The tables that are replicated.  As in a dump, an extension's table counts only if it is registered as holding the
+-- user's data.  The mark and pg_cron's jobs are carried by other means, and the counts of backdated IDs need not be
+-- carried.
 CREATE TEMPORARY VIEW carried_tables AS
 SELECT c.oid::regclass AS relation, relpersistence, relreplident, extname
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
@@ -87,7 +88,7 @@ CREATE FUNCTION pg_temp.run_lock(side text) RETURNS bigint LANGUAGE sql AS $$
     SELECT CASE side WHEN 'old' THEN 8317708086016897024 ELSE 8317708086016897025 END
 $$;
 
--- The process by which a run of this program is using a database, or null.
+-- Returns the ID of the process through which a run of this program is using a database, or null.
 CREATE FUNCTION pg_temp.run_holder(database oid, side text) RETURNS integer LANGUAGE sql AS $$
     SELECT min(pid) FROM pg_locks l
     WHERE (locktype, l.database) = ('advisory', $1) AND granted
@@ -102,7 +103,7 @@ BEGIN
 END
 $$;
 
--- A run that was killed may have left a session that is still finishing its statement.
+-- This waits a while for the lock, since a run that was killed may have left a session that is finishing its statement.
 CREATE FUNCTION pg_temp.lock_out_other_runs(side text) RETURNS void LANGUAGE plpgsql SET lock_timeout = '15s' AS $$
 BEGIN
     PERFORM pg_advisory_lock(pg_temp.run_lock(side));
@@ -111,7 +112,7 @@ EXCEPTION WHEN lock_not_available THEN
 END
 $$;
 
--- What extensions run in the background of this database.  pg_cron's launcher is not among them, as it only starts jobs.
+-- The background workers that extensions run in this database.  pg_cron's launcher is left out, as it only starts jobs.
 CREATE TEMPORARY VIEW background_workers AS
 SELECT pid, backend_type FROM pg_stat_activity
 WHERE datname = current_database()

@@ -1,15 +1,17 @@
 --
 -- Making the converted copy in the new database, and finishing it.
 --
--- Until the cut-over, the copy takes no connection but a superuser's, and has a table for our state.
+-- Until the cut-over, only superusers can connect to the copy.  Our state is kept there, in the schema
+-- snowflake_convert_online.
 --
 
 CREATE FUNCTION pg_temp.is_copy() RETURNS boolean LANGUAGE sql AS $$
     SELECT pg_temp.has_relation('snowflake_convert_online', 'state')
 $$;
 
--- An extension belongs to the role that creates it, and a dump does not say which that was.  Unless the role is a
--- superuser, it needs a trusted extension and the right to create things in the database.
+-- Wraps a CREATE EXTENSION so that it runs as the given role, or returns null if that role may not run it.  An
+-- extension belongs to the role that creates it, and a dump does not say which role that was.  A role other than a
+-- superuser needs the extension to be trusted, and needs CREATE on the database.
 CREATE FUNCTION pg_temp.as_installer(role name, extension name, statement text) RETURNS text LANGUAGE sql AS $$
     SELECT format('SET LOCAL ROLE %I; %s SET LOCAL ROLE NONE;', role, statement) FROM pg_roles
     WHERE rolname = role AND (rolsuper OR has_database_privilege(oid, current_database(), 'CREATE') AND (
@@ -17,7 +19,8 @@ CREATE FUNCTION pg_temp.as_installer(role name, extension name, statement text) 
         WHERE name = extension AND version = default_version))
 $$;
 
--- Returns warnings.  A pg_dump that is newer than this server would set a timeout that the server does not know.
+-- Restores the dump of the schema, and returns warnings.  The line that sets transaction_timeout is removed, since
+-- pg_dump may be newer than this server, which would not know that setting.
 CREATE FUNCTION pg_temp.restore(old jsonb, dump text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     script text := regexp_replace(pg_temp.statements_of(dump), '\nSET transaction_timeout = 0;', '');
@@ -40,8 +43,8 @@ BEGIN
 END
 $$;
 
--- The plain edition belongs to whoever installed it in the old database, or else to the database's owner if that
--- role may install it.
+-- Installs the plain edition as the role that installed it in the old database.  If the old database lacks it, the role
+-- is the database's owner, or the current role if the owner may not create objects in the schema public.
 CREATE FUNCTION pg_temp.install_plain(script text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET role = none AS $$
 BEGIN
@@ -57,7 +60,8 @@ BEGIN
 END
 $$;
 
--- A name is read as in SQL.  It is looked for in the chosen schemas, or else on the database's search path.
+-- Returns the tables that --table names, or null if it names none.  Each name is parsed as in SQL.  It is looked for in
+-- the chosen schemas, or on the database's search_path if no schema was chosen.
 CREATE FUNCTION pg_temp.wanted_tables() RETURNS regclass[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     names CONSTANT text[] := ARRAY(SELECT name FROM pg_temp.tables);
@@ -72,8 +76,9 @@ BEGIN
         SELECT format('the old database has no table %s%s', name,
                       CASE WHEN EXISTS (TABLE wanted_schemas) THEN ' in the chosen schemas' END)
         FROM unnest(names, relations) t (name, relation) LEFT JOIN pg_class c ON c.oid = relation
-        WHERE relation IS NULL OR relnamespace NOT IN (SELECT to_regnamespace(quote_ident(s.name)) FROM wanted_schemas s)
-                                  AND EXISTS (TABLE wanted_schemas)));
+        WHERE relation IS NULL
+           OR relnamespace NOT IN (SELECT to_regnamespace(quote_ident(s.name)) FROM wanted_schemas s)
+              AND EXISTS (TABLE wanted_schemas)));
     RETURN nullif(relations, '{}');
 END
 $$;
@@ -111,7 +116,7 @@ DECLARE
     minted_before text[];
     all_warnings text[];
 BEGIN
-    -- This comes before the dump, whose default privileges could open it to other roles.
+    -- Create our schema before restoring the dump, whose default privileges could open the schema to other roles.
     CREATE SCHEMA snowflake_convert_online;
     CREATE TABLE snowflake_convert_online.keys (relation regclass, column_name name);
     CREATE TABLE snowflake_convert_online.state (
@@ -129,7 +134,7 @@ BEGIN
                                              'CREATE EXTENSION snowflake_id SCHEMA public;') FROM this_database);
     END IF;
 
-    -- The conversion judges by the sequences, since the tables are empty.
+    -- The tables are still empty, so the conversion can judge how high the keys are only by their sequences.
     PERFORM pg_temp.carry_sequences(old -> 'sequences');
     minted_before := ARRAY(SELECT (relid, column_name)::text FROM snowflake_catalog.columns_that_mint());
     all_warnings := all_warnings || ARRAY(SELECT pg_temp.convert(old ->> 'local_shard'));
@@ -142,7 +147,7 @@ BEGIN
             HINT = 'Name the schemas with --schema.';
     END IF;
 
-    -- An extension has put its own rows there, which the old database has too.
+    -- Delete the rows that extensions put in their own tables, since replication brings the old database's rows.
     PERFORM pg_temp.run(format('DELETE FROM ONLY %s', relation)) FROM carried_tables WHERE extname IS NOT NULL;
     INSERT INTO snowflake_convert_online.state
     SELECT old ->> 'identity', pg_temp.request_text(), layout IS NOT NULL,
@@ -165,7 +170,7 @@ CREATE FUNCTION pg_temp.show_warnings() RETURNS void LANGUAGE sql AS $$
         GROUP BY w ORDER BY max(n)))
 $$;
 
--- The stage is the one that the copy must have reached: "made", "begun" or "ready".
+-- Raises an error unless this database is a copy of "old" that has reached a stage: 'made', 'begun' or 'ready'.
 CREATE FUNCTION pg_temp.require_copy(old text, stage text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     problem text := CASE WHEN EXISTS (TABLE subscription)
@@ -190,7 +195,7 @@ CREATE FUNCTION pg_temp.check_request(old text) RETURNS void LANGUAGE sql AS $$
         'Give those again. Or run abort, and prepare with an empty database.')
 $$;
 
--- The checks that a conversion makes of a column's rows, now that there are some.
+-- Makes the checks that a conversion makes of a column's rows.  The tables were empty when the copy was converted.
 CREATE FUNCTION pg_temp.check_keys() RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     key record;
@@ -214,8 +219,12 @@ BEGIN
 END
 $$;
 
--- Each view was made after those that it reads, and so has a higher OID.  But one that reads another through a
--- function may have to go to the back of the queue.  The policies that were set aside must hide their rows from it.
+-- Fills the materialized views that are filled in the old database.  They go in order of OID, since each was created
+-- after the views that it reads.  A view that reads another through a function may still come too early, and then goes
+-- to the back of the queue.
+--
+-- FORCE ROW LEVEL SECURITY, which set_aside.sql has lifted, is put back meanwhile, so that policies hide from each view
+-- the rows that they should.
 CREATE FUNCTION pg_temp.refresh_views(old jsonb) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -245,14 +254,14 @@ BEGIN
 END
 $$;
 
--- Dropping a subscription forgets how far it has come, even if that is rolled back, and it would then apply changes
--- twice.  So we only disable it here, and drop it once this has committed.
+-- The subscription is only disabled here, and is dropped once this transaction has committed.  DROP SUBSCRIPTION
+-- forgets how far replication has come even if it is rolled back, and changes would then be applied twice.
 CREATE FUNCTION pg_temp.drop_state() RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.run('ALTER SUBSCRIPTION snowflake_convert_online DISABLE') FROM subscription;
     DROP SCHEMA snowflake_convert_online CASCADE
 $$;
 
--- Parted from its slot, it can be dropped with the old database out of reach.
+-- The subscription is parted from its slot first, so that it can be dropped even if the old database is out of reach.
 CREATE FUNCTION pg_temp.unsubscribe() RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.run('ALTER SUBSCRIPTION snowflake_convert_online SET (slot_name = NONE)',
                        'DROP SUBSCRIPTION snowflake_convert_online') FROM subscription

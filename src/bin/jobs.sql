@@ -1,15 +1,16 @@
 --
--- Moving pg_cron's jobs, so that each is live on one side at a time.
+-- Moving pg_cron's jobs, so that each job is active in only one of the two databases at a time.
 --
--- The table of jobs is not replicated, or the copy would run them too.  It is carried in the transaction that opens
--- the new database, by when no job can connect to the old one.
+-- The table of jobs is not replicated, or the copy would run the jobs too.  Its rows are copied in the transaction that
+-- opens the new database.  By then, no job can connect to the old database.
 --
 
 CREATE FUNCTION pg_temp.has_cron() RETURNS boolean LANGUAGE sql AS $$
     SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'pg_cron')
 $$;
 
--- In the old database.  A job names the database and the port that it connects to.
+-- In the old database, returns each job.  runs_here is true if the job connects to this database and this server's
+-- port.
 CREATE FUNCTION pg_temp.jobs() RETURNS SETOF jsonb LANGUAGE plpgsql AS $$
 BEGIN
     IF pg_temp.has_cron() AND current_setting('is_superuser')::boolean THEN
@@ -29,7 +30,7 @@ CREATE FUNCTION pg_temp.job_losses() RETURNS SETOF text LANGUAGE sql AS $$
     FROM pg_settings WHERE name = 'cron.database_name' AND setting <> current_database()
 $$;
 
--- As a replica, we would not fire the trigger that tells pg_cron of a change.
+-- session_replication_role is origin for the insert, so that the trigger fires which tells pg_cron of a change.
 CREATE FUNCTION pg_temp.carry_jobs(jobs jsonb) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF jobs <> '[]' THEN
@@ -44,7 +45,7 @@ BEGIN
 END
 $$;
 
--- In the new database, before the old one takes its place again.
+-- In the new database, deactivates the jobs before the old database is opened again.
 CREATE FUNCTION pg_temp.stop_jobs(replaced_by text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF pg_temp.has_cron() AND replaced_by = pg_temp.identity() THEN
@@ -55,7 +56,8 @@ BEGIN
 END
 $$;
 
--- In the old database.  Renaming it ends pg_cron's launcher, which before version 1.5 does not come back.
+-- In the old database, waits for pg_cron's launcher to restart.  Renaming the database ends the launcher, and before
+-- pg_cron 1.5 it does not come back.
 CREATE FUNCTION pg_temp.await_launcher() RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     FOR tries IN 1 .. 50 LOOP

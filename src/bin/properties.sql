@@ -1,11 +1,14 @@
 --
--- What a dump of the schema leaves out: the database's own properties, publications, sequences and the mark.
+-- Carrying what a dump of the schema leaves out: the database's own properties, publications, sequences and the mark.
 --
--- The first routine of each pair reads the old database, and the second changes the new one.  They are carried when
--- the copy is made.  The cut-over carries only what has changed since, so what the user has set on the copy stays.
+-- The routines come in pairs, such as settings and carry_settings.  The first reads the old database, and the second
+-- changes the new database.  Properties and publications are carried when the copy is made.  The cut-over carries only
+-- those that have changed since, so that what the user has set on the copy stays.
 --
 
--- A role's settings for the whole server come first, and count only where the new server's differ.  So do ours.
+-- Returns the settings of this database and of roles.  is_local is true for those that were made for this database.
+-- The others come first, so that the local settings override them: our own two settings, and roles' settings for the
+-- whole server.  carry_settings carries a role's server-wide setting only if the new server's differs.
 CREATE FUNCTION pg_temp.settings() RETURNS TABLE (role name, name text, value text, is_local boolean)
     LANGUAGE sql AS $$
     SELECT NULL, name, current_setting(name, true), false
@@ -17,7 +20,7 @@ CREATE FUNCTION pg_temp.settings() RETURNS TABLE (role name, name text, value te
      WHERE setdatabase = (SELECT oid FROM this_database) OR setdatabase = 0 AND setrole <> 0 ORDER BY setdatabase)
 $$;
 
--- A role can have a setting both for the server and for the database.
+-- Returns an array, since a role can have the same setting both for the whole server and for this database.
 CREATE FUNCTION pg_temp.values_of(settings jsonb, role name, name text) RETURNS jsonb LANGUAGE sql AS $$
     SELECT coalesce(jsonb_agg(s), '[]') FROM jsonb_array_elements(settings) s
     WHERE s @> jsonb_build_object('role', role, 'name', name)
@@ -44,7 +47,7 @@ BEGIN
         target := format('ALTER ROLE %s IN DATABASE %I SET %I', coalesce(quote_ident(s.role), 'ALL'),
                          current_database(), s.name);
 
-        -- As a literal, a list of names would be taken for one name.
+        -- These settings are lists, and SET would take a quoted list for a single name.  So use FROM CURRENT.
         IF s.name ~ '^(search_path|temp_tablespaces|\w+_preload_libraries)$' THEN
             target := target || ' FROM CURRENT';
             PERFORM set_config(s.name, s.value, true);
@@ -83,8 +86,9 @@ CREATE FUNCTION pg_temp.carry_privileges(wanted aclitem[]) RETURNS void LANGUAGE
     FROM privileges WHERE acl <> wanted
 $$;
 
--- These are made after the conversion, since a list of columns or a filter would keep a column from being widened.
--- Going through JSON passes over the columns that an older server's catalogs lack.
+-- Returns the statements that make a publication again.  They run after the conversion, since a publication's column
+-- list or row filter would keep a column from being widened.  Catalog columns that an older server lacks are read
+-- through JSON, where a missing column is just null.
 CREATE FUNCTION pg_temp.plan_publication(publication oid) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     p record;
@@ -139,7 +143,8 @@ BEGIN
 END
 $$;
 
--- The plain edition's position is among them.  An identity that was converted has lost its sequence.
+-- The plain edition's position is one of these sequences.  A converted identity column has lost its sequence, so
+-- to_regclass gives null for it, and setval does nothing.
 CREATE FUNCTION pg_temp.carry_sequences(sequences jsonb) RETURNS void LANGUAGE sql AS $$
     SELECT count(setval(to_regclass(sequence), last_value, is_called))
     FROM jsonb_to_recordset(sequences) s (sequence text, last_value bigint, is_called boolean)
@@ -157,7 +162,7 @@ BEGIN
 END
 $$;
 
--- The old mark is a little ahead of the clock, so the new database may have to wait before it can mint.
+-- The old database's mark is a little ahead of the clock, so the new database may have to wait before it can mint.
 CREATE FUNCTION pg_temp.advance_to(mark timestamptz) RETURNS void STRICT LANGUAGE plpgsql AS $$
 DECLARE
     schema CONSTANT regnamespace := (TABLE extension);
@@ -174,7 +179,8 @@ BEGIN
 END
 $$;
 
--- The connection limit is left out, since it keeps the copy closed until the cut-over.
+-- Carries the database's owner, comment and privileges.  The connection limit is not carried here, since it keeps the
+-- copy closed until the cut-over.
 CREATE FUNCTION pg_temp.carry_owner(old jsonb, former jsonb) RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.run(format('ALTER DATABASE %I OWNER TO %s', current_database(), old ->> 'owner'))
     WHERE old -> 'owner' IS DISTINCT FROM former -> 'owner';

@@ -1,8 +1,9 @@
 --
--- Keeping superusers out of the old database.  These routines run in another database of its server.
+-- Keeping superusers out of the old database.  These routines run in another database of the same server.
 --
 -- While the copy takes the last changes, the old database allows no connections.  It cannot stay that way, since
--- pg_dumpall would skip it in silence.  So once it is replaced, it gets a name that no application knows.
+-- pg_dumpall would silently skip it.  So once it has been replaced, it gets a name that no application knows, and
+-- allows connections again.
 --
 
 CREATE TEMPORARY VIEW closed_databases AS
@@ -10,7 +11,8 @@ SELECT d.oid, datname, option_value::jsonb AS closure
 FROM pg_database d JOIN pg_db_role_setting ON (setdatabase, setrole) = (d.oid, 0), pg_options_to_table(setconfig)
 WHERE option_name = 'snowflake_convert_online.closure';
 
--- We look afterwards, since the database may have been opened again while we waited for its row.
+-- Check that the database is still closed only after altering it.  It may have been reopened while ALTER DATABASE
+-- waited for its row in pg_database.
 CREATE FUNCTION pg_temp.allow_connections(database name, are_allowed boolean) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('ALTER DATABASE %I ALLOW_CONNECTIONS %s', database, are_allowed::text);
@@ -42,13 +44,14 @@ BEGIN
 END
 $$;
 
--- Given the name that a closed database has or had, this lets the program connect to it, and returns its present
--- name.  It returns null if there is no such database.
+-- Lets the program connect to a closed database, given its present or former name.  Returns its present name, or null
+-- if no closed database has or had the given name.
 CREATE PROCEDURE pg_temp.make_reachable(INOUT database name) LANGUAGE plpgsql AS $$
 DECLARE
     closed record;
 BEGIN
-    SELECT *, pg_temp.run_holder(oid, 'old') AS holder INTO closed FROM closed_databases JOIN pg_database USING (oid, datname)
+    SELECT *, pg_temp.run_holder(oid, 'old') AS holder INTO closed
+    FROM closed_databases JOIN pg_database USING (oid, datname)
     WHERE datname = database OR closure ->> 'name' = database AND database NOT IN (SELECT datname FROM pg_database)
     ORDER BY closure ->> 'at' DESC;
     database := closed.datname;

@@ -1,8 +1,9 @@
 --
--- Filling the copy, and watching over that.
+-- Filling the copy by logical replication, and watching the progress.
 --
 
--- In the old database.  The publication's comment names the slots of its subscriber.
+-- In the old database, returns the names of the subscriber's slots, which are kept in the publication's comment.
+-- Returns null if there is no publication.
 CREATE FUNCTION pg_temp.published_for() RETURNS jsonb LANGUAGE sql AS $$
     SELECT coalesce(obj_description(oid, 'pg_publication'), '{}')::jsonb FROM pg_publication
     WHERE pubname = 'snowflake_convert_online'
@@ -21,8 +22,9 @@ BEGIN
 END
 $$;
 
--- A subscription that made its own slot would wait for itself, if both databases are on one server.  PostgreSQL can
--- fail to make one from within a function, so the program does that.
+-- The name of the slot, if it has yet to be created.  The subscription cannot create it, since CREATE SUBSCRIPTION
+-- would wait for itself if both databases are on one server.  Creating a slot inside a function can fail too, so the
+-- program creates it directly.
 CREATE TEMPORARY VIEW missing_slot AS
 SELECT slot FROM (SELECT pg_temp.published_for() ->> 'slot') s (slot)
 WHERE slot NOT IN (SELECT slot_name FROM pg_replication_slots);
@@ -39,7 +41,8 @@ CREATE FUNCTION pg_temp.progress() RETURNS jsonb LANGUAGE sql AS $$
                 WHERE slot_name = pg_temp.published_for() ->> 'slot'))
 $$;
 
--- Returns false if a slot is still in use, by a process that has been told to stop.
+-- Drops the slots and the publication.  Returns false if a slot is still in use.  Its process has then been told to
+-- stop, so the caller can try again.
 CREATE FUNCTION pg_temp.unpublish() RETURNS boolean LANGUAGE plpgsql SET client_min_messages = error AS $$
 DECLARE
     slot record;
@@ -69,7 +72,7 @@ SELECT srrelid::regclass AS relation, srsubstate FROM pg_subscription_rel WHERE 
 CREATE TEMPORARY VIEW workers AS
 SELECT pid, relid, received_lsn FROM pg_stat_subscription WHERE subid = (TABLE subscription) AND pid IS NOT NULL;
 
--- The slot is named after the copy, so that one that was abandoned cannot take another's changes.
+-- The slot is named after the copy, so that an abandoned copy cannot consume the changes that are meant for another.
 CREATE FUNCTION pg_temp.slot() RETURNS text LANGUAGE sql AS $$
     SELECT 'snowflake_convert_online_' || pg_temp.identity()
 $$;
@@ -102,12 +105,14 @@ BEGIN
 END
 $$;
 
--- A worker that fails leaves its error only in the log, and is started again a little later, for ever.  So we note
--- each one that we see.  One that is too quick to be seen shows by the number of tables that are left.
+-- A worker that fails leaves its error only in the log, and PostgreSQL restarts it a little later, for ever.  So
+-- "sightings" records each worker that we see, and three workers for the same job mean a failure.  A worker may also
+-- fail too quickly to be seen.  So "tallies" records when the number of unfilled tables changed, which shows whether
+-- there is progress.
 CREATE TEMPORARY TABLE sightings (pid integer PRIMARY KEY, relid oid, first_at timestamptz, last_at timestamptz);
 CREATE TEMPORARY TABLE tallies (tables_left integer PRIMARY KEY, first_at timestamptz);
 
--- Fails if the workers do.  Returns whether they have been seen to keep running.
+-- Raises an error if the workers keep failing.  Otherwise returns whether they have been seen to keep running.
 CREATE FUNCTION pg_temp.watch_workers(patience interval DEFAULT
         2 * current_setting('wal_retrieve_retry_interval')::interval + '5 seconds') RETURNS boolean
     LANGUAGE plpgsql AS $$
@@ -139,8 +144,9 @@ BEGIN
 END
 $$;
 
--- A subscription passes over the changes to any table that it does not list, with no error.  It does not list a
--- table that has taken another's name.  And if --old leads the new server to some other database, it lists none.
+-- Refuses to go on unless the subscription lists every published table.  A subscription silently skips the changes to a
+-- table that it does not list.  That happens to a table on the copy that has taken another table's name.  It happens to
+-- every table if the address in --old leads the new server to some other database.
 CREATE FUNCTION pg_temp.check_subscribed(old jsonb) RETURNS void LANGUAGE sql AS $$
     SELECT pg_temp.refuse('the copy does not follow the old database:', ARRAY(
         SELECT format('table %s gets no changes', name)
@@ -155,7 +161,8 @@ CREATE FUNCTION pg_temp.is_filled() RETURNS boolean LANGUAGE sql AS $$
     SELECT NOT EXISTS (SELECT FROM subscribed_tables WHERE srsubstate <> 'r')
 $$;
 
--- One worker applies the commits in order, and reads no further until it has.
+-- Once the marker has been received, every earlier commit has been applied.  A single worker applies the commits in
+-- order, and reads no further until it has applied each.
 CREATE FUNCTION pg_temp.has_received(marker pg_lsn) RETURNS boolean LANGUAGE sql AS $$
     SELECT EXISTS (SELECT FROM workers WHERE relid IS NULL AND received_lsn >= marker)
 $$;

@@ -4,7 +4,9 @@
 -- Each routine returns the statements that put things back, which run at the cut-over.
 --
 
--- An inheritance child may have its parent's constraint as its own too, which shows only once the parent's is gone.
+-- Drops constraints that are NOT VALID, disables triggers that fire on a replica, lifts FORCE ROW LEVEL SECURITY, and
+-- gives owners the privileges that they lack on their tables.  This repeats until nothing is left, because an
+-- inheritance child may also hold its parent's constraint as its own, which shows only once the parent's is gone.
 CREATE FUNCTION pg_temp.set_aside_obstacles() RETURNS text[] LANGUAGE plpgsql AS $$
 DECLARE
     restorations text[] := '{}';
@@ -45,8 +47,9 @@ BEGIN
 END
 $$;
 
--- A replicated TRUNCATE names only partitions, so a foreign key of their parent would refuse it.  We give each
--- partition that key as its own.  The parent later adopts those keys, with no scan.
+-- Moves each foreign key of a partitioned table down to its partitions.  A replicated TRUNCATE names only the
+-- partitions, so a key on the parent would refuse it.  When the parent gets its key back, it adopts the partitions'
+-- keys with no scan.
 CREATE FUNCTION pg_temp.hand_down_foreign_keys() RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     key record;
@@ -73,15 +76,16 @@ BEGIN
 END
 $$;
 
--- The replication workers run with our role's settings in this database.  They must read each value as the old server
--- writes it, and must not be cut short.
+-- Fixes our role's settings in this database, since the replication workers run with them.  The workers must parse each
+-- value as the old server prints it, and no timeout may cut them short.
 CREATE FUNCTION pg_temp.pin_settings(old jsonb) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     target CONSTANT text := format('ALTER ROLE %I IN DATABASE %I SET', user, current_database());
     pin record;
 BEGIN
     FOR pin IN
-        SELECT name, pinned, (SELECT value FROM pg_temp.settings() s WHERE (role, s.name, is_local) = (user, p.name, true))
+        SELECT name, pinned,
+               (SELECT value FROM pg_temp.settings() s WHERE (role, s.name, is_local) = (user, p.name, true))
         FROM (VALUES ('array_nulls', 'on'), ('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'),
                      ('lc_monetary', old ->> 'lc_monetary'), ('xmloption', 'content'), ('lock_timeout', '0'),
                      ('transaction_timeout', '0'), ('default_transaction_read_only', 'off')) p (name, pinned)
