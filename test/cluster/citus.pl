@@ -192,8 +192,8 @@ subtest 'conversion' => sub {
 	distributed('narrow_key', 'id serial');
 	$session->sql('INSERT INTO narrow_key (n) VALUES (1), (2)');
 	is($session->attempt($widen), '2BP01', 'widening a serial is refused up front');
-	like($session->message, qr/drop its default first/, 'with a remedy');
-	$session->sql($_) for 'BEGIN', 'ALTER TABLE narrow_key ALTER id DROP DEFAULT', $widen, 'COMMIT';
+	like($session->message, qr/first drop its default and its sequence/, 'with a remedy');
+	$session->sql($_) for 'BEGIN', 'ALTER TABLE narrow_key ALTER id DROP DEFAULT', 'DROP SEQUENCE narrow_key_id_seq', $widen, 'COMMIT';
 	cmp_ok($workers[0]->sql('INSERT INTO narrow_key (n) VALUES (3) RETURNING id'),
 		'>', 2**52, 'which works');
 
@@ -272,6 +272,7 @@ subtest 'the first call reads a columnar table' => sub {
 
 	$alone->sql(<<'SQL');
 CREATE EXTENSION snowflake_id;
+CREATE EXTENSION IF NOT EXISTS citus_columnar;
 CREATE TABLE bare (id bigint DEFAULT next_snowflake_id(5), body text) USING columnar;
 CREATE TABLE keyed (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), body text) USING columnar;
 INSERT INTO bare SELECT g, repeat('x', 200) FROM generate_series(1, 2000000) g;

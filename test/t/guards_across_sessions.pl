@@ -160,8 +160,8 @@ subtest "the plain edition's snowflake_between" => sub {
 	$session->sql('SET check_function_bodies = off');
 	is($count->("orders WHERE snowflake_between(id, '-infinity', $old)"),
 		2, 'and lets a dump restore');
-	is($session->attempt("DELETE FROM orders WHERE snowflake_between(id, '-infinity', $old)"),
-		'55000', 'but no job delete');
+	is($session->attempt("$_ DELETE FROM orders WHERE snowflake_between(id, '-infinity', $old)"),
+		'55000', "but no job delete, after '$_'") for '', 'CREATE TABLE migrated ();';
 };
 
 done_testing();

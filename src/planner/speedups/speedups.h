@@ -1,6 +1,7 @@
 /*
  * speedups.h
- *	  The speed-ups, which snowflake_id.enable_rewrites turns off.
+ *	  The speed-ups, which snowflake_id.enable_rewrites turns off, and the
+ *	  protections against planner bugs that they need, which stay on.
  *
  * A function that takes a call returns its replacement, or NULL to keep the
  * call.

@@ -6,12 +6,13 @@
 --
 
 -- A dump must restore, so the guard stands aside while check_function_bodies is off, as pg_dump sets it.  But that
--- setting must not let a job delete rows.  So it counts only if the statement is of a kind that a dump contains, or if
--- the transaction has written to no table.
+-- setting must not let a job delete rows.  So it counts only if the query is of a kind that a dump contains and has no
+-- command that changes existing rows, or if the transaction has written to no table.
 CREATE FUNCTION snowflake_catalog.may_be_restoring() RETURNS boolean
     LANGUAGE sql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
     RETURN NOT current_setting('check_function_bodies')::boolean
        AND (current_query() ~* '^(\s|--[^\n]*\n)*(ALTER TABLE|COPY|CREATE|INSERT|REFRESH)\M'
+            AND current_query() !~* '\m(DELETE\s+FROM|UPDATE\s+[^;]*\sSET|MERGE\s+INTO)\M'
             OR NOT EXISTS (SELECT FROM pg_locks WHERE pid = pg_backend_pid() AND mode = 'RowExclusiveLock'));
 COMMENT ON FUNCTION snowflake_catalog.may_be_restoring IS 'whether the guard must let this statement pass';
 

@@ -8,7 +8,7 @@ DECLARE
     a record;
 BEGIN
     FOR a IN
-        SELECT attrelid::regclass, attnum, atttypid, attinhcount, relkind, reltype, reloftype
+        SELECT attrelid::regclass, attnum, atttypid, attinhcount, attidentity, relkind, reltype, reloftype
         FROM snowflake_catalog.family(relation) member JOIN pg_attribute ON (attrelid, attname) = (member, column_name)
         JOIN pg_class c ON c.oid = member
     LOOP
@@ -54,9 +54,9 @@ BEGIN
             (a.attinhcount > 1, 'it inherits the column from two tables'),
             (a.reloftype <> 0, 'it is a typed table'),
             (a.relkind = 'f', 'it is a foreign table'),
-            (snowflake_catalog.is_distributed(a.attrelid)
-             AND snowflake_catalog.column_default(a.attrelid, column_name) LIKE 'nextval(%',
-             'Citus cannot widen a serial, so drop its default first'),
+            (a.attidentity = '' AND snowflake_catalog.is_distributed(a.attrelid)
+             AND EXISTS (SELECT FROM snowflake_catalog.feeding_sequences(a.attrelid, column_name)),
+             'Citus cannot widen a serial, so first drop its default and its sequence'),
             (a.relkind = 'p' AND EXISTS (SELECT FROM pg_index WHERE indrelid = a.attrelid AND NOT indisvalid
                                          AND a.attnum = ANY (indkey)), 'some of its partitions lack its index'),
             (NOT current_setting('is_superuser')::boolean AND EXISTS (
