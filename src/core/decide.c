@@ -32,7 +32,8 @@ decide_patience_ms(Verdict verdict, const Permit *permit, const Limits *limits)
 }
 
 /*
- * Returns how much earlier than other calls this call may take a millisecond.
+ * Returns this call's head start, which is how much further ahead of the clock
+ * its timestamp may be than max_lead allows.
  *
  * A caller with a wider sequence can use up our sequence numbers in each
  * millisecond before we wake, so without a head start we could lose for ever.

@@ -103,8 +103,9 @@ refuse_clock_behind(const Request *request, const Decision *decision,
 					const Permit *permit, int64 now_ms)
 {
 	/*
-	 * The hint suggests a max_lead that covers the gap, the mark that a
-	 * restart would have to pass, and a minute to spare.  We suggest no more,
+	 * The hint suggests a max_lead of the gap, plus one reservation, plus a
+	 * minute to spare.  A restart must start past the mark, which lies one
+	 * reservation beyond the last ID.  We suggest no more,
 	 * because a larger lead lets any role push a shard further into the future
 	 * by minting fast.
 	 */

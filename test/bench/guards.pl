@@ -79,6 +79,17 @@ race(
 		'1,000 calls' => 1000,
 		'30,000 calls' => 30_000));
 
+# The hooks are installed in the first connection only.
+my $join = 'SELECT count(*) FROM twin a JOIN twin b USING (id) WHERE a.id = 1;';
+race(
+	'A join that uses no ID, planned and run 200 times',
+	['ms'],
+	entrants(
+		sub { milliseconds($join x 200, @_) },
+		'with no hooks' => $server->session,
+		'with them' => $session),
+	rounds => 10 * rounds() + 1);
+
 my $ddl = <<'SQL';
 BEGIN;
 CREATE TABLE other (n integer PRIMARY KEY, body text DEFAULT '');

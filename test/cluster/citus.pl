@@ -193,7 +193,9 @@ subtest 'conversion' => sub {
 	$session->sql('INSERT INTO narrow_key (n) VALUES (1), (2)');
 	is($session->attempt($widen), '2BP01', 'widening a serial is refused up front');
 	like($session->message, qr/first drop its default and its sequence/, 'with a remedy');
-	$session->sql($_) for 'BEGIN', 'ALTER TABLE narrow_key ALTER id DROP DEFAULT', 'DROP SEQUENCE narrow_key_id_seq', $widen, 'COMMIT';
+	$session->sql($_)
+	  for 'BEGIN', 'ALTER TABLE narrow_key ALTER id DROP DEFAULT',
+	  'DROP SEQUENCE narrow_key_id_seq', $widen, 'COMMIT';
 	cmp_ok($workers[0]->sql('INSERT INTO narrow_key (n) VALUES (3) RETURNING id'),
 		'>', 2**52, 'which works');
 

@@ -304,6 +304,26 @@ subtest 'a superuser who insists on writing' => sub {
 	is_deeply($move->rows('new'), $move->rows('old'), 'nor leaves one behind');
 };
 
+subtest 'a background worker' => sub {
+	my $workers = q{SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'idle worker'};
+
+	$move = Online->create('worked', $old, $new)->load(10);
+	$move->sql(old => "LOAD '" . $old->build_module('idle_worker') . q{'});
+	$old->session->await("SELECT ($workers) = 1");
+	like(
+		$move->run(@prepare),
+		qr/worker "idle worker" uses the old database.*Making/s,
+		'is named before anything changes');
+
+	my $blocker = $move->session('new');
+	$blocker->sql('BEGIN; ALTER SEQUENCE orders_invoice_seq CACHE 2');
+	my $program = $move->launch('cut-over');
+	await_lock($new, 'finish_copy');
+	is($old->sql($workers), 0, 'and is gone before the new database opens');
+	$blocker->sql('ROLLBACK');
+	ok($program->finish, 'which it then does');
+};
+
 subtest 'a table that is replaced on the copy' => sub {
 	$move = Online->create('replaced', $old, $new)->load(10);
 	$move->run(@prepare);

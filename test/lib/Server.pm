@@ -237,4 +237,19 @@ sub cancel
 	return $session->finish;
 }
 
+# Compiles a module of test/lib, and returns the path to load it by.
+sub build_module
+{
+	my ($self, $name) = @_;
+	my $module = $self->basedir . "/$name.so";
+	my ($headers) =
+	  PostgreSQL::Test::Utils::run_command([ $ENV{BUILD_PG_CONFIG}, '--includedir-server' ]);
+
+	# Above the tree lies the stand-in for xlocale.h that some builds' headers need.
+	PostgreSQL::Test::Utils::system_or_bail(
+		qw(gcc -shared -fPIC -D_GNU_SOURCE -idirafter .. -isystem),
+		$headers, qq{-DMODULE_PATH="$module"}, '-o', $module, "test/lib/$name.c");
+	return $module;
+}
+
 1;

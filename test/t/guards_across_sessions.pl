@@ -161,7 +161,8 @@ subtest "the plain edition's snowflake_between" => sub {
 	is($count->("orders WHERE snowflake_between(id, '-infinity', $old)"),
 		2, 'and lets a dump restore');
 	is($session->attempt("$_ DELETE FROM orders WHERE snowflake_between(id, '-infinity', $old)"),
-		'55000', "but no job delete, after '$_'") for '', 'CREATE TABLE migrated ();';
+		'55000', "but no job delete, after '$_'")
+	  for '', 'CREATE TABLE migrated ();';
 };
 
 done_testing();

@@ -4,7 +4,6 @@ use strict;
 use warnings;
 
 use Checks qw(are_increasing);
-use PostgreSQL::Test::Utils qw(run_command system_or_bail);
 use Server;
 use Test::More;
 
@@ -34,13 +33,9 @@ subtest 'a database that is made again with the same OID' => sub {
 
 subtest 'spare memory that is used up' => sub {
 	my $server = Server->create('scarce', real_clock => 1);
-	my $module = $server->basedir . '/take_spare_memory.so';
-	my ($headers) = run_command([ $ENV{BUILD_PG_CONFIG}, '--includedir-server' ]);
+	my $module = $server->build_module('take_spare_memory');
 	my $mint = 'SELECT next_snowflake_id(1)';
 
-	# Above the tree lies the stand-in for xlocale.h that some builds' headers need.
-	system_or_bail(qw(gcc -shared -fPIC -D_GNU_SOURCE -idirafter .. -isystem),
-		$headers, '-o', $module, 'test/lib/take_spare_memory.c');
 	$server->restart;
 	my $session = $server->session;
 	$session->sql("LOAD '$module'");

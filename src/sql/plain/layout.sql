@@ -249,8 +249,8 @@ CREATE FUNCTION snowflake_catalog.layout_ne(@extschema@.snowflake_layout, @extsc
     IMMUTABLE STRICT PARALLEL SAFE LANGUAGE sql RETURN NOT snowflake_catalog.layout_eq($1, $2);
 COMMENT ON FUNCTION snowflake_catalog.layout_ne IS 'implementation of <> operator';
 
--- Drop the check that an earlier version put on the domain.  It keeps the planner from parsing a constant layout just
--- once.
+-- Drop the check that an earlier version put on the domain.  While that check exists, a constant layout is parsed
+-- again at run time, and not just once by the planner.
 ALTER DOMAIN @extschema@.snowflake_layout DROP CONSTRAINT IF EXISTS parses;
 DROP FUNCTION IF EXISTS snowflake_catalog.doubt_widths;
 
