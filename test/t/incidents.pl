@@ -68,6 +68,9 @@ subtest 'a clock a day ahead, then corrected' => sub {
 	is($server->attempt('SELECT next_snowflake_id(3)'), '55S01', 'without it');
 
 	($session, $other) = ($server->session, $server->session('other'));
+
+	# The clock is later put back by however long the steps between take.
+	$other->sql("SET snowflake_id.max_wait = '1min'");
 	my @others = $other->mint(4, 100);
 	is(follow('reset'), 1, 'the reset returns a range with the future row');
 	is($session->sql('SELECT snowflake_timestamp(next_snowflake_id(1)) <= clock_timestamp()'),
