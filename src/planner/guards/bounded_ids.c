@@ -51,7 +51,7 @@ bounded_ids_note_folded(MemoryContext planner, const FuncExpr *call,
 	{
 		MemoryContext caller = MemoryContextSwitchTo(planner);
 
-		folded->layout = *copyObject(llast_node(Const, call->args));
+		folded->layout = *(Const *) copyObject(llast_node(Const, call->args));
 		MemoryContextSwitchTo(caller);
 	}
 }
