@@ -128,11 +128,43 @@ subtest 'plans that could repeat an ID' => sub {
 	is(join("\n", grep { $repeats{$_} } sort keys %repeats), '', 'and none repeats');
 
 	$server->sql('CREATE TABLE orders AS SELECT 2 AS qty FROM generate_series(1, 1000)', 'repeats');
-	my $typed =
-	  "SELECT count(DISTINCT id) FROM orders, %s next_snowflake_ids(5, qty, 'classic'::snowflake_layout) id";
-	is($server->attempt(sprintf("$typed LIMIT 3) x", 'LATERAL (SELECT * FROM'), 'repeats'),
-		'0A000', 'a batch with no guard is refused in a subquery');
-	is($server->sql(sprintf($typed, 'LATERAL'), 'repeats'), 2000, 'but not outside one');
+	my $batch = "next_snowflake_ids(5, qty, 'classic'::snowflake_layout)";
+	my $cached = "orders, LATERAL (SELECT * FROM $batch id LIMIT 3) x";
+	$server->sql(
+		"CREATE VIEW risky AS SELECT id FROM $cached;
+		 CREATE VIEW above AS TABLE risky;
+		 CREATE VIEW direct AS SELECT id FROM orders, LATERAL $batch id;
+		 CREATE FUNCTION \"In SQL\"() RETURNS SETOF bigint LANGUAGE sql BEGIN ATOMIC SELECT id FROM $cached; END;
+		 CREATE FUNCTION looping() RETURNS SETOF bigint LANGUAGE plpgsql
+		     AS \$\$DECLARE n bigint; BEGIN FOR n IN SELECT id FROM $cached LOOP RETURN NEXT n; END LOOP; END\$\$",
+		'repeats');
+
+	for my $from (
+		$cached, 'above', '"In SQL"() id',
+		'looping() id',
+		"orders, unnest(ARRAY(SELECT $batch)) id",
+		"orders, LATERAL (SELECT ':)', /* :) */ id FROM $batch id LIMIT 3) x")
+	{
+		my $query = "SELECT count(DISTINCT id) FROM $from";
+		is($server->attempt($query, 'repeats'),
+			'0A000', "a batch with no guard is refused in $from");
+		is($server->sql("SET enable_memoize = off; $query", 'repeats'),
+			2000, 'unless the cache is off');
+	}
+	for my $from (
+		'direct',
+		"orders, LATERAL $batch id",
+		"orders, next_snowflake_ids(5, qty, 'classic') id",
+		"orders, LATERAL (SELECT abs(qty)) x, $batch id",
+		"orders, /* LATERAL ( */ $batch id")
+	{
+		is($server->sql("SELECT count(DISTINCT id) FROM $from", 'repeats'),
+			2000, "it runs in $from");
+	}
+	is( $server->attempt(
+			'SELECT FROM orders, LATERAL (SELECT next_snowflake_id(qty)) x', 'repeats'),
+		$server->pg_version->major >= 19 ? '0A000' : 'ok',
+		'a single call is refused only where the guard comes too late');
 
 	my $settings = "SELECT current_setting('enable_memoize'), current_setting('jit')";
 	for my $state (qw(on off))

@@ -46,16 +46,10 @@ COMMENT ON FUNCTION snowflake_catalog.guard_batch IS 'the default layout, for a 
 CREATE FUNCTION @extschema@.next_snowflake_ids(
     shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.guard_batch())
     RETURNS SETOF bigint VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    callers text;
 BEGIN
-    GET DIAGNOSTICS callers = PG_CONTEXT;
-    IF layout::text NOT LIKE 'default %' AND current_setting('enable_memoize')::boolean
-       AND concat(current_query(), callers) ~* '[[:<:]]lateral[[:space:]]*[(].*next_snowflake_ids' THEN
-        RAISE feature_not_supported USING
-            MESSAGE = 'in a lateral subquery, next_snowflake_ids must be given its layout as text',
-            DETAIL = 'With a value of type snowflake_layout, the plan could return the same IDs for several rows.',
-            HINT = 'Cast the layout to text.';
+    IF layout::text NOT LIKE 'default %' AND current_setting('enable_memoize')::boolean THEN
+        PERFORM snowflake_catalog.refuse_lateral_call(
+            'next_snowflake_ids', 'Cast the layout of next_snowflake_ids to text, or set enable_memoize to off.');
     END IF;
     RETURN QUERY SELECT * FROM snowflake_catalog.mint_batch(shard, count, layout);
 END
@@ -63,13 +57,14 @@ $$;
 COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
     IS 'new IDs, in increasing order';
 
+-- This form needs the huge estimate only from version 19 on, where the guard comes too late; see plans.sql.
 CREATE FUNCTION @extschema@.next_snowflake_ids(
-    shard integer, count integer, layout text, guard integer DEFAULT snowflake_catalog.guard_call())
-    RETURNS SETOF bigint LANGUAGE sql
+    shard integer, count integer, layout text, guard text DEFAULT snowflake_catalog.guard_batch())
+    RETURNS SETOF bigint ROWS 1e15 LANGUAGE sql
 BEGIN ATOMIC
     SELECT snowflake_catalog.mint_batch(shard, count, layout::@extschema@.snowflake_layout);
 END;
-COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, text, integer)
+COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, text, text)
     IS 'new IDs, in increasing order; leave the last argument out';
 
 DROP FUNCTION IF EXISTS snowflake_catalog.mint_many;

@@ -28,12 +28,17 @@ COMMENT ON FUNCTION snowflake_catalog.turn_on IS 'turns a setting on again, if t
 
 -- Only the first place in a query finds enable_memoize on.  That place gets 0, which saves updating the count.  Each
 -- later place gets the count's next number.
+--
+-- From version 19 on, the planner reads enable_memoize before it calls us.  So there we can only refuse a call that it
+-- might cache.
 CREATE FUNCTION snowflake_catalog.next_place() RETURNS integer
     LANGUAGE sql
-    RETURN CASE WHEN snowflake_catalog.turn_off('enable_memoize') THEN 0 ELSE set_config('snowflake_id_plans.places',
-        (concat('0', current_setting('snowflake_id_plans.places', true))::integer % 1000000000 + 1)::text,
-        true)::integer
-        END;
+    RETURN CASE
+        WHEN NOT snowflake_catalog.turn_off('enable_memoize') THEN set_config('snowflake_id_plans.places',
+            (concat('0', current_setting('snowflake_id_plans.places', true))::integer % 1000000000 + 1)::text,
+            true)::integer
+        WHEN current_setting('server_version_num')::integer < 190000 THEN 0
+        ELSE snowflake_catalog.refuse_lateral_call('next_snowflake_id', 'Set enable_memoize to off.') END;
 COMMENT ON FUNCTION snowflake_catalog.next_place IS 'turns the cache off, and returns a number that the query lacks';
 
 CREATE FUNCTION snowflake_catalog.guard_call() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS $$
