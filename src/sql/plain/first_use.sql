@@ -131,23 +131,27 @@ $$;
 COMMENT ON FUNCTION snowflake_catalog.read_unlocked_tables
     IS 'how far the IDs in the unread tables have come, and the filter of those that were locked';
 
+-- The caller must hold the position's lock.
+CREATE FUNCTION snowflake_catalog.raise_position(ms bigint) RETURNS bigint
+    LANGUAGE sql
+    RETURN CASE
+        WHEN snowflake_catalog.ms_of(coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0)) < ms
+        THEN setval('snowflake_catalog.last_position', snowflake_catalog.position_of(ms)) END;
+COMMENT ON FUNCTION snowflake_catalog.raise_position IS 'moves the position up to a millisecond, and never down';
+
 -- This does nothing if another call has finished reading the tables in the meantime.  Minting has then begun, and
 -- end_ms may come from a row that was stored since.
 CREATE FUNCTION snowflake_catalog.note_reading(end_ms bigint, skipped bigint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     unread bigint;
-    start bigint;
 BEGIN
     PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
     unread := snowflake_catalog.unread_bits();
     IF unread <> 0 THEN
         -- Keep this order, so that a table is never shown as read while the position is still below its IDs.
         PERFORM setval('snowflake_catalog.unread_tables', unread);
-        start := snowflake_catalog.position_of(greatest(end_ms, snowflake_catalog.clock_ms() - 1));
-        IF coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0) < start THEN
-            PERFORM setval('snowflake_catalog.last_position', start);
-        END IF;
+        PERFORM snowflake_catalog.raise_position(greatest(end_ms, snowflake_catalog.clock_ms() - 1));
         PERFORM setval('snowflake_catalog.unread_tables', unread & skipped);
     END IF;
     RAISE SQLSTATE 'SF000';

@@ -35,9 +35,7 @@ BEGIN
 
     PERFORM snowflake_catalog.read_unread_tables();
     PERFORM pg_advisory_xact_lock(1936617335, 1718378859);
-    IF snowflake_catalog.ms_of(coalesce(pg_sequence_last_value('snowflake_catalog.last_position'), 0)) < ms THEN
-        PERFORM setval('snowflake_catalog.last_position', snowflake_catalog.position_of(ms::bigint));
-    END IF;
+    PERFORM snowflake_catalog.raise_position(ms::bigint);
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
     NULL;
