@@ -25,11 +25,11 @@ NATIVE = script/native_prologue native/schema script/library common/arguments \
 	common/mint_locally common/minting_columns common/roles $(TOOLS) \
 	$(addprefix native/,planner citus_ddl ddl) script/native_epilogue script/native_installer
 PLAIN_START = script/plain_prologue plain/state common/arguments \
-	$(addprefix plain/,layout read between text_formats plans mint mint_many local_shard) \
+	$(addprefix plain/,layout read between text_formats lateral plans mint mint_many local_shard) \
 	common/mint_locally plain/defaults common/minting_columns common/roles plain/first_use plain/position
 PLAIN_END = plain/privileges script/plain_epilogue
 TOOLS = $(addprefix common/,layouts columns fences \
-	$(addprefix partitions/,bounds layout lock guard create drop) column_problems backdate \
+	$(addprefix partitions/,bounds layout lock guard create keep drop) column_problems backdate \
 	$(addprefix convert/,$(CONVERT)) retired)
 CONVERT = carry_privileges properties views attachments obstacles rehearse lock widen undo sequences \
 	cutover admission routines old_generator warnings plan convert widen_column

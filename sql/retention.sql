@@ -115,6 +115,24 @@ SELECT count(*) FROM snowflake_drop_partitions('named', '2025-02-01');
 ROLLBACK;
 SELECT snowflake_drop_partitions('named', '2026-01-01');
 
+-- A comment can be newer than the post by which it is partitioned.  It is kept until its own ID has expired too.
+CREATE TABLE comments (id bigint DEFAULT next_snowflake_id(5, 'classic'), post_id bigint) PARTITION BY RANGE (post_id);
+SELECT count(*) FROM snowflake_create_partitions('comments', '2025-06-01', '2025-06-04', '1 day');
+INSERT INTO comments VALUES (snowflake_encode('2025-06-30', 1, 0, 'classic'), snowflake_encode('2025-06-01', 1, 0)),
+                            (snowflake_encode('2025-07-01', 0, 0, 'classic'), snowflake_encode('2025-06-02', 1, 0));
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SELECT count(*) FROM snowflake_drop_partitions('comments', '2025-06-02');
+COMMIT;
+SELECT snowflake_drop_partitions('comments', '2025-07-01');
+
+-- But comments expire with their posts if those are partitioned in the same way.  And a key that mints is the row's age.
+CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), version bigint DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
+SELECT count(*) FROM snowflake_create_partitions('posts', '2025-06-02', '2025-06-03', '1 day');
+INSERT INTO posts SELECT post_id FROM comments;
+ALTER TABLE comments ADD FOREIGN KEY (post_id) REFERENCES posts;
+SELECT snowflake_drop_partitions('comments', '2025-07-01');
+SELECT snowflake_drop_partitions('posts', '2025-07-01');
+
 -- A narrow layout's real IDs are small.  A layout that is computed must be named.
 CREATE TABLE narrow (id bigint DEFAULT next_snowflake_id(0, 'epoch=2025-01-01, time_bits=40, shard_bits=0, sequence_bits=0'))
     PARTITION BY RANGE (id);

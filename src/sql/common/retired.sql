@@ -36,3 +36,4 @@ DROP FUNCTION IF EXISTS snowflake_catalog.minting_columns;
 DROP FUNCTION IF EXISTS snowflake_catalog.require_spare;
 DROP FUNCTION IF EXISTS snowflake_catalog.add_partition;
 DROP FUNCTION IF EXISTS snowflake_catalog.check_convertible;
+DROP FUNCTION IF EXISTS snowflake_catalog.droppable;

@@ -1,62 +1,6 @@
 --
--- Dropping the partitions that are past.
+-- Dropping the partitions that are past.  keep.sql decides which of them must stay.
 --
--- A bound is only a number, and another generator's fresh IDs can read as years old.  So a partition that has rows is
--- dropped only if a partition's name confirms that the bounds are times.
---
-
-CREATE FUNCTION snowflake_catalog.why_keep(
-    partition regclass, key_column name, layout @extschema@.snowflake_layout, is_named boolean, abuts_named boolean)
-    RETURNS text LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    js CONSTANT @extschema@.snowflake_layout := 'js';
-    lowest bigint;
-BEGIN
-    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
-        RETURN 'It may hold IDs that were not minted, and only read committed would show them all.';
-    END IF;
-
-    -- Unlike a search for small IDs, min() is sure to use an index if there is one.
-    SELECT min(id::bigint) INTO lowest
-    FROM snowflake_catalog.read_table(partition, format('SELECT min(%I) FROM', key_column)) id;
-    RETURN CASE WHEN snowflake_catalog.is_undated(lowest, layout)
-                    THEN format('It holds ID %s, which is too small to have been minted.', lowest)
-                WHEN lowest IS NULL OR is_named THEN NULL
-                WHEN NOT abuts_named
-                    THEN 'Its name does not end with the date that its bounds read as, so they may not be times.'
-                WHEN lowest < @extschema@.snowflake_lower_bound(now() + interval '1 day', js)
-                     AND @extschema@.snowflake_lower_bound(timestamptz 'infinity', layout) > 1::bigint << 53
-                    THEN format('It holds ID %s, which layout "js" may have minted.', lowest) END;
-EXCEPTION WHEN insufficient_privilege THEN
-    RETURN 'It may hold IDs that were not minted, and you cannot read all its rows.';
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.why_keep IS 'why the age of a partition''s rows is unknown, or null';
-
--- Only the partitions in "doubtful" are read.  Those are the partitions whose names do not confirm their bounds, or
--- whose ranges could hold a sequence's numbers.  "named" has those whose names do confirm their bounds.  "adjoining" is
--- the partition from MINVALUE, if the name of the next partition confirms their common bound.
-CREATE FUNCTION snowflake_catalog.droppable(
-    parent regclass, layout @extschema@.snowflake_layout, expired regclass[], doubtful regclass[], named regclass[],
-    adjoining regclass)
-    RETURNS regclass[] LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    key_column CONSTANT name := snowflake_catalog.partition_key(parent);
-    partition regclass;
-    reason text;
-BEGIN
-    FOR partition IN SELECT p FROM unnest(doubtful) p WHERE p = ANY (expired) LOOP
-        reason := snowflake_catalog.why_keep(partition, key_column, layout, partition = ANY (named),
-                                             partition IS NOT DISTINCT FROM adjoining);
-        CONTINUE WHEN reason IS NULL;
-        RAISE WARNING 'partition % is kept, because the age of its rows is unknown', partition
-            USING DETAIL = reason, HINT = 'Once you know that they are old enough, detach and drop it yourself.';
-        expired := array_remove(expired, partition);
-    END LOOP;
-    RETURN expired;
-END
-$$;
-COMMENT ON FUNCTION snowflake_catalog.droppable IS 'leaves out, with a warning, the partitions that must be kept';
 
 -- If a foreign key refers to the table, DROP TABLE refuses a partition, and its hint to cascade would drop the key.  So
 -- in that case each partition is detached first, which checks that no row refers to it.  Detaching rereads the bounds
@@ -144,7 +88,7 @@ BEGIN
             DETAIL = format('It ends at %s, and older_than is %s.', newest_end, older_than),
             HINT = 'Pass a time in the past.';
     END IF;
-    expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, named, adjoining);
+    expired := snowflake_catalog.not_kept(parent, layout, older_than, expired, doubtful, named, adjoining);
 
     WHILE expired <> '{}' LOOP
         BEGIN
@@ -154,7 +98,7 @@ BEGIN
                      FROM pg_class WHERE oid = ANY (expired::oid[]) AND relkind <> 'f');
 
             -- Check again, since a writer may have stored a row before we had the locks.
-            expired := snowflake_catalog.droppable(parent, layout, expired, doubtful, named, adjoining);
+            expired := snowflake_catalog.not_kept(parent, layout, older_than, expired, doubtful, named, adjoining);
             names := ARRAY(SELECT relname FROM unnest(expired) WITH ORDINALITY e (partition, place)
                            JOIN pg_class ON oid = partition ORDER BY place DESC);
             PERFORM snowflake_catalog.drop_all(parent, expired);
