@@ -154,6 +154,16 @@ CREATE TABLE recoded (id bigint DEFAULT next_snowflake_id(5), title text);
 INSERT INTO recoded DEFAULT VALUES;
 ALTER TABLE recoded ADD slug text GENERATED ALWAYS AS (slug(title)) STORED;
 
+-- A generated column may not cast an ID's time, since the result would depend on the writer's time zone.
+SELECT definition, left(failure(format('CREATE TABLE zoned (id bigint, made %s STORED); DROP TABLE zoned', definition)), 8),
+       left(failure(format('ALTER TABLE recoded ADD made %s STORED; ALTER TABLE recoded DROP made', definition)), 8)
+FROM unnest(ARRAY[
+    'timestamp GENERATED ALWAYS AS (snowflake_timestamp(id))',
+    'date GENERATED ALWAYS AS ((snowflake_decode(id)).generated_at)',
+    'timestamptz(0) GENERATED ALWAYS AS (snowflake_timestamp(id))',
+    'date GENERATED ALWAYS AS (snowflake_timestamp(id) AT TIME ZONE ''UTC'')',
+    'bigint GENERATED ALWAYS AS ((snowflake_decode(id)).shard)']) definition;
+
 -- One statement may give both the IDs and the default a new layout.
 ALTER TABLE recoded ALTER id TYPE bigint USING snowflake_encode(snowflake_timestamp(id), 5, 0, 'classic'),
     ALTER id SET DEFAULT next_snowflake_id(5, 'classic');

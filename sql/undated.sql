@@ -14,6 +14,7 @@ CREATE TABLE items (order_id bigint REFERENCES orders ON DELETE CASCADE);
 INSERT INTO items SELECT id FROM orders;
 CREATE TABLE archive (id bigint UNIQUE, n integer, made timestamptz);
 INSERT INTO archive VALUES (7);
+CREATE TABLE documents (body jsonb, times timestamptz[]);
 CREATE TABLE owners AS SELECT n FROM generate_series(1, 2) n;
 CREATE TABLE settings AS SELECT now() - interval '2160 hours' AS cutoff, interval '90 days' AS age;
 CREATE VIEW dated AS SELECT *, snowflake_timestamp(id) AS at FROM orders;
@@ -154,6 +155,25 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE id IN (SELECT d.id FROM owners LEFT JOIN (SELECT id, coalesce(at::date, current_date) AS day FROM dated) d
       ON true WHERE coalesce(day, current_date) < :early)$$,
     $$DELETE FROM orders WHERE id IN (SELECT id FROM dated GROUP BY id HAVING NOT bool_or(at > :early))$$,
+    $$INSERT INTO documents SELECT to_jsonb(d) FROM fenced d$$,
+    $$INSERT INTO documents SELECT jsonb_agg(d) FROM (SELECT at FROM dated ORDER BY id LIMIT 5) d$$,
+    $$INSERT INTO documents SELECT to_jsonb(d) FROM orders, snowflake_decode(id) d$$,
+    $$WITH gone AS (DELETE FROM dated WHERE id = 3 RETURNING *) INSERT INTO documents SELECT to_jsonb(gone) FROM gone$$,
+    $$INSERT INTO documents (times) SELECT ARRAY(SELECT at FROM dated)$$,
+    $$DELETE FROM archive a WHERE :early > ALL (ARRAY(SELECT at FROM dated WHERE id = a.id))$$,
+    $$INSERT INTO archive (made) VALUES (now()), ((SELECT at FROM dated WHERE id = 5))$$,
+    $$INSERT INTO archive (made) VALUES (now()), ((SELECT at FROM dated WHERE id = 5) + '1 day')$$,
+    $$INSERT INTO archive (made) SELECT day FROM dated, LATERAL (VALUES (at::date), (current_date)) v (day)$$,
+    $$WITH RECURSIVE t AS (SELECT id, at FROM dated WHERE id = 1 UNION ALL SELECT id + 1, at FROM t WHERE at < :early AND id < 5)
+      DELETE FROM orders WHERE id IN (SELECT id FROM t)$$,
+    $$WITH RECURSIVE t AS (SELECT 0::bigint AS id UNION ALL SELECT o.id FROM t, orders o WHERE o.id = t.id + 1 AND (t.id = 0 OR is_old(t.id)))
+      DELETE FROM orders WHERE id IN (TABLE t)$$,
+    $$CREATE TABLE copied AS TABLE dated$$,
+    $$CREATE TABLE copied AS SELECT at::date, count(*) FROM fenced GROUP BY 1$$,
+    $$CREATE TABLE copied AS SELECT at FROM dated UNION SELECT now()$$,
+    $$CREATE TABLE copied AS TABLE united$$,
+    $$CREATE TABLE copied AS SELECT (SELECT min(at) FROM dated)$$,
+    $$ALTER TABLE orders ALTER made TYPE timestamptz USING snowflake_timestamp(id)$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at < :early$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
@@ -207,6 +227,24 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$WITH gone AS (DELETE FROM archive) SELECT at::date FROM dated WHERE at < :late$$,
     $$ALTER TABLE orders ADD born timestamptz GENERATED ALWAYS AS (CASE WHEN id >= 1099511627776 THEN snowflake_timestamp(id) END) STORED$$,
     $$ALTER TABLE orders ADD shard integer GENERATED ALWAYS AS (snowflake_shard(id)) STORED$$,
+    $$INSERT INTO documents SELECT to_jsonb(d) FROM fenced d WHERE at > :late$$,
+    $$INSERT INTO documents SELECT to_jsonb(d) - 'at' FROM fenced d$$,
+    $$INSERT INTO documents SELECT CASE WHEN id >= 1099511627776 THEN to_jsonb(d) END FROM fenced d$$,
+    $$UPDATE archive a SET n = d.n FROM (TABLE dated LIMIT 10) d WHERE d.id = a.id$$,
+    $$INSERT INTO documents (times) SELECT ARRAY(SELECT at FROM dated WHERE at > :late)$$,
+    $$INSERT INTO documents (times) SELECT ARRAY(SELECT CASE WHEN id >= 1099511627776 THEN at ELSE '2020-01-01' END FROM dated)$$,
+    $$SELECT * FROM archive WHERE :early > ANY (ARRAY(SELECT at FROM dated))$$,
+    $$INSERT INTO archive (made) VALUES ('2020-01-01'), ((SELECT max(at) FROM dated) + '1 day'), ((SELECT max(at) FROM dated))$$,
+    $$WITH RECURSIVE t AS (SELECT id, at FROM dated WHERE id = 1 UNION ALL SELECT id + 1, at FROM t WHERE id < 5)
+      DELETE FROM orders WHERE id IN (SELECT id FROM t)$$,
+    $$CREATE TABLE copied AS SELECT * FROM dated WHERE at > :late$$,
+    $$CREATE TABLE copied AS SELECT id FROM dated WHERE at < :late ORDER BY at$$,
+    $$CREATE TABLE copied AS SELECT DISTINCT CASE WHEN id >= 1099511627776 THEN at END FROM dated$$,
+    $$CREATE TABLE copied AS WITH d AS MATERIALIZED (TABLE dated) SELECT at FROM d WHERE at > :late UNION SELECT now()$$,
+    $$CREATE TABLE copied AS TABLE dated WITH NO DATA$$,
+    $$CREATE MATERIALIZED VIEW shown AS TABLE dated$$,
+    $$ALTER TABLE orders ADD born text;
+      ALTER TABLE orders ALTER born TYPE timestamptz USING CASE WHEN id >= 1099511627776 THEN snowflake_timestamp(id) END$$,
     $$CREATE MATERIALIZED VIEW recent AS SELECT at::date FROM dated WHERE at > :early$$,
     $$SELECT * FROM dated WHERE at >= :early$$,
     $$SELECT * FROM dated WHERE at::date = current_date - 90$$,
@@ -244,6 +282,8 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE id BETWEEN snowflake_lower_bound(:late) AND snowflake_lower_bound(now()) - 1$$,
     $$DELETE FROM orders WHERE id <@ int8range(snowflake_lower_bound(:late), snowflake_lower_bound(now()))$$,
     $$SELECT min(at), max(at) FROM dated WHERE at IS NOT NULL$$]) statement;
+
+SELECT at INTO copied FROM dated;
 
 -- The check is one short call after the other filters.  A lower limit needs none, nor does a range of minted IDs.
 SET enable_seqscan = off;
@@ -337,6 +377,8 @@ FROM unnest('{serial, narrow, descending, unindexed, ranged, hashed, inherited, 
 SELECT run(ARRAY(SELECT format('INSERT INTO %s VALUES (1), (DEFAULT)', name)
                  FROM unnest('{serial, narrow, descending, unindexed, ranged, hashed, heir, unfed, tiny}'::text[]) name));
 TABLE outcomes;
+SELECT name, outcome(format('ALTER TABLE %1$s ADD born text; ALTER TABLE %1$s ALTER born TYPE date USING snowflake_timestamp(id)', name))
+FROM unnest('{ranged, inherited, unfed}'::text[]) name;
 SELECT run(ARRAY(SELECT format('DELETE FROM %s WHERE id < 1000', name) FROM outcomes WHERE name <> 'narrow'));
 TABLE outcomes;
 

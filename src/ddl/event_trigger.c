@@ -1,7 +1,6 @@
 /*
  * event_trigger.c
- *	  The event trigger that checks the layouts in new defaults, indexes and
- *	  generated columns.
+ *	  The event trigger that checks how DDL reads and mints IDs.
  *
  * The trigger fires for much unrelated DDL, so it decides from the parse tree
  * alone whether there is anything to check.  The checks themselves are in
@@ -9,26 +8,20 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
-#include "commands/tablecmds.h"
-#include "miscadmin.h"
-#include "parser/parse_utilcmd.h"
-#include "tcop/tcopprot.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/ruleutils.h"
-#include "utils/syscache.h"
 
 #include "compat.h"
 #include "core/layout_text.h"
+#include "ddl/as_owner.h"
+#include "ddl/beforehand.h"
 #include "ddl/wrappers.h"
 
 /* snowflake_catalog.check_ddl takes these in place of a column's number. */
@@ -134,38 +127,6 @@ has_expression(const IndexStmt *index)
 	return index->whereClause != NULL;
 }
 
-/*
- * Calls a function of ddl.sql, whose first argument is a table.  The function
- * runs as the table's owner, just as an index build does.  That is because the
- * checks plan queries on the table, which can run the owner's functions.
- */
-static void
-call_as_owner(const char *name, int nargs, const Oid *types,
-			  const Datum *arguments)
-{
-	Oid check = GetSysCacheOid3(
-		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-		PointerGetDatum(buildoidvector(types, nargs)),
-		ObjectIdGetDatum(get_namespace_oid("snowflake_catalog", true)));
-	HeapTuple table = SearchSysCacheCopy1(RELOID, arguments[0]);
-	int		  nesting;
-	Oid		  caller;
-	int		  context;
-
-	if (table == NULL || !OidIsValid(check))
-		return;
-	nesting = NewGUCNestLevel();
-	GetUserIdAndSecContext(&caller, &context);
-	SetUserIdAndSecContext(((Form_pg_class) GETSTRUCT(table))->relowner,
-						   context | SECURITY_RESTRICTED_OPERATION);
-	if (nargs == 2)
-		OidFunctionCall2(check, arguments[0], arguments[1]);
-	else
-		OidFunctionCall3(check, arguments[0], arguments[1], arguments[2]);
-	AtEOXact_GUC(false, nesting);
-	SetUserIdAndSecContext(caller, context);
-}
-
 /* Checks one part of a table: a column, PARTITION_KEY or ALL_THAT_IS_NEW. */
 static void
 check_table(Oid relid, AttrNumber part, const char *former_layout)
@@ -249,56 +210,6 @@ check_statement(Node *statement, Oid schema)
 			find_table(((AlterTableStmt *) statement)->relation, schema));
 }
 
-/*
- * Checks CREATE INDEX CONCURRENTLY before it starts.  A concurrent build
- * commits as it goes, so a refusal at its end would leave the index behind.
- * To get the index's expressions, we repeat the command's own first steps.
- */
-static void
-check_concurrent_index(IndexStmt *statement)
-{
-	Oid relid =
-		RangeVarGetRelidExtended(statement->relation, ShareUpdateExclusiveLock,
-								 0, RangeVarCallbackOwnsRelation, NULL);
-	List	 *expressions;
-	ListCell *cell;
-	int		  nesting;
-
-	if (statement->idxname != NULL &&
-		OidIsValid(
-			get_relname_relid(statement->idxname, get_rel_namespace(relid))))
-		return;
-	statement =
-		transformIndexStmt(relid, copyObject(statement), debug_query_string);
-	expressions = statement->whereClause != NULL ?
-					  list_make1(statement->whereClause) :
-					  NIL;
-	foreach (cell, statement->indexParams)
-	{
-		if (lfirst_node(IndexElem, cell)->expr != NULL)
-			expressions =
-				lappend(expressions, lfirst_node(IndexElem, cell)->expr);
-	}
-
-	/*
-	 * Silence warnings, since the check after the build will give them.
-	 * Narrow the search_path, so that the deparsed names are qualified.
-	 */
-	nesting = NewGUCNestLevel();
-	set_config_option("client_min_messages", "error", PGC_USERSET,
-					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET,
-					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	call_as_owner(
-		"check_reader", 2, (Oid[]){REGCLASSOID, TEXTOID},
-		(Datum[]){ObjectIdGetDatum(relid),
-				  CStringGetTextDatum(deparse_expression(
-					  (Node *) expressions,
-					  deparse_context_for(get_rel_name(relid), relid), false,
-					  false))});
-	AtEOXact_GUC(false, nesting);
-}
-
 static void
 check_command(Node *statement)
 {
@@ -322,6 +233,22 @@ check_command(Node *statement)
 	}
 }
 
+static void
+begin_command(Node *statement)
+{
+	if (IsA(statement, IndexStmt) && ((IndexStmt *) statement)->concurrent &&
+		has_expression((IndexStmt *) statement))
+		beforehand_check_index((IndexStmt *) statement);
+	else if (IsA(statement, AlterTableStmt) &&
+			 converts_values((AlterTableStmt *) statement))
+		beforehand_check_new_types((AlterTableStmt *) statement);
+	else if (IsA(statement, CreateTableAsStmt))
+		beforehand_mark_table_query((CreateTableAsStmt *) statement);
+	else if (IsA(statement, CreateFunctionStmt) ||
+			 IsA(statement, AlterDomainStmt))
+		wrappers_before(statement);
+}
+
 Datum
 snowflake_guard_ddl(PG_FUNCTION_ARGS)
 {
@@ -335,10 +262,7 @@ snowflake_guard_ddl(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	if (strcmp(event->event, "ddl_command_end") == 0)
 		check_command(event->parsetree);
-	else if (!IsA(event->parsetree, IndexStmt))
-		wrappers_before(event->parsetree);
-	else if (((IndexStmt *) event->parsetree)->concurrent &&
-			 has_expression((IndexStmt *) event->parsetree))
-		check_concurrent_index((IndexStmt *) event->parsetree);
+	else
+		begin_command(event->parsetree);
 	PG_RETURN_NULL();
 }

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "foreign/fdwapi.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
@@ -50,6 +51,20 @@ reads_ids(const PlannerInfo *root)
 		   root->parse->jointree != NULL;
 }
 
+/*
+ * Stands in for GetForeignRelSize, in a foreign table's own copy of its
+ * wrapper's routines.  In that routine, the wrapper decides which conditions
+ * to send and which columns to fetch, before any hook could change them.
+ */
+static void
+on_foreign_table_sized(PlannerInfo *root, RelOptInfo *rel, Oid table)
+{
+	undated_check_scan(root, rel, rel->baserestrictinfo);
+	if (enable_rewrites)
+		search_bound_foreign_table(root, rel);
+	GetFdwRoutineByRelId(table)->GetForeignRelSize(root, rel, table);
+}
+
 /* Runs before conditions are handed to relations, or partitions pruned. */
 static void
 on_relation_built(BUILD_SIMPLE_REL_PARAMETERS)
@@ -59,12 +74,10 @@ on_relation_built(BUILD_SIMPLE_REL_PARAMETERS)
 	if (rel->rtekind != RTE_RELATION || !reads_ids(root))
 		return;
 	undated_begin_level(root);
-	if (!enable_rewrites)
-		return;
-	if (planner_rt_fetch(rel->relid, root)->inh)
+	if (enable_rewrites && planner_rt_fetch(rel->relid, root)->inh)
 		prune_add_bounds(root, rel);
-	else if (rel->fdwroutine != NULL)
-		search_prepare_foreign_table(rel);
+	if (rel->fdwroutine != NULL)
+		rel->fdwroutine->GetForeignRelSize = on_foreign_table_sized;
 }
 
 static void

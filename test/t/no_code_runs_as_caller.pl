@@ -332,6 +332,17 @@ subtest 'the first ID, which looks at every minting column' => sub {
 	runs_as('SELECT next_snowflake_id(5)', 'ok', 'runs no partition key');
 };
 
+subtest 'the check of USING, which runs as the owner of each table' => sub {
+	open_database('retyped', 'CREATE EXTENSION snowflake_id');
+	$tenant->sql('CREATE TABLE tenant.top (id bigint, n bigint) PARTITION BY RANGE (id)');
+	my $retype = 'SET ROLE tenant; ALTER TABLE tenant.top ALTER n TYPE bigint USING tenant.who(1)';
+
+	$tenant->sql('CREATE TABLE tenant.own PARTITION OF tenant.top FOR VALUES FROM (1) TO (2)');
+	runs_as($retype, 'ok tenant', 'passes where the caller owns them all');
+	$admin->sql('RESET ROLE; CREATE TABLE tenant.rest PARTITION OF tenant.top DEFAULT');
+	runs_as($retype, '42501 tenant', "gives the caller's expression no other owner's rights");
+};
+
 subtest 'the plain installer' => sub {
 	open_database('squatted');
 	$admin->sql(

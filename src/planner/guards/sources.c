@@ -111,8 +111,11 @@ level_of_cte(Source outer, const RangeTblEntry *rte)
 	ListCell	*cte;
 	ListCell	*plan;
 
-	for (Index level = 0; level < rte->ctelevelsup; level++)
+	/* A recursive CTE's own level lies just below the level that owns it. */
+	for (Index level = rte->self_reference; level < rte->ctelevelsup; level++)
 		owner = owner->parent_root;
+	if (rte->self_reference)
+		return level_beside(outer, owner);
 	forboth(cte, owner->parse->cteList, plan, owner->cte_plan_ids)
 	{
 		if (lfirst_int(plan) > 0 &&
@@ -266,6 +269,17 @@ keep(Trace *trace, Source value)
 		trace->found, memcpy(palloc(sizeof(Source)), &value, sizeof(Source)));
 }
 
+/*
+ * Returns the rows of a VALUES list, or NIL for any other item of FROM.  The
+ * result is also NIL if the list cannot refer to a table, which saves going
+ * through a long list of constants.
+ */
+List *
+source_values_rows(const Query *query, const RangeTblEntry *rte)
+{
+	return rte->lateral || query->hasSubLinks ? rte->values_lists : NIL;
+}
+
 static void
 follow_column(Trace *trace, Source value, const Var *var)
 {
@@ -284,17 +298,16 @@ follow_column(Trace *trace, Source value, const Var *var)
 	else if (rte->rtekind == RTE_JOIN && rte->joinaliasvars != NIL)
 		follow(trace, source_beside(value, list_nth(rte->joinaliasvars,
 													var->varattno - 1)));
-	else if (rte->rtekind == RTE_CTE && !rte->self_reference &&
-			 value.root != NULL)
+	else if (rte->rtekind == RTE_CTE && value.root != NULL)
 		follow_into(trace, output_of(level_of_cte(value, rte), var->varattno));
 	else if (rte->rtekind == RTE_FUNCTION && var->varattno == 1)
 		follow(trace,
 			   source_beside(
 				   value,
 				   linitial_node(RangeTblFunction, rte->functions)->funcexpr));
-	else if (rte->rtekind == RTE_VALUES && rte->lateral)
+	else
 	{
-		foreach (cell, rte->values_lists)
+		foreach (cell, source_values_rows(value.query, rte))
 			follow(trace, source_beside(value, list_nth(lfirst(cell),
 														var->varattno - 1)));
 	}
@@ -377,6 +390,13 @@ follow(Trace *trace, Source value)
 		if (((Var *) node)->varlevelsup == 0 && ((Var *) node)->varattno > 0)
 			follow_column(trace, value, (Var *) node);
 	}
+	else if (source_is_field_of_row(node))
+	{
+		Var column = *(Var *) ((FieldSelect *) node)->arg;
+
+		column.varattno = ((FieldSelect *) node)->fieldnum;
+		follow(trace, source_beside(value, copyObject(&column)));
+	}
 	else if ((operands = operands_passed_on(node)) != NIL)
 	{
 		foreach (cell, operands)
@@ -386,7 +406,8 @@ follow(Trace *trace, Source value)
 			 value.root != NULL)
 		follow_into(trace, value_of_parameter(value, (Param *) node));
 	else if (IsA(node, SubPlan) &&
-			 ((SubPlan *) node)->subLinkType == EXPR_SUBLINK &&
+			 (((SubPlan *) node)->subLinkType == EXPR_SUBLINK ||
+			  ((SubPlan *) node)->subLinkType == ARRAY_SUBLINK) &&
 			 value.root != NULL)
 		follow_into(trace,
 					output_of(level_of_subplan(value, (SubPlan *) node), 1));
@@ -397,7 +418,8 @@ follow(Trace *trace, Source value)
 /*
  * Returns the Sources from which a value arrives unchanged.  Each Source is
  * either a table's column or an expression that computes something.  For the
- * first column of a function in FROM, the Source is the function's call.
+ * first column of a function in FROM, the Source is the function's call.  For
+ * ARRAY(subquery), the Sources are those of the array's elements.
  */
 List *
 sources_of(Source value)

@@ -35,6 +35,21 @@ extern List	   *sources_of(Source value);
 extern List	   *columns_of(Source value);
 extern bool		source_passes_on(Node *node);
 extern SubPlan *source_initplan(Source level, const Param *parameter);
+extern List *source_values_rows(const Query *query, const RangeTblEntry *rte);
+
+/* Returns true for a whole row of an item of FROM, as in to_jsonb(posts). */
+static inline bool
+source_is_whole_row(const Node *node)
+{
+	return IsA(node, Var) && ((const Var *) node)->varattno == 0;
+}
+
+static inline bool
+source_is_field_of_row(const Node *node)
+{
+	return IsA(node, FieldSelect) &&
+		   source_is_whole_row((Node *) ((const FieldSelect *) node)->arg);
+}
 
 static inline Source
 source_beside(Source neighbour, void *expression)

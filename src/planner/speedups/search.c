@@ -12,7 +12,6 @@
  */
 #include "postgres.h"
 
-#include "foreign/fdwapi.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -286,13 +285,12 @@ search_finish(RelOptInfo *rel, List *searches)
 }
 
 /*
- * Adds bounds to a foreign table, and then calls its wrapper's
- * GetForeignRelSize.  We add only constant bounds, which any remote server can
- * test and serve from its indexes.  Other bounds would keep the wrapper from
- * pushing down joins and aggregates.
+ * Adds bounds to a foreign table.  We add only constant bounds, which any
+ * remote server can test and serve from its indexes.  Other bounds would keep
+ * the wrapper from pushing down joins and aggregates.
  */
-static void
-estimate_foreign_table(PlannerInfo *root, RelOptInfo *rel, Oid table)
+void
+search_bound_foreign_table(PlannerInfo *root, RelOptInfo *rel)
 {
 	ListCell *cell;
 	ListCell *bound;
@@ -310,16 +308,4 @@ estimate_foreign_table(PlannerInfo *root, RelOptInfo *rel, Oid table)
 			rel->baserestrictinfo =
 				list_difference_ptr(rel->baserestrictinfo, search->bounds);
 	}
-	GetFdwRoutineByRelId(table)->GetForeignRelSize(root, rel, table);
-}
-
-/*
- * Replaces GetForeignRelSize in the relation's own copy of its wrapper's
- * routines.  The wrapper classifies and estimates the conditions in that
- * routine, before any hook could change them.
- */
-void
-search_prepare_foreign_table(RelOptInfo *rel)
-{
-	rel->fdwroutine->GetForeignRelSize = estimate_foreign_table;
 }

@@ -26,7 +26,7 @@ extern void prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel);
 /* search.c */
 extern List *search_begin(PlannerInfo *root, RelOptInfo *rel);
 extern void	 search_finish(RelOptInfo *rel, List *searches);
-extern void	 search_prepare_foreign_table(RelOptInfo *rel);
+extern void	 search_bound_foreign_table(PlannerInfo *root, RelOptInfo *rel);
 
 /* joins.c */
 extern void joins_add_paths(PlannerInfo *root, RelOptInfo *rel);

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -134,7 +135,10 @@ make_check(CheckHeader header, const Reading *reading, Node *expression,
 	header.relid = reading->relid;
 	header.number = reading->number;
 	header.layout = reading->layout;
-	header.subject_is_time = exprType(linitial(inputs)) == TIMESTAMPTZOID;
+	header.subject_is_array =
+		exprType(linitial(inputs)) == TIMESTAMPTZARRAYOID;
+	header.subject_is_time = header.subject_is_array ||
+							 exprType(linitial(inputs)) == TIMESTAMPTZOID;
 	call = (Expr *) makeFuncExpr(
 		function_of_check(), BOOLOID,
 		lcons(pack(&header, expression), copyObject(inputs)), InvalidOid,
@@ -174,7 +178,8 @@ check_of_subject(const Reading *reading, CheckKind kind)
 {
 	Node *subject = reading->subject;
 
-	if (exprType(subject) != TIMESTAMPTZOID)
+	if (exprType(subject) != TIMESTAMPTZOID &&
+		exprType(subject) != TIMESTAMPTZARRAYOID)
 		subject = coerce_to_target_type(NULL, subject, exprType(subject),
 										INT8OID, -1, COERCION_IMPLICIT,
 										COERCE_IMPLICIT_CAST, -1);
@@ -198,6 +203,15 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	Node	 *check;
 	ListCell *cell;
 
+	/*
+	 * In two cases a check could only refuse every undated number, which is
+	 * too blunt for a read.  We cannot try other times in an array, and we
+	 * cannot look up the first minted ID of a foreign table.
+	 */
+	if (kind == CHECK_READ &&
+		(exprType(first->subject) == TIMESTAMPTZARRAYOID ||
+		 get_rel_relkind(first->relid) == RELKIND_FOREIGN_TABLE))
+		return NULL;
 	foreach (cell, readings)
 	{
 		Reading *reading = lfirst(cell);
@@ -370,8 +384,8 @@ check_parts(Node *node, void *context)
 List *
 checks_of_value(Source value, CheckKind kind)
 {
-	ValueSearch search = {value, kind};
+	ValueSearch search = {readings_spell_out_rows(value), kind};
 
-	check_parts(value.expression, &search);
+	check_parts(search.value.expression, &search);
 	return search.checks;
 }

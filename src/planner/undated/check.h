@@ -43,6 +43,7 @@ typedef struct CheckHeader
 	AttrNumber number;
 	Layout	   layout;
 	bool	   subject_is_time;
+	bool	   subject_is_array; /* of times */
 	bool	   may_be_cursor; /* the limit may be an undated row's own time */
 	bool	   is_computed;	  /* the time is not just plainly compared */
 	bool	   is_decided;	  /* the expression names the first dated ID */

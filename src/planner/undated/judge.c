@@ -10,6 +10,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/acl.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/guc.h"
@@ -355,6 +356,28 @@ refuse_row(const CheckHeader *header)
 				quoted, FIRST_DATED_ID, quoted, FIRST_DATED_ID));
 }
 
+static inline bool
+is_undated(const Judge *judge, Datum subject)
+{
+	return DatumGetInt64(subject) < judge->undated_until &&
+		   DatumGetInt64(subject) >= judge->undated_from;
+}
+
+static bool
+has_undated_element(const Judge *judge, Datum array)
+{
+	ArrayIterator each =
+		array_create_iterator(DatumGetArrayTypeP(array), 0, NULL);
+	NullableDatum element;
+
+	while (array_iterate(each, &element.value, &element.isnull))
+	{
+		if (!element.isnull && is_undated(judge, element.value))
+			return true;
+	}
+	return false;
+}
+
 /* Returns true, or refuses the statement.  check.h describes the arguments. */
 Datum
 judge_row(FunctionCallInfo fcinfo)
@@ -364,9 +387,10 @@ judge_row(FunctionCallInfo fcinfo)
 	if (unlikely(judge == NULL))
 		judge = fcinfo->flinfo->fn_extra = make_judge(fcinfo);
 	if (!PG_ARGISNULL(1) &&
-		unlikely(PG_GETARG_INT64(1) < judge->undated_until) &&
-		PG_GETARG_INT64(1) >= judge->undated_from && !judge->passes_all &&
-		!is_row_sound(judge, fcinfo))
+		unlikely(judge->header.subject_is_array ?
+					 has_undated_element(judge, PG_GETARG_DATUM(1)) :
+					 is_undated(judge, PG_GETARG_DATUM(1))) &&
+		!judge->passes_all && !is_row_sound(judge, fcinfo))
 		refuse_row(&judge->header);
 	PG_RETURN_BOOL(true);
 }

@@ -9,6 +9,7 @@
 #include "utils/lsyscache.h"
 
 #include "planner/undated/level.h"
+#include "planner/undated/undated.h"
 
 /*
  * Returns the command that this level's rows go to.  The result is CMD_SELECT
@@ -34,14 +35,72 @@ level_feeds_change(const PlannerInfo *root)
 }
 
 /*
- * Returns the kind of check for the values that this level computes.  An
- * INSERT gets the milder kind, because it loses no row by treating an undated
- * row as not recent.
+ * Marks the query of a CREATE TABLE AS, which the planner cannot tell from any
+ * other SELECT.  The mark must survive when the query is copied, so we keep it
+ * in the field for INSERT's OVERRIDING clause, which a SELECT does not use.
+ */
+void
+undated_mark_table_query(Query *query)
+{
+	query->override = OVERRIDING_USER_VALUE;
+}
+
+static bool
+is_table_query(const Query *query)
+{
+	return query->commandType == CMD_SELECT &&
+		   query->override == OVERRIDING_USER_VALUE;
+}
+
+/* Returns true if this level is any part of a CREATE TABLE AS. */
+static bool
+feeds_new_table(const PlannerInfo *root)
+{
+	while (root->parent_root != NULL)
+		root = root->parent_root;
+	return is_table_query(root->parse);
+}
+
+/* Returns true if what this level computes is more than shown to the user. */
+bool
+level_values_matter(const PlannerInfo *root)
+{
+	return level_feeds_change(root) || feeds_new_table(root);
+}
+
+/* Returns true if this level's output is written to a table as it is. */
+bool
+level_is_stored(const PlannerInfo *root)
+{
+	if (root->parse->commandType != CMD_SELECT)
+		return root->parse->commandType != CMD_DELETE;
+
+	/*
+	 * A UNION has no expressions of its own, so we check those of its arms.
+	 * Its WITH queries are not arms.  They are planned before the arms, while
+	 * the UNION has no simple_rel_array yet.
+	 */
+	while (root->parent_root != NULL &&
+		   root->parent_root->parse->setOperations != NULL &&
+		   root->parent_root->simple_rel_array != NULL)
+		root = root->parent_root;
+	return is_table_query(root->parse);
+}
+
+/*
+ * Returns the kind of check for the values that this level computes.  INSERT
+ * and CREATE TABLE AS get the milder kind, because they lose no row by
+ * treating an undated row as not recent.
  */
 CheckKind
 level_value_kind(const PlannerInfo *root)
 {
-	return command_served(root) == CMD_INSERT ? CHECK_SUMMAND : CHECK_VALUE;
+	CmdType command = command_served(root);
+
+	return command == CMD_INSERT ||
+				   (command == CMD_SELECT && feeds_new_table(root)) ?
+			   CHECK_SUMMAND :
+			   CHECK_VALUE;
 }
 
 /* Returns true for "(time, id) < cursor" in a query that sorts new to old. */

@@ -8,6 +8,8 @@
 #include "planner/undated/check.h"
 
 extern bool		 level_feeds_change(const PlannerInfo *root);
+extern bool		 level_values_matter(const PlannerInfo *root);
+extern bool		 level_is_stored(const PlannerInfo *root);
 extern CheckKind level_value_kind(const PlannerInfo *root);
 extern List		*level_condition_checks(PlannerInfo *root, List *conditions,
 										List *restrictions);

@@ -32,7 +32,7 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	Node  *first = arguments != NIL ? linitial(arguments) : NULL;
 	Source level = level_of(root);
 
-	if (first == NULL || !level_feeds_change(root))
+	if (first == NULL || !level_values_matter(root))
 		return NIL;
 	if (IsA(first, TargetEntry))
 		first = (Node *) ((TargetEntry *) first)->expr;
@@ -158,9 +158,8 @@ handed_on(const PlannerInfo *root)
 static List *
 checks_of_target_list(PlannerInfo *root)
 {
-	bool is_stored = root->parse->commandType != CMD_SELECT &&
-					 root->parse->commandType != CMD_DELETE;
-	bool	  feeds_change = level_feeds_change(root);
+	bool	  is_stored = level_is_stored(root);
+	bool	  matters = level_values_matter(root);
 	List	 *checks = NIL;
 	ListCell *cell;
 
@@ -170,7 +169,7 @@ checks_of_target_list(PlannerInfo *root)
 		Source		 value = source_beside(level_of(root), entry->expr);
 
 		if (!entry->resjunk &&
-			(is_stored || (feeds_change && !readings_is_bare_time(value)) ||
+			(is_stored || (matters && !readings_is_bare_time(value)) ||
 			 is_marked_as_stored(value.expression)))
 			checks = list_concat(
 				checks, checks_of_value(value, level_value_kind(root)));

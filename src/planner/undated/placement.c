@@ -227,28 +227,41 @@ fetch_columns_for(const RelOptInfo *rel, List *checks)
 	}
 }
 
-/* Returns the calls in an item of FROM, except those that only read a time. */
+/*
+ * Returns what an item of FROM computes, in its function calls or its VALUES
+ * list.  Bare times are left out, since they are checked where they are used.
+ */
 static List *
-calls_of_scan(const RangeTblEntry *rte)
+computed_by_item(PlannerInfo *root, const RangeTblEntry *rte)
 {
-	List	 *calls = NIL;
+	List	 *computed = NIL;
 	ListCell *cell;
+	ListCell *value;
 
 	foreach (cell, rte->functions)
 	{
 		Node *call = lfirst_node(RangeTblFunction, cell)->funcexpr;
 
 		if (!readings_is_time_call(call))
-			calls = lappend(calls, call);
+			computed = lappend(computed, call);
 	}
-	return calls;
+	foreach (cell, source_values_rows(root->parse, rte))
+	{
+		foreach (value, (List *) lfirst(cell))
+		{
+			if (!readings_is_bare_time(
+					source_beside(level_of(root), lfirst(value))))
+				computed = lappend(computed, lfirst(value));
+		}
+	}
+	return computed;
 }
 
 /*
  * Returns the checks for the expressions that a scan computes itself.  A scan
- * does that if it is an arm of a UNION ALL, lies under an outer join, or calls
- * a function.  We must check them here, because a condition or a higher plan
- * node sees such an expression only as a column.
+ * does that if it is an arm of a UNION ALL, lies under an outer join, calls a
+ * function or is a VALUES list.  We must check them here, because a condition
+ * or a higher plan node sees such an expression only as a column.
  */
 static List *
 checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
@@ -256,8 +269,9 @@ checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
 {
 	List *outputs = list_copy(rel->reltarget->exprs);
 	List *checks = checks_of_value(
-		source_beside(level_of(root),
-					  calls_of_scan(planner_rt_fetch(rel->relid, root))),
+		source_beside(
+			level_of(root),
+			computed_by_item(root, planner_rt_fetch(rel->relid, root))),
 		level_value_kind(root));
 	ListCell *cell;
 
@@ -275,7 +289,7 @@ checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
 		while (IsA(output.expression, PlaceHolderVar))
 			output.expression =
 				(Node *) ((PlaceHolderVar *) output.expression)->phexpr;
-		if (!readings_is_bare_time(output))
+		if (!IsA(output.expression, Var) && !readings_is_bare_time(output))
 			checks = list_concat(
 				checks, checks_of_value(output, level_value_kind(root)));
 	}
@@ -293,11 +307,14 @@ undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 	List	 *filters;
 	ListCell *cell;
 
-	foreach (cell, conditions)
+	/* A read is judged by looking into the table, which we do only locally. */
+	foreach (cell, rel->fdwroutine == NULL || level_feeds_change(root) ?
+					   conditions :
+					   NIL)
 		checks =
 			list_concat(checks, checks_of_restriction(root, lfirst(cell),
 													  rel->baserestrictinfo));
-	if (level_feeds_change(root))
+	if (level_values_matter(root))
 		checks =
 			list_concat(checks, checks_of_scan_outputs(root, rel, conditions));
 	if (bms_is_member((int) rel->relid, root->all_result_relids))

@@ -13,6 +13,8 @@
 #include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/plancat.h"
+#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
 #include "columns/facts.h"
@@ -97,8 +99,7 @@ add_reading(const ReadingSearch *search, Node *subject, Source id,
 				DatumGetLayout(((const Const *) layout)->constvalue);
 		else
 			reading.is_positive = false;
-		if (may_hold_undated(&minting, &reading.layout) &&
-			get_rel_relkind(column->relid) != RELKIND_FOREIGN_TABLE)
+		if (may_hold_undated(&minting, &reading.layout))
 		{
 			*search->found =
 				lappend(*search->found, memcpy(palloc(sizeof(Reading)),
@@ -140,10 +141,13 @@ readings_is_input(const Node *node)
 	return IsA(node, Var) || IsA(node, Param) || IsA(node, PlaceHolderVar) ||
 		   IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
 		   IsA(node, Aggref) || IsA(node, GroupingFunc) ||
-		   IsA(node, WindowFunc);
+		   IsA(node, WindowFunc) || source_is_field_of_row(node);
 }
 
-/* Records a Reading if an input is a time that another level has read. */
+/*
+ * Records a Reading if an input is a time that another level has read, or an
+ * array of such times.
+ */
 static void
 trace_time(const ReadingSearch *search, Node *input)
 {
@@ -189,7 +193,8 @@ search_node(Node *node, void *context)
 		return false;
 	if (readings_is_input(node))
 	{
-		if (exprType(node) == TIMESTAMPTZOID)
+		if (exprType(node) == TIMESTAMPTZOID ||
+			exprType(node) == TIMESTAMPTZARRAYOID)
 			trace_time(&search, node);
 		if (IsA(node, AlternativeSubPlan))
 			node = linitial(((AlternativeSubPlan *) node)->subplans);
@@ -268,6 +273,56 @@ readings_in(Source expression)
 	search_node(expression.expression,
 				&(ReadingSearch){expression, {.is_positive = true}, &found});
 	return found;
+}
+
+static Node *
+spell_out_rows(Node *node, void *context)
+{
+	PlannerInfo	  *root = context;
+	Var			  *whole = (Var *) node;
+	RangeTblEntry *rte;
+	RowExpr		  *row;
+	ListCell	  *cell;
+
+	if (node == NULL || !readings_is_input(node))
+		return expression_tree_mutator(node, spell_out_rows, root);
+	if (!source_is_whole_row(node))
+		return node;
+	rte = planner_rt_fetch(whole->varno, root);
+	if (rte->rtekind == RTE_RELATION ||
+		root->simple_rel_array[whole->varno] == NULL)
+		return node;
+
+	row = makeNode(RowExpr);
+	row->row_typeid = whole->vartype;
+	row->colnames = whole->vartype == RECORDOID ? rte->eref->colnames : NIL;
+	row->location = -1;
+	foreach (cell,
+			 build_physical_tlist(root, root->simple_rel_array[whole->varno]))
+	{
+		Var			*column = (Var *) lfirst_node(TargetEntry, cell)->expr;
+		FieldSelect *field = makeNode(FieldSelect);
+
+		field->arg = (Expr *) whole;
+		field->fieldnum = column->varattno;
+		field->resulttype = column->vartype;
+		field->resulttypmod = column->vartypmod;
+		field->resultcollid = column->varcollid;
+		if (!lfirst_node(TargetEntry, cell)->resjunk)
+			row->args = lappend(row->args, field);
+	}
+	return row->args != NIL ? (Node *) row : node;
+}
+
+/*
+ * Returns the expression with each whole row of a subquery spelled out, as
+ * ROW((r).a, (r).b), so that readings_in can find a time among the fields.
+ */
+Source
+readings_spell_out_rows(Source expression)
+{
+	return source_beside(
+		expression, spell_out_rows(expression.expression, expression.root));
 }
 
 /*

@@ -17,7 +17,10 @@
 
 typedef struct Reading
 {
-	/* The ID whose time is read, or else a time that was read elsewhere. */
+	/*
+	 * The ID whose time is read.  If another level has read the time, this is
+	 * that time instead, or the ARRAY(subquery) that holds it.
+	 */
 	Node *subject;
 
 	Oid		   relid;
@@ -41,10 +44,11 @@ typedef struct Reading
 	bool is_in_subplan;
 } Reading;
 
-extern List *readings_in(Source expression);
-extern bool	 readings_is_bare_time(Source expression);
-extern bool	 readings_is_time_call(Node *node);
-extern bool	 readings_is_input(const Node *node);
-extern bool	 readings_mention_first_dated_id(Node *node);
+extern List	 *readings_in(Source expression);
+extern Source readings_spell_out_rows(Source expression);
+extern bool	  readings_is_bare_time(Source expression);
+extern bool	  readings_is_time_call(Node *node);
+extern bool	  readings_is_input(const Node *node);
+extern bool	  readings_mention_first_dated_id(Node *node);
 
 #endif /* SNOWFLAKE_READINGS_H */

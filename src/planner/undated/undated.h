@@ -7,6 +7,9 @@
 
 #include "nodes/pathnodes.h"
 
+/* level.c */
+extern void undated_mark_table_query(Query *query);
+
 /* placement.c */
 extern void undated_begin_level(PlannerInfo *root);
 extern void undated_check_scan(PlannerInfo *root, RelOptInfo *rel,

@@ -1,5 +1,5 @@
 --
--- Refusing DDL that would read a column with the wrong layout, or change its layout.
+-- Refusing DDL that would read a column with the wrong layout, change its layout, or store a false time.
 --
 -- src/ddl/event_trigger.c calls check_ddl as the table's owner.  Only what the command has just made is checked, so
 -- that an existing fault does not make unrelated DDL fail.
@@ -20,13 +20,12 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_reader IS 'refuses expressions that leave out a layout which they need';
 
--- Plans a query for the column's expression.  If the planner adds a call of check_time to it, we run the query over all
--- the rows.  That cost is acceptable, since the command has just computed the column for every row.
-CREATE FUNCTION snowflake_catalog.check_generated(relation regclass, expression pg_node_tree) RETURNS void
+-- Plans a query for an expression that DDL stores in each row.  If the planner adds a call of check_time to it, we run
+-- the query over all the rows.  That cost is acceptable, since the command computes the value for every row too.
+CREATE FUNCTION snowflake_catalog.check_stored(relation regclass, expression text) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 DECLARE
-    query CONSTANT text := format('SELECT snowflake_catalog.as_stored(%s) FROM ONLY %s',
-                                  pg_get_expr(expression, relation), relation);
+    query CONSTANT text := format('SELECT snowflake_catalog.as_stored(%s) FROM ONLY %s', expression, relation);
     plan json;
 BEGIN
     EXECUTE 'EXPLAIN (VERBOSE, FORMAT JSON) ' || query INTO plan;
@@ -40,7 +39,33 @@ EXCEPTION
         NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_catalog.check_generated IS 'refuses a generated column that has stored a false time';
+COMMENT ON FUNCTION snowflake_catalog.check_stored IS 'refuses an expression that gives a false time for some row';
+
+-- PostgreSQL means to refuse a generated column that depends on a setting, but it overlooks the cast to the column's
+-- type.  pg_get_expr leaves that cast out, so we can ask for the type of the rest.
+CREATE FUNCTION snowflake_catalog.check_time_zone(relation regclass, number smallint) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
+DECLARE
+    column_name name;
+    expression text;
+    given regtype;
+BEGIN
+    SELECT attname, source INTO column_name, expression
+    FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum), pg_get_expr(adbin, adrelid) source
+    WHERE (attrelid, attnum) = (relation, number) AND attgenerated <> ''
+      AND source ~ 'snowflake_(timestamp|decode)[(]' AND NOT snowflake_catalog.is_one_of(atttypid, 'timestamptz');
+    IF FOUND THEN
+        EXECUTE format('SELECT pg_typeof((SELECT %s FROM ONLY %s WHERE false))', expression, relation) INTO given;
+    END IF;
+    IF given = 'timestamptz'::regtype THEN
+        RAISE invalid_object_definition USING
+            MESSAGE = format('generated column "%s" of table %s would depend on the time zone of each writer',
+                             column_name, relation),
+            HINT = 'Give the column the type timestamptz, or add AT TIME ZONE ''UTC'' to its expression.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_catalog.check_time_zone IS 'refuses a generated column that casts an ID''s time';
 
 -- "held" is the layout of the former default, and so of the IDs that the column holds.  It is null if unknown.  The
 -- table is locked while we look, so we look for just one ID, and use an index if there is one.
@@ -80,9 +105,9 @@ BEGIN
     FROM pg_event_trigger_ddl_commands() JOIN pg_index ON indexrelid = objid
     WHERE command_tag = 'CREATE INDEX' AND indrelid = relation;
 
-    PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_generated(relation, d.adbin)
+    PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_stored(relation, pg_get_expr(d.adbin, relation))
                  ELSE snowflake_catalog.check_default(relation, attname, (snowflake_catalog.minting_of(f.adbin)).layout)
-            END
+            END, snowflake_catalog.check_time_zone(relation, attnum)
     FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (d.adrelid, d.adnum)
     LEFT JOIN unnest(former) f ON f.adnum = d.adnum
     WHERE d.adrelid = relation AND d.oid IS DISTINCT FROM f.oid;
@@ -97,7 +122,8 @@ BEGIN
     FROM pg_partitioned_table WHERE partrelid = relation AND part < 0;
 
     PERFORM CASE WHEN attgenerated <> '' THEN snowflake_catalog.check_reader(relation, pg_get_expr(adbin, relation))
-                 ELSE snowflake_catalog.check_default(relation, attname, held) END
+                 ELSE snowflake_catalog.check_default(relation, attname, held) END,
+            snowflake_catalog.check_time_zone(relation, attnum)
     FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
     WHERE (attrelid, attnum) = (relation, part) AND part > 0;
 END
@@ -123,7 +149,8 @@ BEGIN
     PERFORM snowflake_catalog.check_replicas(relation,
                                              ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = relation));
 EXCEPTION
-    WHEN invalid_parameter_value OR feature_not_supported OR object_not_in_prerequisite_state THEN
+    WHEN invalid_parameter_value OR feature_not_supported OR object_not_in_prerequisite_state
+         OR invalid_object_definition THEN
         -- Raise the error afresh, since its context would quote our own queries.
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
         RAISE USING ERRCODE = SQLSTATE, MESSAGE = SQLERRM, HINT = hint;
@@ -150,6 +177,7 @@ CREATE EVENT TRIGGER snowflake_id_wrappers ON ddl_command_start WHEN TAG IN ('AL
 COMMENT ON EVENT TRIGGER snowflake_id_wrappers IS 'notes the layouts that a command may change';
 
 -- @since 1.4
-CREATE EVENT TRIGGER snowflake_id_indexes ON ddl_command_start WHEN TAG IN ('CREATE INDEX')
+CREATE EVENT TRIGGER snowflake_id_expressions ON ddl_command_start
+    WHEN TAG IN ('ALTER TABLE', 'CREATE INDEX', 'CREATE TABLE AS', 'SELECT INTO')
     EXECUTE FUNCTION snowflake_catalog.guard_ddl();
-COMMENT ON EVENT TRIGGER snowflake_id_indexes IS 'checks an index that is to be built concurrently';
+COMMENT ON EVENT TRIGGER snowflake_id_expressions IS 'checks the expressions that cannot wait for the command''s end';
