@@ -135,15 +135,19 @@ subtest 'plans that could repeat an ID' => sub {
 		 CREATE VIEW above AS TABLE risky;
 		 CREATE VIEW direct AS SELECT id FROM orders, LATERAL $batch id;
 		 CREATE FUNCTION \"In SQL\"() RETURNS SETOF bigint LANGUAGE sql BEGIN ATOMIC SELECT id FROM $cached; END;
+		 CREATE FUNCTION inlined() RETURNS SETOF bigint STABLE LANGUAGE sql AS \$\$SELECT id FROM $cached\$\$;
 		 CREATE FUNCTION looping() RETURNS SETOF bigint LANGUAGE plpgsql
 		     AS \$\$DECLARE n bigint; BEGIN FOR n IN SELECT id FROM $cached LOOP RETURN NEXT n; END LOOP; END\$\$",
 		'repeats');
 
 	for my $from (
-		$cached, 'above', '"In SQL"() id',
+		$cached,
+		'above',
+		'"In SQL"() id',
 		'looping() id',
+		'inlined() id',
 		"orders, unnest(ARRAY(SELECT $batch)) id",
-		"orders, LATERAL (SELECT ':)', /* :) */ id FROM $batch id LIMIT 3) x")
+		"orders, LATERAL /* :) */ (SELECT 1 AS \"it's\", ':)', id FROM $batch id LIMIT 3) x")
 	{
 		my $query = "SELECT count(DISTINCT id) FROM $from";
 		is($server->attempt($query, 'repeats'),
@@ -161,10 +165,20 @@ subtest 'plans that could repeat an ID' => sub {
 		is($server->sql("SELECT count(DISTINCT id) FROM $from", 'repeats'),
 			2000, "it runs in $from");
 	}
+	for my $steps (
+		[ "PREPARE earlier AS SELECT id FROM $cached", 'EXECUTE earlier' ],
+		[ "BEGIN; DECLARE earlier CURSOR FOR SELECT id FROM $cached", 'FETCH earlier' ])
+	{
+		my $session = $server->session('repeats');
+
+		$session->sql($steps->[0]);
+		is($session->attempt($steps->[1]), '0A000', "it is refused in $steps->[1]");
+	}
 	is( $server->attempt(
-			'SELECT FROM orders, LATERAL (SELECT next_snowflake_id(qty)) x', 'repeats'),
+			'SELECT FROM orders, LATERAL (SELECT * FROM next_snowflake_ids(5, qty) LIMIT 3) x',
+			'repeats'),
 		$server->pg_version->major >= 19 ? '0A000' : 'ok',
-		'a single call is refused only where the guard comes too late');
+		'a guarded batch is refused only where the guard comes too late');
 
 	my $settings = "SELECT current_setting('enable_memoize'), current_setting('jit')";
 	for my $state (qw(on off))

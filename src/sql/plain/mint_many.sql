@@ -30,10 +30,13 @@ COMMENT ON FUNCTION snowflake_catalog.mint_batch IS 'the body of next_snowflake_
 
 -- Returns 'default' followed by spaces.  Their number differs between the calls in a query, so that the planner does
 -- not merge two calls.  The spaces also tell next_snowflake_ids that the call is guarded, unlike a call that passes
--- 'default' itself.
+-- 'default' itself.  From version 19 on, the guard cannot stop the cache, so we refuse a call that might be cached.
 CREATE FUNCTION snowflake_catalog.guard_batch() RETURNS @extschema@.snowflake_layout
     IMMUTABLE LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    IF current_setting('server_version_num')::integer >= 190000 AND current_setting('enable_memoize')::boolean THEN
+        PERFORM snowflake_catalog.refuse_lateral_batch('Set enable_memoize to off.');
+    END IF;
     PERFORM snowflake_catalog.turn_off('jit');
     RETURN 'default' || repeat(' ', 1 + snowflake_catalog.next_place() % 200);
 END
@@ -48,8 +51,7 @@ CREATE FUNCTION @extschema@.next_snowflake_ids(
     RETURNS SETOF bigint VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF layout::text NOT LIKE 'default %' AND current_setting('enable_memoize')::boolean THEN
-        PERFORM snowflake_catalog.refuse_lateral_call(
-            'next_snowflake_ids', 'Cast the layout of next_snowflake_ids to text, or set enable_memoize to off.');
+        PERFORM snowflake_catalog.refuse_lateral_batch('Cast the layout to text.');
     END IF;
     RETURN QUERY SELECT * FROM snowflake_catalog.mint_batch(shard, count, layout);
 END
@@ -57,7 +59,8 @@ $$;
 COMMENT ON FUNCTION @extschema@.next_snowflake_ids(integer, integer, @extschema@.snowflake_layout)
     IS 'new IDs, in increasing order';
 
--- This form needs the huge estimate only from version 19 on, where the guard comes too late; see plans.sql.
+-- The overload that takes its layout as text always has a guard.  It still needs the huge ROWS estimate from version 19
+-- on, because that planner reads enable_memoize before the guard can turn it off.
 CREATE FUNCTION @extschema@.next_snowflake_ids(
     shard integer, count integer, layout text, guard text DEFAULT snowflake_catalog.guard_batch())
     RETURNS SETOF bigint ROWS 1e15 LANGUAGE sql

@@ -9,6 +9,8 @@
 -- returns a different constant for each place, so that no two minting calls are equal.  Minting the statement's first
 -- ID turns enable_memoize on again.
 --
+-- From version 19 on, the planner reads enable_memoize before it calls us, so there the guard cannot stop the cache.
+--
 -- An unprepared INSERT pays for all this each time.  To keep the cost low, the logic is in SQL functions, whose names
 -- are resolved when they are created.  The PL/pgSQL around them then needs no SET clause.
 --
@@ -28,17 +30,12 @@ COMMENT ON FUNCTION snowflake_catalog.turn_on IS 'turns a setting on again, if t
 
 -- Only the first place in a query finds enable_memoize on.  That place gets 0, which saves updating the count.  Each
 -- later place gets the count's next number.
---
--- From version 19 on, the planner reads enable_memoize before it calls us.  So there we can only refuse a call that it
--- might cache.
 CREATE FUNCTION snowflake_catalog.next_place() RETURNS integer
     LANGUAGE sql
-    RETURN CASE
-        WHEN NOT snowflake_catalog.turn_off('enable_memoize') THEN set_config('snowflake_id_plans.places',
-            (concat('0', current_setting('snowflake_id_plans.places', true))::integer % 1000000000 + 1)::text,
-            true)::integer
-        WHEN current_setting('server_version_num')::integer < 190000 THEN 0
-        ELSE snowflake_catalog.refuse_lateral_call('next_snowflake_id', 'Set enable_memoize to off.') END;
+    RETURN CASE WHEN snowflake_catalog.turn_off('enable_memoize') THEN 0 ELSE set_config('snowflake_id_plans.places',
+        (concat('0', current_setting('snowflake_id_plans.places', true))::integer % 1000000000 + 1)::text,
+        true)::integer
+        END;
 COMMENT ON FUNCTION snowflake_catalog.next_place IS 'turns the cache off, and returns a number that the query lacks';
 
 CREATE FUNCTION snowflake_catalog.guard_call() RETURNS integer IMMUTABLE LANGUAGE plpgsql AS $$
