@@ -125,13 +125,34 @@ SELECT count(*) FROM snowflake_drop_partitions('comments', '2025-06-02');
 COMMIT;
 SELECT snowflake_drop_partitions('comments', '2025-07-01');
 
--- But comments expire with their posts if those are partitioned in the same way.  And a key that mints is the row's age.
+-- But comments expire with their posts if those are partitioned in the same way.
+-- And if the partition key is the row's own ID, it alone gives the row's age, even if another column mints later IDs.
 CREATE TABLE posts (id bigint PRIMARY KEY DEFAULT next_snowflake_id(5), version bigint DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
 SELECT count(*) FROM snowflake_create_partitions('posts', '2025-06-02', '2025-06-03', '1 day');
 INSERT INTO posts SELECT post_id FROM comments;
 ALTER TABLE comments ADD FOREIGN KEY (post_id) REFERENCES posts;
 SELECT snowflake_drop_partitions('comments', '2025-07-01');
 SELECT snowflake_drop_partitions('posts', '2025-07-01');
+
+-- A key with a foreign key is not the row's own ID, even if its domain mints.  Forced row-level security hides no row.
+CREATE ROLE regress_snowflake_owner;
+GRANT ALL ON SCHEMA kept TO regress_snowflake_owner;
+SET ROLE regress_snowflake_owner;
+CREATE DOMAIN any_id AS bigint DEFAULT next_snowflake_id(5);
+CREATE TABLE topics (id any_id PRIMARY KEY);
+CREATE TABLE replies (id any_id, topic_id any_id REFERENCES topics) PARTITION BY RANGE (topic_id);
+INSERT INTO topics VALUES (snowflake_encode('2025-06-01', 1, 0)), (snowflake_encode('2025-06-02', 1, 0));
+ALTER TABLE replies ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+CREATE POLICY anyone ON replies USING (true);
+SELECT count(*) FROM snowflake_create_partitions('replies', '2025-06-01', '2025-06-03', '1 day');
+INSERT INTO replies SELECT id + snowflake_lower_bound('2025-01-30 12:00'), id FROM topics;
+SELECT snowflake_drop_partitions('replies', '2025-07-01');
+SELECT relforcerowsecurity FROM pg_class WHERE relname = 'replies_p20250602';
+DROP TABLE replies, topics;
+DROP DOMAIN any_id;
+RESET ROLE;
+REVOKE ALL ON SCHEMA kept FROM regress_snowflake_owner;
+DROP ROLE regress_snowflake_owner;
 
 -- A narrow layout's real IDs are small.  A layout that is computed must be named.
 CREATE TABLE narrow (id bigint DEFAULT next_snowflake_id(0, 'epoch=2025-01-01, time_bits=40, shard_bits=0, sequence_bits=0'))

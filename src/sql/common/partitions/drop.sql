@@ -88,7 +88,7 @@ BEGIN
             DETAIL = format('It ends at %s, and older_than is %s.', newest_end, older_than),
             HINT = 'Pass a time in the past.';
     END IF;
-    expired := snowflake_catalog.not_kept(parent, layout, older_than, expired, doubtful, named, adjoining);
+    expired := snowflake_catalog.not_kept(parent, layout, older_than, expired, doubtful, named, adjoining, false);
 
     WHILE expired <> '{}' LOOP
         BEGIN
@@ -98,7 +98,8 @@ BEGIN
                      FROM pg_class WHERE oid = ANY (expired::oid[]) AND relkind <> 'f');
 
             -- Check again, since a writer may have stored a row before we had the locks.
-            expired := snowflake_catalog.not_kept(parent, layout, older_than, expired, doubtful, named, adjoining);
+            expired := snowflake_catalog.not_kept(
+                parent, layout, older_than, expired, doubtful, named, adjoining, true);
             names := ARRAY(SELECT relname FROM unnest(expired) WITH ORDINALITY e (partition, place)
                            JOIN pg_class ON oid = partition ORDER BY place DESC);
             PERFORM snowflake_catalog.drop_all(parent, expired);
