@@ -152,8 +152,9 @@ forecast_now(const Situation *situation)
 }
 
 /*
- * Looks for an obstacle to minting after a restart.  We do not report a wait
- * for the mark, because the operator chose it by setting the reservation.
+ * Looks for an obstacle to minting after a restart.  The first call may then
+ * have to wait for the clock to reach the mark.  We do not report that wait,
+ * because the operator chose its length with snowflake_id.reservation.
  */
 const char *
 forecast_after_restart(const Situation *situation)

@@ -187,9 +187,12 @@ write_option(FILE *out, const char *keyword, const char *value)
 
 /*
  * Returns a malloc'd connection string that spells out our connection, for a
- * process that lacks our environment, service file and password file.  Of
- * libpq's further options we keep only kept_options, which route or secure a
- * connection, because an older libpq would not know all the rest.
+ * process that lacks our environment, service file and password file.
+ *
+ * Besides the host, port, user and database, the string has our session
+ * settings and the options in kept_options, which route or secure a
+ * connection.  We leave the rest out, because the other process may use an
+ * older libpq, which would reject an option that it does not know.
  */
 char *
 reusable_conninfo(const Database *database, bool with_password)

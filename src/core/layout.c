@@ -45,7 +45,10 @@ layout_check(const Layout *layout)
 	if (!layout_widths_fit(layout))
 		return "time_bits, shard_bits and sequence_bits must add up to at most 63; the 64th bit is the sign.";
 
-	/* The first test leaves room to count one tick past the last. */
+	/*
+	 * Callers compute layout_max_ticks() + 1, which would overflow with 63
+	 * time bits.  The first condition rules that out.
+	 */
 	if (layout_max_ticks(layout) > INT64_MAX / 2 ||
 		layout_max_ticks(layout) > INT64_MAX / layout_tick_us(layout) ||
 		layout_max_ticks(layout) * layout_tick_us(layout) / 1000 >

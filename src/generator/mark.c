@@ -316,9 +316,12 @@ mark_identify(MarkSummary *summary)
 }
 
 /*
- * Moves the mark to distance_ms beyond "ms" if a new mark is due, and returns
- * the mark as it then stands.  Returns an empty reservation if "ms" turns out
- * to be below the floor.
+ * Makes sure that the mark is ahead of "ms", and returns the mark.  If the
+ * mark is too close, or another incarnation set it, we move it to distance_ms
+ * beyond "ms".
+ *
+ * Returns an empty reservation if "ms" is below the floor, which is the
+ * earliest time that a new ID may have.
  */
 Reservation
 mark_reserve(Relation table, int64 incarnation, int64 ms, int64 distance_ms,

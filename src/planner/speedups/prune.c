@@ -195,9 +195,10 @@ bounds_of_join(PlannerInfo *root, RelOptInfo *rel, List *clauses)
  * Lets a nested loop prune its inner side by a join on the time.
  *
  * The partitions are pruned for each outer row, by the join clauses in the
- * partitioned table's ParamPathInfo.  So we add the bounds there.  Those
- * clauses are never tested on rows, since each partition has its own.  Adding
- * to them rules out Memoize, so we leave a join alone if it has another key.
+ * partitioned table's ParamPathInfo.  So we add the bounds to those clauses.
+ * That costs nothing for each row, since each partition tests its own clauses.
+ * But the added bounds keep the planner from using Memoize.  So we add them
+ * only if every join clause compares the time of the partition key.
  */
 void
 prune_add_join_bounds(PlannerInfo *root, RelOptInfo *rel)
