@@ -171,7 +171,14 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$CREATE TABLE copied AS TABLE dated$$,
     $$CREATE TABLE copied AS SELECT at::date, count(*) FROM fenced GROUP BY 1$$,
     $$CREATE TABLE copied AS SELECT at FROM dated UNION SELECT now()$$,
+    $$DELETE FROM orders WHERE (SELECT max(t) FROM (VALUES (snowflake_timestamp(id)), (made)) v (t)) < :early$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced d WHERE (to_jsonb(d) ->> 'at')::timestamptz < :early)$$,
+    $$DELETE FROM items WHERE order_id <> ALL (ARRAY(SELECT id FROM dated WHERE at > :early))$$,
+    $$INSERT INTO documents SELECT to_jsonb(u) FROM (SELECT id, at FROM dated UNION ALL SELECT id, made FROM archive) u$$,
+    $$CREATE TABLE copied AS WITH gone AS (DELETE FROM dated WHERE id = 3 RETURNING at::date) TABLE gone$$,
     $$CREATE TABLE copied AS TABLE united$$,
+    $$CREATE TABLE copied AS SELECT * FROM dated ORDER BY n LIMIT 21$$,
+    $$CREATE TABLE copied AS SELECT count(DISTINCT at) FROM dated$$,
     $$CREATE TABLE copied AS SELECT (SELECT min(at) FROM dated)$$,
     $$ALTER TABLE orders ALTER made TYPE timestamptz USING snowflake_timestamp(id)$$,
     $$SELECT purge(:early)$$,
@@ -241,6 +248,13 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$CREATE TABLE copied AS SELECT id FROM dated WHERE at < :late ORDER BY at$$,
     $$CREATE TABLE copied AS SELECT DISTINCT CASE WHEN id >= 1099511627776 THEN at END FROM dated$$,
     $$CREATE TABLE copied AS WITH d AS MATERIALIZED (TABLE dated) SELECT at FROM d WHERE at > :late UNION SELECT now()$$,
+    $$CREATE TABLE copied AS SELECT * FROM dated ORDER BY n LIMIT 3$$,
+    $$INSERT INTO archive (made) SELECT at::date FROM dated ORDER BY n LIMIT 3$$,
+    $$CREATE TABLE copied AS SELECT count(at) AS times, count(d.*) AS rows FROM fenced d$$,
+    $$UPDATE archive a SET n = 1 FROM (SELECT id, at FROM dated UNION ALL SELECT id, made FROM archive) u WHERE u.id = a.id$$,
+    $$DELETE FROM items WHERE order_id = ANY (ARRAY(SELECT id FROM dated WHERE at > :early))$$,
+    $$CREATE DOMAIN owner AS owners; CREATE FUNCTION nobody() RETURNS owner LANGUAGE plpgsql AS 'BEGIN RETURN ROW(0); END';
+      INSERT INTO documents SELECT to_jsonb(o) || to_jsonb(at) FROM dated, nobody() o WHERE at > :late$$,
     $$CREATE TABLE copied AS TABLE dated WITH NO DATA$$,
     $$CREATE MATERIALIZED VIEW shown AS TABLE dated$$,
     $$ALTER TABLE orders ADD born text;
@@ -284,6 +298,13 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$SELECT min(at), max(at) FROM dated WHERE at IS NOT NULL$$]) statement;
 
 SELECT at INTO copied FROM dated;
+
+-- The check of USING repeats no side effect.  Inside a routine, a mistake in USING gets its usual error.
+CREATE SEQUENCE calls;
+SELECT outcome($$ALTER TABLE items ADD n integer; ALTER TABLE items ALTER n TYPE bigint
+                 USING nextval('calls') + extract(day FROM CASE WHEN order_id >= 1099511627776 THEN snowflake_timestamp(order_id) END)$$),
+       currval('calls') / 2 AS calls_in_each_run;
+DO $$BEGIN /*  ééééééééééééééééééééééééééééééééé */ ALTER TABLE items ALTER order_id TYPE text USING nothing; END$$;
 
 -- The check is one short call after the other filters.  A lower limit needs none, nor does a range of minted IDs.
 SET enable_seqscan = off;

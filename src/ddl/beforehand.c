@@ -29,9 +29,13 @@
 #include "planner/undated/undated.h"
 
 /*
- * Gives an expression on "relid" to a check in ddl.sql, once for each of
- * "tables".  We silence warnings, and narrow the search_path so that the
- * deparsed names are qualified.
+ * Turns an expression over the columns of "relid" into text, and runs a check
+ * of ddl.sql on that text for each of "tables".  Those are "relid" itself, and
+ * perhaps its descendants.
+ *
+ * We narrow the search_path, so that the names in the text are qualified.  We
+ * also silence warnings, since an index is checked again after its build, and
+ * would get each warning twice.
  */
 static void
 check_expression(const char *check, Node *expression, Oid relid, List *tables)
@@ -120,6 +124,10 @@ beforehand_check_new_types(AlterTableStmt *statement)
 	Oid		  relid = AlterTableLookupRelation(statement, AccessExclusiveLock);
 	ListCell *cell;
 
+	/* Inside a routine, the client's text is not this statement's text. */
+	const char *source =
+		error_context_stack == NULL ? debug_query_string : NULL;
+
 	foreach (cell, OidIsValid(relid) ? statement->cmds : NIL)
 	{
 		AlterTableCmd  *command = lfirst(cell);
@@ -132,8 +140,7 @@ beforehand_check_new_types(AlterTableStmt *statement)
 			continue;
 		alone = copyObject(statement);
 		alone->cmds = list_make1(copyObject(command));
-		alone = transformAlterTableStmt(relid, alone, debug_query_string,
-										&before, &after);
+		alone = transformAlterTableStmt(relid, alone, source, &before, &after);
 		value =
 			castNode(ColumnDef, linitial_node(AlterTableCmd, alone->cmds)->def)
 				->cooked_default;
@@ -144,8 +151,8 @@ beforehand_check_new_types(AlterTableStmt *statement)
 
 /*
  * Has the planner check the values of CREATE TABLE AS or SELECT INTO, as it
- * checks those of an INSERT.  A materialized view only shows what its query
- * shows, so we leave that alone.
+ * checks those of an INSERT.  We do not check a materialized view, since that
+ * is only a cached read, which can be refreshed.
  */
 void
 beforehand_mark_table_query(const CreateTableAsStmt *statement)

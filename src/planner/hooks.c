@@ -52,9 +52,10 @@ reads_ids(const PlannerInfo *root)
 }
 
 /*
- * Stands in for GetForeignRelSize, in a foreign table's own copy of its
- * wrapper's routines.  In that routine, the wrapper decides which conditions
- * to send and which columns to fetch, before any hook could change them.
+ * We put this function in place of GetForeignRelSize for each foreign table.
+ * The foreign data wrapper decides there which conditions to send and which
+ * columns to fetch, and no hook runs early enough.  So we add our checks and
+ * bounds, and then call the wrapper's own function.
  */
 static void
 on_foreign_table_sized(PlannerInfo *root, RelOptInfo *rel, Oid table)
@@ -233,8 +234,10 @@ snowflake_decode_support(PG_FUNCTION_ARGS)
 									   NULL;
 
 	/*
-	 * Check the layout now.  If the query uses no field of a flattened call,
-	 * nothing will be left of that call for survey.c to find.
+	 * The planner will inline the replacement as three expressions, one for
+	 * each field, and drop those that the query does not use.  If it uses
+	 * none, survey.c will find no call to check.  So we check now that the
+	 * call's layout matches its column's.
 	 */
 	if (flat != NULL)
 		misread_check_call((Source){.query = request->root->parse,

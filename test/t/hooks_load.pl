@@ -100,6 +100,11 @@ SQL
 			'unless it leaves the number out');
 		$session->sql('ROLLBACK');
 	}
+	is( $session->attempt(
+			'ANALYZE seeded_far; CREATE TABLE counted AS SELECT snowflake_timestamp(id), count(*) FROM seeded_far WHERE id > 7 GROUP BY 1'
+		),
+		'ok',
+		'the remote server may group by a time that is to be stored');
 };
 
 subtest 'a row that another transaction updates meanwhile is not skipped' => sub {

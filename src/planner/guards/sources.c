@@ -111,7 +111,11 @@ level_of_cte(Source outer, const RangeTblEntry *rte)
 	ListCell	*cte;
 	ListCell	*plan;
 
-	/* A recursive CTE's own level lies just below the level that owns it. */
+	/*
+	 * For a recursive CTE's reference to itself, we want the CTE's own query.
+	 * That is one level below the query that has the WITH clause, so we climb
+	 * one level less.
+	 */
 	for (Index level = rte->self_reference; level < rte->ctelevelsup; level++)
 		owner = owner->parent_root;
 	if (rte->self_reference)
@@ -275,9 +279,13 @@ keep(Trace *trace, Source value)
  * through a long list of constants.
  */
 List *
-source_values_rows(const Query *query, const RangeTblEntry *rte)
+source_values_rows(Source level, const RangeTblEntry *rte)
 {
-	return rte->lateral || query->hasSubLinks ? rte->values_lists : NIL;
+	bool is_subquery = level.root == NULL || level.root->parent_root != NULL;
+
+	return rte->lateral || level.query->hasSubLinks || is_subquery ?
+			   rte->values_lists :
+			   NIL;
 }
 
 static void
@@ -307,7 +315,7 @@ follow_column(Trace *trace, Source value, const Var *var)
 				   linitial_node(RangeTblFunction, rte->functions)->funcexpr));
 	else
 	{
-		foreach (cell, source_values_rows(value.query, rte))
+		foreach (cell, source_values_rows(value, rte))
 			follow(trace, source_beside(value, list_nth(lfirst(cell),
 														var->varattno - 1)));
 	}

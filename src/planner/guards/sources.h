@@ -35,7 +35,7 @@ extern List	   *sources_of(Source value);
 extern List	   *columns_of(Source value);
 extern bool		source_passes_on(Node *node);
 extern SubPlan *source_initplan(Source level, const Param *parameter);
-extern List *source_values_rows(const Query *query, const RangeTblEntry *rte);
+extern List	   *source_values_rows(Source level, const RangeTblEntry *rte);
 
 /* Returns true for a whole row of an item of FROM, as in to_jsonb(posts). */
 static inline bool

@@ -204,12 +204,17 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	ListCell *cell;
 
 	/*
-	 * In two cases a check could only refuse every undated number, which is
-	 * too blunt for a read.  We cannot try other times in an array, and we
-	 * cannot look up the first minted ID of a foreign table.
+	 * To judge a read, we put the time of the first minted ID in place of the
+	 * false time.  We cannot do that inside an array, so there a read gets no
+	 * check.
+	 *
+	 * A foreign table gets a check only on the conditions of a change.  We
+	 * cannot look up its first minted ID, and the remote server may be the one
+	 * that computes its values.
 	 */
-	if (kind == CHECK_READ &&
-		(exprType(first->subject) == TIMESTAMPTZARRAYOID ||
+	if ((kind == CHECK_READ &&
+		 exprType(first->subject) == TIMESTAMPTZARRAYOID) ||
+		(kind != CHECK_CHANGE &&
 		 get_rel_relkind(first->relid) == RELKIND_FOREIGN_TABLE))
 		return NULL;
 	foreach (cell, readings)
@@ -319,9 +324,12 @@ is_kept_out(Node *id, List *restrictions)
 List *
 checks_of_condition(Source condition, CheckKind kind, List *restrictions)
 {
-	List *readings = readings_in(condition);
 	List *checks = NIL;
+	List *readings;
 
+	if (kind == CHECK_CHANGE)
+		condition = readings_spell_out_rows(condition);
+	readings = readings_in(condition);
 	while (readings != NIL)
 	{
 		List *same = take_one_subject(&readings);

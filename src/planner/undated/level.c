@@ -61,7 +61,10 @@ feeds_new_table(const PlannerInfo *root)
 	return is_table_query(root->parse);
 }
 
-/* Returns true if what this level computes is more than shown to the user. */
+/*
+ * Returns true if this level is part of a statement that changes data or fills
+ * a new table.
+ */
 bool
 level_values_matter(const PlannerInfo *root)
 {
@@ -76,9 +79,10 @@ level_is_stored(const PlannerInfo *root)
 		return root->parse->commandType != CMD_DELETE;
 
 	/*
-	 * A UNION has no expressions of its own, so we check those of its arms.
-	 * Its WITH queries are not arms.  They are planned before the arms, while
-	 * the UNION has no simple_rel_array yet.
+	 * A UNION computes nothing itself, so an arm's output is stored if the
+	 * UNION's is.  We therefore climb from an arm to its UNION.  We must not
+	 * climb from one of the UNION's WITH queries.  We recognize those because
+	 * they are planned before the UNION has a simple_rel_array.
 	 */
 	while (root->parent_root != NULL &&
 		   root->parent_root->parse->setOperations != NULL &&
@@ -89,8 +93,9 @@ level_is_stored(const PlannerInfo *root)
 
 /*
  * Returns the kind of check for the values that this level computes.  INSERT
- * and CREATE TABLE AS get the milder kind, because they lose no row by
- * treating an undated row as not recent.
+ * and CREATE TABLE AS get CHECK_SUMMAND, which lets a value pass if a null
+ * time would give the same value.  That is safe because they delete and
+ * overwrite nothing.
  */
 CheckKind
 level_value_kind(const PlannerInfo *root)
@@ -135,6 +140,24 @@ level_condition_checks(PlannerInfo *root, List *conditions, List *restrictions)
 	return checks;
 }
 
+/* Builds "CASE WHEN condition THEN value END". */
+Expr *
+level_only_if(Expr *condition, Expr *value)
+{
+	CaseExpr *result = makeNode(CaseExpr);
+	CaseWhen *when = makeNode(CaseWhen);
+
+	when->expr = condition;
+	when->result = value;
+	result->casetype = exprType((Node *) value);
+	result->casecollid = exprCollation((Node *) value);
+	result->args = list_make1(when);
+	result->defresult = (Expr *) makeNullConst(
+		result->casetype, exprTypmod((Node *) value), result->casecollid);
+	result->location = when->location = -1;
+	return (Expr *) result;
+}
+
 /*
  * Attaches checks to an INSERT, which can have no hidden column.  One of its
  * values becomes "CASE WHEN checks THEN value END".  We do not choose a null
@@ -149,23 +172,10 @@ add_to_inserted_row(List *entries, List *checks)
 	foreach (cell, entries)
 	{
 		TargetEntry *entry = flatCopyTargetEntry(lfirst(cell));
-		CaseExpr	*checked;
-		CaseWhen	*when;
 
 		if (IsA(entry->expr, Const) && ((Const *) entry->expr)->constisnull)
 			continue;
-		when = makeNode(CaseWhen);
-		when->expr = make_ands_explicit(checks);
-		when->result = entry->expr;
-		checked = makeNode(CaseExpr);
-		checked->casetype = exprType((Node *) entry->expr);
-		checked->casecollid = exprCollation((Node *) entry->expr);
-		checked->args = list_make1(when);
-		checked->defresult = (Expr *) makeNullConst(
-			checked->casetype, exprTypmod((Node *) entry->expr),
-			checked->casecollid);
-		checked->location = when->location = -1;
-		entry->expr = (Expr *) checked;
+		entry->expr = level_only_if(make_ands_explicit(checks), entry->expr);
 		lfirst(cell) = entry;
 		return;
 	}

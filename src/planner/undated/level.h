@@ -13,6 +13,7 @@ extern bool		 level_is_stored(const PlannerInfo *root);
 extern CheckKind level_value_kind(const PlannerInfo *root);
 extern List		*level_condition_checks(PlannerInfo *root, List *conditions,
 										List *restrictions);
+extern Expr		*level_only_if(Expr *condition, Expr *value);
 extern void		 level_add_to_output(PlannerInfo *root, List *checks);
 
 /* negation.c */

@@ -73,7 +73,8 @@ search_subqueries(Node *node, void *context)
 		search_level(search, level_of_subplan(search.level, plan),
 					 polarity_of_subplan(&search, plan));
 	if (is_notclause(node) || IsA(node, NullTest) || IsA(node, BooleanTest) ||
-		IsA(node, CaseExpr))
+		IsA(node, CaseExpr) ||
+		(IsA(node, ScalarArrayOpExpr) && !((ScalarArrayOpExpr *) node)->useOr))
 		search.of_subqueries = POLARITY_NEGATED;
 	else if (!is_andclause(node) && !is_orclause(node) && !IsA(node, List) &&
 			 !IsA(node, AlternativeSubPlan))

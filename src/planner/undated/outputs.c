@@ -12,6 +12,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/tlist.h"
+#include "utils/fmgroids.h"
 
 #include "compat.h"
 #include "planner/functions.h"
@@ -24,6 +25,15 @@ typedef struct AggregateSearch
 	List		*visited; /* needed because the planner's lists share nodes */
 	List		*window_checks;
 } AggregateSearch;
+
+/* Returns true for count(x), which asks only whether each x is null. */
+static bool
+only_counts(const Node *function)
+{
+	return function != NULL && IsA(function, Aggref) &&
+		   ((const Aggref *) function)->aggfnoid == F_COUNT_ANY &&
+		   ((const Aggref *) function)->aggdistinct == NIL;
+}
 
 /* Returns the checks for the arguments of an aggregate or window function. */
 static List *
@@ -42,6 +52,10 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	 */
 	if (source_passes_on(function) &&
 		readings_is_bare_time(source_beside(level, first)))
+		return NIL;
+	if (only_counts(function) &&
+		(readings_is_bare_time(source_beside(level, first)) ||
+		 source_is_whole_row(first) || IsA(first, RowExpr)))
 		return NIL;
 	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
 }
@@ -141,8 +155,8 @@ is_marked_as_stored(const Node *node)
 }
 
 /*
- * Returns the RETURNING list of a DELETE that feeds a change above it, or NIL.
- * A DELETE returns rows as it found them, so we can check that list
+ * Returns the RETURNING list of a DELETE that feeds a change or a new table,
+ * or NIL. A DELETE returns rows as it found them, so we can check that list
  * beforehand.
  */
 static List *
@@ -150,7 +164,8 @@ handed_on(const PlannerInfo *root)
 {
 	return root->parse->commandType == CMD_DELETE &&
 				   root->parent_root != NULL &&
-				   root->parent_root->parse->commandType != CMD_SELECT ?
+				   (root->parent_root->parse->commandType != CMD_SELECT ||
+					level_is_stored(root->parent_root)) ?
 			   root->parse->returningList :
 			   NIL;
 }
@@ -173,6 +188,14 @@ checks_of_target_list(PlannerInfo *root)
 			 is_marked_as_stored(value.expression)))
 			checks = list_concat(
 				checks, checks_of_value(value, level_value_kind(root)));
+
+		/*
+		 * The DDL computes the value itself, so computing it here would repeat
+		 * its side effects.  We leave it in the query only for survey.c.
+		 */
+		if (is_marked_as_stored(value.expression))
+			entry->expr = level_only_if((Expr *) makeBoolConst(false, false),
+										entry->expr);
 	}
 	return checks;
 }

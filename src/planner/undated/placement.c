@@ -245,7 +245,7 @@ computed_by_item(PlannerInfo *root, const RangeTblEntry *rte)
 		if (!readings_is_time_call(call))
 			computed = lappend(computed, call);
 	}
-	foreach (cell, source_values_rows(root->parse, rte))
+	foreach (cell, source_values_rows(level_of(root), rte))
 	{
 		foreach (value, (List *) lfirst(cell))
 		{
@@ -286,6 +286,12 @@ checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
 	{
 		Source output = source_beside(level_of(root), lfirst(cell));
 
+		/*
+		 * A column or a whole row is checked where it is used.  An arm of a
+		 * UNION ALL outputs its whole row as a RowExpr.
+		 */
+		if (IsA(output.expression, Var) || IsA(output.expression, RowExpr))
+			continue;
 		while (IsA(output.expression, PlaceHolderVar))
 			output.expression =
 				(Node *) ((PlaceHolderVar *) output.expression)->phexpr;
@@ -307,7 +313,10 @@ undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 	List	 *filters;
 	ListCell *cell;
 
-	/* A read is judged by looking into the table, which we do only locally. */
+	/*
+	 * To judge a read, we must look up the table's first minted ID, which we
+	 * cannot do in a foreign table or a foreign partition.
+	 */
 	foreach (cell, rel->fdwroutine == NULL || level_feeds_change(root) ?
 					   conditions :
 					   NIL)

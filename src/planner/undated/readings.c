@@ -286,7 +286,8 @@ spell_out_rows(Node *node, void *context)
 
 	if (node == NULL || !readings_is_input(node))
 		return expression_tree_mutator(node, spell_out_rows, root);
-	if (!source_is_whole_row(node))
+	if (!source_is_whole_row(node) ||
+		get_typtype(whole->vartype) == TYPTYPE_DOMAIN)
 		return node;
 	rte = planner_rt_fetch(whole->varno, root);
 	if (rte->rtekind == RTE_RELATION ||

@@ -41,8 +41,9 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.check_stored IS 'refuses an expression that gives a false time for some row';
 
--- PostgreSQL means to refuse a generated column that depends on a setting, but it overlooks the cast to the column's
--- type.  pg_get_expr leaves that cast out, so we can ask for the type of the rest.
+-- PostgreSQL refuses a generated column whose expression depends on a setting, but it does not check the implicit cast
+-- to the column's type.  pg_get_expr prints the expression without that cast.  If that text has the type timestamptz
+-- and the column does not, the cast depends on the time zone.
 CREATE FUNCTION snowflake_catalog.check_time_zone(relation regclass, number smallint) RETURNS void
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on AS $$
 DECLARE

@@ -45,8 +45,11 @@ ALTER FUNCTION @extschema@.snowflake_encode(timestamptz, integer, integer, @exts
 ALTER FUNCTION snowflake_catalog.omitted SUPPORT snowflake_catalog.read_support;
 
 -- src/planner/undated/check.h describes the arguments.  The first has type internal, so that SQL cannot call this.
+--
+-- In a query with ORDER BY and LIMIT, the planner computes a column after the sort if that column costs more than 10.
+-- This cost therefore keeps a check from judging the rows that LIMIT leaves out.
 CREATE FUNCTION snowflake_catalog.check_time(internal, VARIADIC "any") RETURNS boolean
-    STABLE PARALLEL SAFE LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_check_time';
+    STABLE PARALLEL SAFE COST 11 LANGUAGE c AS 'MODULE_PATHNAME', 'snowflake_check_time';
 COMMENT ON FUNCTION snowflake_catalog.check_time IS 'refuses a row that is picked by a time which it does not have';
 -- @since 1.4
 GRANT EXECUTE ON FUNCTION snowflake_catalog.check_time TO PUBLIC;
