@@ -1,10 +1,15 @@
 /*
  * leap.c
- *	  Keeping a clock or a slot that has leapt ahead from reaching the mark.
+ *	  Refusing to mint IDs whose time would be far in the future.
  *
- * One ID minted a year ahead would stop minting for a year once the clock is
- * corrected.  So a clock that has leapt ahead must not be allowed to move the
- * mark.
+ * The mark is a stored time that all of this database's IDs lie below.  One ID
+ * minted a year ahead would move the mark there, and so stop minting for a
+ * year once the clock is corrected.  So we refuse to mint if the clock has
+ * leapt ahead.
+ *
+ * A shard's slot holds its latest position, and all the server's databases
+ * share it.  So we also refuse if another database has moved the slot far
+ * ahead of both the clock and our mark.
  *
  * We detect a leap by the wall clock's offset from the monotonic clock.  That
  * offset stays the same while time passes normally, and grows when the wall

@@ -327,8 +327,10 @@ readings_spell_out_rows(Source expression)
 }
 
 /*
- * Returns true if the expression is a time with nothing computed from it, so
- * that another level can trace it.
+ * Returns true if the expression is a timestamptz that comes straight from
+ * snowflake_timestamp, from snowflake_decode, or from an input such as a
+ * column.  If such a time was read from an ID, the query level that uses it
+ * can trace it back to that ID.
  */
 bool
 readings_is_bare_time(Source expression)

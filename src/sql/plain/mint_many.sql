@@ -43,9 +43,12 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_catalog.guard_batch IS 'the default layout, for a plan that is not to be compiled';
 
--- The huge ROWS estimate protects a call that has no guard, since the planner does not cache a result that no work_mem
--- could hold.  The estimate would also start a JIT compilation, so guard_batch turns jit off.  A lateral subquery can
--- bring the estimate down again, as with LIMIT, so an unguarded call in a lateral subquery is refused.
+-- If a call has no guard, a Memoize node could cache its result and return the same IDs again.  The huge ROWS estimate
+-- prevents that, since the planner does not cache a result that no work_mem could hold.  But a lateral subquery can
+-- lower the estimate, as with LIMIT.  So while enable_memoize is on, we refuse an unguarded call in such a subquery.
+--
+-- The huge estimate also makes PostgreSQL compile the query with JIT.  In a guarded call, guard_batch turns jit off to
+-- avoid that cost.  An unguarded call leaves jit as it is.
 CREATE FUNCTION @extschema@.next_snowflake_ids(
     shard integer, count integer, layout @extschema@.snowflake_layout DEFAULT snowflake_catalog.guard_batch())
     RETURNS SETOF bigint VOLATILE ROWS 1e15 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
