@@ -156,7 +156,7 @@ is_marked_as_stored(const Node *node)
 
 /*
  * Returns the RETURNING list of a DELETE that feeds a change or a new table,
- * or NIL. A DELETE returns rows as it found them, so we can check that list
+ * or NIL.  A DELETE returns rows as it found them, so we can check that list
  * beforehand.
  */
 static List *
