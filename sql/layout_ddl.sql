@@ -14,6 +14,9 @@ CREATE FUNCTION made_at(id bigint) RETURNS timestamptz IMMUTABLE LANGUAGE sql RE
 
 CREATE INDEX ON small (snowflake_timestamp(id));
 CREATE INDEX ON small (made_at(id));
+CREATE INDEX IF NOT EXISTS made ON small (made_at(id));
+CREATE FUNCTION made_by_path(id bigint) RETURNS timestamptz IMMUTABLE LANGUAGE sql AS 'SELECT snowflake_timestamp(id)';
+ALTER TABLE small ADD made timestamptz GENERATED ALWAYS AS (made_by_path(id)) STORED;
 
 -- Each of these is refused, and runs with 'js' in place of the mark.
 SELECT statement, left(failure(statement), 5), failure(replace(statement, '/**/', ', ''js''')) FROM unnest(ARRAY[
@@ -69,7 +72,7 @@ SET check_function_bodies = off;
 ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(5);
 CREATE TABLE old (id bigint DEFAULT next_snowflake_id(5, 'js'), n integer, made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED)
     PARTITION BY RANGE (id);
-CREATE INDEX ON old (snowflake_shard(id));
+CREATE INDEX old_shard ON old (snowflake_shard(id));
 RESET check_function_bodies;
 ALTER TABLE small ALTER id DROP DEFAULT;
 ALTER TABLE small ALTER id SET DEFAULT next_snowflake_id(5, 'js');
@@ -80,6 +83,13 @@ CREATE TABLE extended (LIKE old INCLUDING ALL, half integer GENERATED ALWAYS AS 
 SELECT left(failure('CREATE TABLE faulty (LIKE old INCLUDING ALL, shard integer GENERATED ALWAYS AS (snowflake_shard(id)) STORED)'), 5);
 ALTER TABLE old ALTER n SET DEFAULT 1 + 1, ADD twice integer GENERATED ALWAYS AS (n * 2) STORED;
 CREATE INDEX ON old ((n + 1));
+BEGIN;
+SET LOCAL client_min_messages = warning;
+ALTER TABLE old ALTER made SET STATISTICS 10;
+CREATE INDEX IF NOT EXISTS old_shard ON old (snowflake_shard(id));
+ALTER TABLE old ADD IF NOT EXISTS made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED;
+CREATE TABLE IF NOT EXISTS old (id bigint, made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED);
+COMMIT;
 INSERT INTO old DEFAULT VALUES;
 ANALYZE old;
 REINDEX TABLE old;
@@ -128,6 +138,9 @@ $$;
 CREATE TABLE theirs (id bigint, n integer);
 CREATE INDEX ON theirs ((n + tell()));
 RESET ROLE;
+CREATE INDEX ON theirs ((n - tell()));
+CREATE INDEX IF NOT EXISTS doubled ON theirs ((n * tell()));
+CREATE SCHEMA granted AUTHORIZATION regress_snowflake_user CREATE TABLE t (n integer GENERATED ALWAYS AS (tell()) STORED);
 \c -
 SET search_path = ddl, public;
 ALTER TABLE theirs ALTER id SET DEFAULT next_snowflake_id(5);
@@ -155,14 +168,31 @@ INSERT INTO recoded DEFAULT VALUES;
 ALTER TABLE recoded ADD slug text GENERATED ALWAYS AS (slug(title)) STORED;
 
 -- A generated column may not cast an ID's time, since the result would depend on the writer's time zone.
+CREATE DOMAIN local_time AS timestamp;
 SELECT definition, left(failure(format('CREATE TABLE zoned (id bigint, made %s STORED); DROP TABLE zoned', definition)), 8),
        left(failure(format('ALTER TABLE recoded ADD made %s STORED; ALTER TABLE recoded DROP made', definition)), 8)
 FROM unnest(ARRAY[
     'timestamp GENERATED ALWAYS AS (snowflake_timestamp(id))',
     'date GENERATED ALWAYS AS ((snowflake_decode(id)).generated_at)',
+    'timestamp GENERATED ALWAYS AS (made_at(id))',
+    'local_time GENERATED ALWAYS AS (snowflake_timestamp(id))',
+    'date[] GENERATED ALWAYS AS (ARRAY[snowflake_timestamp(id)])',
+    'timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id) AT TIME ZONE ''UTC'')',
+    'boolean GENERATED ALWAYS AS (snowflake_between(id, ''2026-01-01 00:00Z'', ''infinity''))',
+    'text GENERATED ALWAYS AS (snowflake_shard(id))',
     'timestamptz(0) GENERATED ALWAYS AS (snowflake_timestamp(id))',
     'date GENERATED ALWAYS AS (snowflake_timestamp(id) AT TIME ZONE ''UTC'')',
     'bigint GENERATED ALWAYS AS ((snowflake_decode(id)).shard)']) definition;
+ALTER TABLE recoded ADD made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED;
+ALTER TABLE recoded ALTER made TYPE timestamp;
+ALTER TABLE recoded ALTER made TYPE timestamptz(0);
+ALTER TABLE recoded DROP made;
+
+-- A dump that has such a column restores, and the column can then be given the right type.
+SET check_function_bodies = off;
+CREATE TABLE restored (id bigint, made timestamp GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED);
+RESET check_function_bodies;
+ALTER TABLE restored ALTER made TYPE timestamptz;
 
 -- One statement may give both the IDs and the default a new layout.
 ALTER TABLE recoded ALTER id TYPE bigint USING snowflake_encode(snowflake_timestamp(id), 5, 0, 'classic'),
@@ -176,5 +206,5 @@ CREATE VIEW overrides_view AS TABLE overrides;
 ALTER DOMAIN overridden SET DEFAULT next_snowflake_id(6, 'classic');
 
 SET client_min_messages = warning;
-DROP SCHEMA ddl, nested CASCADE;
+DROP SCHEMA ddl, nested, granted CASCADE;
 DROP ROLE regress_snowflake_user;

@@ -21,6 +21,7 @@ CREATE VIEW dated AS SELECT *, snowflake_timestamp(id) AS at FROM orders;
 CREATE VIEW fenced WITH (security_barrier) AS TABLE dated;
 CREATE VIEW united AS SELECT id, at, at::date AS day FROM dated UNION ALL SELECT id, now(), current_date FROM archive;
 CREATE FUNCTION is_old(id bigint) RETURNS boolean LANGUAGE sql RETURN snowflake_timestamp(id) < now() - interval '90 days';
+CREATE FUNCTION time_by_path(id bigint) RETURNS timestamptz IMMUTABLE LANGUAGE sql AS 'SELECT snowflake_timestamp(id)';
 CREATE FUNCTION purge(start_at timestamptz) RETURNS void LANGUAGE sql
     AS 'DELETE FROM orders WHERE snowflake_timestamp(id) NOT BETWEEN start_at AND now()';
 
@@ -181,6 +182,8 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$CREATE TABLE copied AS SELECT count(DISTINCT at) FROM dated$$,
     $$CREATE TABLE copied AS SELECT (SELECT min(at) FROM dated)$$,
     $$ALTER TABLE orders ALTER made TYPE timestamptz USING snowflake_timestamp(id)$$,
+    $$ALTER TABLE orders ADD born text; ALTER TABLE orders ALTER born TYPE timestamptz USING time_by_path(id)$$,
+    $$ALTER TABLE orders ADD born timestamptz GENERATED ALWAYS AS (time_by_path(id)) STORED$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at < :early$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
@@ -298,6 +301,22 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$SELECT min(at), max(at) FROM dated WHERE at IS NOT NULL$$]) statement;
 
 SELECT at INTO copied FROM dated;
+EXPLAIN ANALYZE CREATE TABLE copied AS TABLE dated;
+
+-- A prepared query is checked when it fills a table, and only then.
+PREPARE all_rows AS TABLE dated;
+PREPARE some_rows (bigint) AS SELECT * FROM dated WHERE id > $1;
+SELECT outcome(statement) FROM unnest(ARRAY[
+    'EXECUTE all_rows', 'CREATE TABLE copied AS EXECUTE all_rows', 'EXECUTE all_rows',
+    'CREATE TABLE copied AS EXECUTE some_rows(999)', 'CREATE TABLE copied AS EXECUTE some_rows(1000)', 'EXECUTE some_rows(999)',
+    'CREATE TABLE copied AS EXECUTE missing']) statement;
+CREATE TABLE copied AS EXECUTE all_rows;
+SELECT outcome('EXECUTE all_rows');
+
+-- Under EXPLAIN, a query that a function runs is not taken for the table's own.
+CREATE FUNCTION first_time() RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETURN (SELECT at FROM dated WHERE id = 1); END';
+EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF) CREATE TABLE explained AS SELECT first_time() < now() AS is_past \g /dev/null
+TABLE explained;
 
 -- The check of USING repeats no side effect.  Inside a routine, a mistake in USING gets its usual error.
 CREATE SEQUENCE calls;
@@ -365,7 +384,17 @@ ALTER POLICY some_rows ON orders USING (is_old(id));
 SET ROLE regress_snowflake_user;
 SELECT outcome('DELETE FROM orders');
 
--- Nor does it give a role's function the time of a row that the role may not see.
+-- ALTER TABLE changes every row, even under a policy that binds the owner.
+RESET ROLE;
+SAVEPOINT owned;
+ALTER TABLE orders OWNER TO regress_snowflake_user, FORCE ROW LEVEL SECURITY, ADD born text;
+ALTER POLICY some_rows ON orders USING (false);
+SELECT outcome('ALTER TABLE orders ALTER born TYPE timestamptz USING snowflake_timestamp(id)');
+REVOKE EXECUTE ON FUNCTION time_by_path FROM PUBLIC;
+SELECT outcome('ALTER TABLE orders ALTER born TYPE timestamptz USING time_by_path(id)');
+ROLLBACK TO owned;
+
+-- The check does not give a role's function the time of a row that the role may not see.
 RESET ROLE;
 ALTER POLICY some_rows ON orders USING (id = 1);
 SET ROLE regress_snowflake_user;

@@ -113,6 +113,13 @@ extern PGDLLEXPORT void _PG_init(void);
 #define is_set_expression(command) ((command)->subtype == AT_SetExpression)
 #endif
 
+#if PG_VERSION_NUM < 180000
+#define expand_virtual_columns(expression, table) (expression)
+#else
+#define expand_virtual_columns(expression, table) \
+	expand_generated_columns_in_expr(expression, table, 1)
+#endif
+
 #define HAS_MERGE (PG_VERSION_NUM >= 150000)
 
 #if HAS_MERGE

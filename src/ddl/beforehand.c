@@ -8,93 +8,64 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
+#include "access/relation.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_class.h"
+#include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_type.h"
+#include "commands/prepare.h"
 #include "commands/tablecmds.h"
-#include "miscadmin.h"
 #include "parser/parse_utilcmd.h"
 #include "tcop/tcopprot.h"
-#include "utils/acl.h"
-#include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
-#include "utils/ruleutils.h"
-#include "utils/syscache.h"
+#include "utils/memutils.h"
 
 #include "ddl/as_owner.h"
 #include "ddl/beforehand.h"
+#include "ddl/expressions.h"
 #include "planner/undated/undated.h"
 
 /*
- * Turns an expression over the columns of "relid" into text, and runs a check
- * of ddl.sql on that text for each of "tables".  Those are "relid" itself, and
- * perhaps its descendants.
- *
- * We narrow the search_path, so that the names in the text are qualified.  We
- * also silence warnings, since an index is checked again after its build, and
- * would get each warning twice.
+ * Returns the statement's text, for the position in an error message.  Inside
+ * a routine, the client's text is not this statement's text, so we give none.
  */
-static void
-check_expression(const char *check, Node *expression, Oid relid, List *tables)
+static const char *
+source_text(void)
 {
-	int		  nesting = NewGUCNestLevel();
-	Datum	  source;
-	ListCell *cell;
-
-	set_config_option("client_min_messages", "error", PGC_USERSET,
-					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET,
-					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	set_config_option("standard_conforming_strings", "on", PGC_USERSET,
-					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	source = CStringGetTextDatum(deparse_expression(
-		expression, deparse_context_for(get_rel_name(relid), relid), false,
-		false));
-	foreach (cell, tables)
-		call_as_owner(check, 2, (Oid[]){REGCLASSOID, TEXTOID},
-					  (Datum[]){ObjectIdGetDatum(lfirst_oid(cell)), source});
-	AtEOXact_GUC(false, nesting);
+	return error_context_stack == NULL ? debug_query_string : NULL;
 }
 
 /*
- * Checks CREATE INDEX CONCURRENTLY.  A concurrent build commits as it goes, so
- * a refusal at its end would leave the index behind.
+ * Returns true if an index must be checked before it is built.  A concurrent
+ * build commits as it goes, so a refusal at its end would leave the index
+ * behind.  After IF NOT EXISTS, we could not tell whether anything was built.
  */
-void
-beforehand_check_index(IndexStmt *statement)
+bool
+beforehand_takes_index(const IndexStmt *statement)
 {
-	Oid relid =
-		RangeVarGetRelidExtended(statement->relation, ShareUpdateExclusiveLock,
-								 0, RangeVarCallbackOwnsRelation, NULL);
-	List	 *expressions;
-	ListCell *cell;
+	return (statement->concurrent || statement->if_not_exists) &&
+		   expressions_of_index(statement) != NIL;
+}
 
-	if (statement->idxname != NULL &&
-		OidIsValid(
+void
+beforehand_check_index(const IndexStmt *statement)
+{
+	Oid relid = RangeVarGetRelidExtended(
+		statement->relation,
+		statement->concurrent ? ShareUpdateExclusiveLock : ShareLock, 0,
+		RangeVarCallbackOwnsRelation, NULL);
+
+	if (statement->idxname == NULL ||
+		!OidIsValid(
 			get_relname_relid(statement->idxname, get_rel_namespace(relid))))
-		return;
-	statement =
-		transformIndexStmt(relid, copyObject(statement), debug_query_string);
-	expressions = statement->whereClause != NULL ?
-					  list_make1(statement->whereClause) :
-					  NIL;
-	foreach (cell, statement->indexParams)
-	{
-		if (lfirst_node(IndexElem, cell)->expr != NULL)
-			expressions =
-				lappend(expressions, lfirst_node(IndexElem, cell)->expr);
-	}
-	check_expression("check_reader", (Node *) expressions, relid,
-					 list_make1_oid(relid));
+		expressions_check_index(
+			relid, transformIndexStmt(relid, copyObjectImpl(statement),
+									  source_text()));
 }
 
 /*
  * Locks and returns a table and its descendants, or returns NIL if the caller
  * does not own them all.  The command is then going to fail, and the caller's
- * expression must not run as their owners.
+ * expression must not be shown their rows.
  */
 static List *
 own_family(Oid relid)
@@ -104,14 +75,29 @@ own_family(Oid relid)
 
 	foreach (cell, family)
 	{
-		HeapTuple table =
-			SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(lfirst_oid(cell)));
-
-		if (!has_privs_of_role(GetUserId(),
-							   ((Form_pg_class) GETSTRUCT(table))->relowner))
+		if (!caller_owns(lfirst_oid(cell)))
 			return NIL;
 	}
 	return family;
+}
+
+/* Checks a value that is stored in a table and in its descendants. */
+static void
+check_stored_in_family(Oid relid, Node *value)
+{
+	Relation  parent = relation_open(relid, NoLock);
+	ListCell *cell;
+
+	foreach (cell, own_family(relid))
+	{
+		Relation table = relation_open(lfirst_oid(cell), NoLock);
+
+		expressions_check_stored(
+			table, linitial(map_partition_varattnos(list_make1(value), 1,
+													table, parent)));
+		relation_close(table, NoLock);
+	}
+	relation_close(parent, NoLock);
 }
 
 /*
@@ -123,10 +109,6 @@ beforehand_check_new_types(AlterTableStmt *statement)
 {
 	Oid		  relid = AlterTableLookupRelation(statement, AccessExclusiveLock);
 	ListCell *cell;
-
-	/* Inside a routine, the client's text is not this statement's text. */
-	const char *source =
-		error_context_stack == NULL ? debug_query_string : NULL;
 
 	foreach (cell, OidIsValid(relid) ? statement->cmds : NIL)
 	{
@@ -140,13 +122,53 @@ beforehand_check_new_types(AlterTableStmt *statement)
 			continue;
 		alone = copyObject(statement);
 		alone->cmds = list_make1(copyObject(command));
-		alone = transformAlterTableStmt(relid, alone, source, &before, &after);
+		alone = transformAlterTableStmt(relid, alone, source_text(), &before,
+										&after);
 		value =
 			castNode(ColumnDef, linitial_node(AlterTableCmd, alone->cmds)->def)
 				->cooked_default;
 		if (value != NULL)
-			check_expression("check_stored", value, relid, own_family(relid));
+			check_stored_in_family(relid, value);
 	}
+}
+
+/* Has a prepared statement parsed and planned again at its next use. */
+static void
+forget_plans(void *name)
+{
+	PreparedStatement *prepared = FetchPreparedStatement(name, false);
+
+	if (prepared != NULL)
+		prepared->plansource->is_valid = false;
+}
+
+/*
+ * Marks the query of CREATE TABLE AS EXECUTE.  A cached plan would lack the
+ * checks, so we have the query parsed afresh.  A later EXECUTE must not have
+ * the checks, so we do that again when the command's memory is freed.  That
+ * memory is the parent of the event trigger's.
+ */
+static void
+mark_prepared_query(const char *name)
+{
+	MemoryContext command = MemoryContextGetParent(CurrentMemoryContext);
+	MemoryContextCallback *callback =
+		MemoryContextAllocZero(command, sizeof(MemoryContextCallback));
+	PreparedStatement *prepared = FetchPreparedStatement(name, false);
+	ListCell		  *cell;
+
+	if (prepared == NULL)
+		return;
+	callback->func = forget_plans;
+	callback->arg = MemoryContextStrdup(command, name);
+	MemoryContextRegisterResetCallback(command, callback);
+	forget_plans(callback->arg);
+
+	/* This call parses the query, unless the statement returns no rows. */
+	if (CachedPlanGetTargetList(prepared->plansource, NULL) == NIL)
+		return;
+	foreach (cell, prepared->plansource->query_list)
+		undated_mark_table_query(lfirst(cell));
 }
 
 /*
@@ -159,6 +181,10 @@ beforehand_mark_table_query(const CreateTableAsStmt *statement)
 {
 	Query *query = castNode(Query, statement->query);
 
-	if (statement->objtype == OBJECT_TABLE && query->commandType == CMD_SELECT)
+	if (statement->objtype != OBJECT_TABLE)
+		return;
+	if (query->commandType == CMD_SELECT)
 		undated_mark_table_query(query);
+	else
+		mark_prepared_query(castNode(ExecuteStmt, query->utilityStmt)->name);
 }

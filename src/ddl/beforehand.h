@@ -7,7 +7,8 @@
 
 #include "nodes/parsenodes.h"
 
-extern void beforehand_check_index(IndexStmt *statement);
+extern bool beforehand_takes_index(const IndexStmt *statement);
+extern void beforehand_check_index(const IndexStmt *statement);
 extern void beforehand_check_new_types(AlterTableStmt *statement);
 extern void beforehand_mark_table_query(const CreateTableAsStmt *statement);
 

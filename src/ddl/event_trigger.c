@@ -3,30 +3,32 @@
  *	  The event trigger that checks how DDL reads and mints IDs.
  *
  * The trigger fires for much unrelated DDL, so it decides from the parse tree
- * alone whether there is anything to check.  The checks themselves are in
- * src/sql/native/ddl.sql.
+ * whether there is anything to check.  beforehand.c and afterwards.c check how
+ * a command reads IDs.  The checks of how a column mints them are called from
+ * here, and are written in src/sql/native/ddl.sql.
  */
 #include "postgres.h"
 
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "core/layout_text.h"
+#include "ddl/afterwards.h"
 #include "ddl/as_owner.h"
 #include "ddl/beforehand.h"
 #include "ddl/wrappers.h"
 
-/* snowflake_catalog.check_ddl takes these in place of a column's number. */
-#define PARTITION_KEY (-1)
-#define ALL_THAT_IS_NEW 0
+/* snowflake_catalog.check_ddl takes this in place of a column's number. */
+#define ALL_NEW_DEFAULTS 0
 
 SQL_FUNCTION(snowflake_guard_ddl);
 
@@ -35,25 +37,6 @@ has_citus(void)
 {
 	return OidIsValid(
 		get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE));
-}
-
-/*
- * Returns true if the statement spells the column out as GENERATED.  A
- * generated column that LIKE has copied has no such clause.
- */
-static bool
-is_written_as_generated(Node *column)
-{
-	ListCell *cell;
-
-	foreach (cell, IsA(column, ColumnDef) ?
-					   ((ColumnDef *) column)->constraints :
-					   NIL)
-	{
-		if (lfirst_node(Constraint, cell)->contype == CONSTR_GENERATED)
-			return true;
-	}
-	return false;
 }
 
 /*
@@ -77,7 +60,7 @@ converts_values(const AlterTableStmt *statement)
 }
 
 static bool
-may_change_reading(const AlterTableStmt *statement)
+may_change_minting(const AlterTableStmt *statement)
 {
 	ListCell *cell;
 
@@ -85,159 +68,75 @@ may_change_reading(const AlterTableStmt *statement)
 	{
 		AlterTableCmd *command = lfirst(cell);
 
-		if (command->subtype == AT_AddColumn &&
-			(is_written_as_generated(command->def) || has_citus()))
+		if (command->subtype == AT_AddColumn && has_citus())
 			return true;
-		if (((command->subtype == AT_ColumnDefault &&
-			  !converts_values(statement)) ||
-			 is_set_expression(command)) &&
-			command->def != NULL && !IsA(command->def, A_Const))
-			return true;
-	}
-	return false;
-}
-
-static bool
-has_expression_in_key(const PartitionSpec *key)
-{
-	ListCell *cell;
-
-	foreach (cell, key != NULL ? key->partParams : NIL)
-	{
-		if (lfirst_node(PartitionElem, cell)->expr != NULL)
+		if (command->subtype == AT_ColumnDefault && command->def != NULL &&
+			!IsA(command->def, A_Const) && !converts_values(statement))
 			return true;
 	}
 	return false;
 }
 
 /*
- * Returns true if an index has an expression or a predicate.  An index on
- * plain columns cannot call a reading function.
+ * Checks the default of one column, or ALL_NEW_DEFAULTS.  The check runs as
+ * the table's owner, because it queries the table, which can run the owner's
+ * functions.
  */
-static bool
-has_expression(const IndexStmt *index)
-{
-	ListCell *cell;
-
-	foreach (cell, index->indexParams)
-	{
-		if (lfirst_node(IndexElem, cell)->expr != NULL)
-			return true;
-	}
-	return index->whereClause != NULL;
-}
-
-/* Checks one part of a table: a column, PARTITION_KEY or ALL_THAT_IS_NEW. */
 static void
-check_table(Oid relid, AttrNumber part, const char *former_layout)
+check_defaults(Oid relid, AttrNumber column, const char *former_layout)
 {
-	call_as_owner("check_ddl", 3, (Oid[]){REGCLASSOID, INT2OID, TEXTOID},
-				  (Datum[]){ObjectIdGetDatum(relid), Int16GetDatum(part),
-							CStringGetTextDatum(former_layout)});
+	Oid check = GetSysCacheOid3(
+		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("check_ddl"),
+		PointerGetDatum(
+			buildoidvector((Oid[]){REGCLASSOID, INT2OID, TEXTOID}, 3)),
+		ObjectIdGetDatum(get_namespace_oid("snowflake_catalog", true)));
+	Caller caller;
+
+	if (!OidIsValid(check) ||
+		!SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relid)))
+		return;
+	caller = as_owner_begin(relid);
+	OidFunctionCall3(check, ObjectIdGetDatum(relid), Int16GetDatum(column),
+					 CStringGetTextDatum(former_layout));
+	as_owner_end(caller);
 }
 
 /* Checks a table and its descendants singly, since their owners may differ. */
 static void
-check_family(Oid relid)
+check_family(const RangeVar *table)
 {
+	Oid		  relid = RangeVarGetRelid(table, NoLock, true);
 	ListCell *cell;
 
 	foreach (cell, OidIsValid(relid) ?
 					   find_all_inheritors(relid, NoLock, NULL) :
 					   NIL)
-		check_table(lfirst_oid(cell), ALL_THAT_IS_NEW, "");
+		check_defaults(lfirst_oid(cell), ALL_NEW_DEFAULTS, "");
 }
 
-/*
- * Returns a table's OID, or InvalidOid.  "schema" is the schema to look in, as
- * for an enclosing CREATE SCHEMA, or InvalidOid to resolve the name as usual.
- */
-static Oid
-find_table(const RangeVar *table, Oid schema)
-{
-	return OidIsValid(schema) ? get_relname_relid(table->relname, schema) :
-								RangeVarGetRelid(table, NoLock, true);
-}
-
-/*
- * Checks a new table's partition key and generated columns.  Whatever the
- * table copies from another table is not checked again.
- */
 static void
-check_new_table(const CreateStmt *statement, Oid schema)
+end_command(Node *statement)
 {
-	List	 *columns = NIL;
-	bool	  has_computed_key = has_expression_in_key(statement->partspec);
-	Oid		  relid;
 	ListCell *cell;
 
-	foreach (cell, statement->tableElts)
-	{
-		if (is_written_as_generated(lfirst(cell)))
-			columns = lappend(columns, lfirst(cell));
-	}
-	if (columns == NIL && !has_computed_key)
-		return;
-
-	/*
-	 * Look in the schema directly, because a role may have the right to create
-	 * a table in a schema but not to look names up there.
-	 */
-	relid = find_table(statement->relation,
-					   OidIsValid(schema) ?
-						   schema :
-						   RangeVarGetCreationNamespace(statement->relation));
-	if (has_computed_key)
-		check_table(relid, PARTITION_KEY, "");
-	foreach (cell, columns)
-		check_table(relid,
-					get_attnum(relid, lfirst_node(ColumnDef, cell)->colname),
-					"");
-}
-
-static void
-check_statement(Node *statement, Oid schema)
-{
-	if (IsA(statement, CreateStmt))
-		check_new_table((CreateStmt *) statement, schema);
-	else if (IsA(statement, IndexStmt) &&
-			 has_expression((IndexStmt *) statement))
-		check_table(find_table(((IndexStmt *) statement)->relation, schema),
-					ALL_THAT_IS_NEW, "");
-	else if (IsA(statement, AlterTableStmt) &&
-			 may_change_reading((AlterTableStmt *) statement))
-		check_family(
-			find_table(((AlterTableStmt *) statement)->relation, schema));
-}
-
-static void
-check_command(Node *statement)
-{
-	CreateSchemaStmt *schema = (CreateSchemaStmt *) statement;
-	ListCell		 *cell;
-
-	check_statement(statement, InvalidOid);
-	foreach (cell, IsA(schema, CreateSchemaStmt) ? schema->schemaElts : NIL)
-		check_statement(
-			lfirst(cell),
-			get_namespace_oid(schema->schemaname != NULL ?
-								  schema->schemaname :
-								  get_rolespec_name(schema->authrole),
-							  false));
+	afterwards_check(statement);
+	if (IsA(statement, AlterTableStmt) &&
+		may_change_minting((AlterTableStmt *) statement))
+		check_family(((AlterTableStmt *) statement)->relation);
 	foreach (cell, wrappers_after(statement))
 	{
 		MintingColumn *column = lfirst(cell);
 
-		check_table(column->relid, column->number,
-					LAYOUT_TEXT(&column->minting.layout));
+		check_defaults(column->relid, column->number,
+					   LAYOUT_TEXT(&column->minting.layout));
 	}
 }
 
 static void
 begin_command(Node *statement)
 {
-	if (IsA(statement, IndexStmt) && ((IndexStmt *) statement)->concurrent &&
-		has_expression((IndexStmt *) statement))
+	if (IsA(statement, IndexStmt) &&
+		beforehand_takes_index((IndexStmt *) statement))
 		beforehand_check_index((IndexStmt *) statement);
 	else if (IsA(statement, AlterTableStmt) &&
 			 converts_values((AlterTableStmt *) statement))
@@ -261,7 +160,7 @@ snowflake_guard_ddl(PG_FUNCTION_ARGS)
 	if (!check_function_bodies)
 		PG_RETURN_NULL();
 	if (strcmp(event->event, "ddl_command_end") == 0)
-		check_command(event->parsetree);
+		end_command(event->parsetree);
 	else
 		begin_command(event->parsetree);
 	PG_RETURN_NULL();

@@ -139,16 +139,6 @@ function_call_internal(PlannerInfo *root, const char *name, List *arguments)
 						 name, arguments);
 }
 
-/* Returns true if the function has this name and is in snowflake_catalog. */
-bool
-function_is_internal(Oid function, const char *name)
-{
-	return function >= FirstNormalObjectId &&
-		   strcmp(get_func_name(function), name) == 0 &&
-		   get_func_namespace(function) ==
-			   get_namespace_oid("snowflake_catalog", true);
-}
-
 /*
  * Returns the OID of check_time, the function that checks undated numbers.
  *

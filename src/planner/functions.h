@@ -35,7 +35,6 @@ extern FuncExpr *function_call(PlannerInfo *root, Oid schema, const char *name,
 							   List *arguments);
 extern FuncExpr *function_call_internal(PlannerInfo *root, const char *name,
 										List *arguments);
-extern bool		 function_is_internal(Oid function, const char *name);
 extern Oid		 function_of_check(void);
 extern Oid		 btree_family_of(Oid type);
 

@@ -6,7 +6,9 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "tcop/pquery.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "planner/undated/level.h"
 #include "planner/undated/undated.h"
@@ -45,11 +47,40 @@ undated_mark_table_query(Query *query)
 	query->override = OVERRIDING_USER_VALUE;
 }
 
+/*
+ * Returns true if we are planning for the client's EXPLAIN CREATE TABLE AS.
+ * That command fires no event trigger, so its query has no mark.  It plans in
+ * its portal's memory, or with the option MEMORY in a child of that memory.  A
+ * query that one of its functions runs is planned elsewhere.
+ */
 static bool
-is_table_query(const Query *query)
+is_explaining_table_query(MemoryContext planner)
 {
-	return query->commandType == CMD_SELECT &&
-		   query->override == OVERRIDING_USER_VALUE;
+	PlannedStmt *running =
+		ActivePortal != NULL ? PortalGetPrimaryStmt(ActivePortal) : NULL;
+	Node			  *command = running != NULL ? running->utilityStmt : NULL;
+	CreateTableAsStmt *explained;
+
+	if (command == NULL || !IsA(command, ExplainStmt) ||
+		(planner != ActivePortal->portalContext &&
+		 MemoryContextGetParent(planner) != ActivePortal->portalContext))
+		return false;
+	explained =
+		(CreateTableAsStmt *) castNode(Query, ((ExplainStmt *) command)->query)
+			->utilityStmt;
+	return explained != NULL && IsA(explained, CreateTableAsStmt) &&
+		   explained->objtype == OBJECT_TABLE &&
+		   castNode(Query, explained->query)->commandType == CMD_SELECT;
+}
+
+/* Returns true for the top level of the query of a CREATE TABLE AS. */
+static bool
+is_table_query(const PlannerInfo *root)
+{
+	return root->parent_root == NULL &&
+		   root->parse->commandType == CMD_SELECT &&
+		   (root->parse->override == OVERRIDING_USER_VALUE ||
+			is_explaining_table_query(root->planner_cxt));
 }
 
 /* Returns true if this level is any part of a CREATE TABLE AS. */
@@ -58,7 +89,7 @@ feeds_new_table(const PlannerInfo *root)
 {
 	while (root->parent_root != NULL)
 		root = root->parent_root;
-	return is_table_query(root->parse);
+	return is_table_query(root);
 }
 
 /*
@@ -88,7 +119,7 @@ level_is_stored(const PlannerInfo *root)
 		   root->parent_root->parse->setOperations != NULL &&
 		   root->parent_root->simple_rel_array != NULL)
 		root = root->parent_root;
-	return is_table_query(root->parse);
+	return is_table_query(root);
 }
 
 /*

@@ -143,18 +143,6 @@ check_all_aggregates(PlannerInfo *root)
 }
 
 /*
- * Returns true for a call of as_stored.  ddl.sql wraps a generated column's
- * expression in that call, to have it checked as a value that is stored.
- */
-static bool
-is_marked_as_stored(const Node *node)
-{
-	return IsA(node, FuncExpr) &&
-		   function_is_internal(((const FuncExpr *) node)->funcid,
-								"as_stored");
-}
-
-/*
  * Returns the RETURNING list of a DELETE that feeds a change or a new table,
  * or NIL.  A DELETE returns rows as it found them, so we can check that list
  * beforehand.
@@ -184,18 +172,9 @@ checks_of_target_list(PlannerInfo *root)
 		Source		 value = source_beside(level_of(root), entry->expr);
 
 		if (!entry->resjunk &&
-			(is_stored || (matters && !readings_is_bare_time(value)) ||
-			 is_marked_as_stored(value.expression)))
+			(is_stored || (matters && !readings_is_bare_time(value))))
 			checks = list_concat(
 				checks, checks_of_value(value, level_value_kind(root)));
-
-		/*
-		 * The DDL computes the value itself, so computing it here would repeat
-		 * its side effects.  We leave it in the query only for survey.c.
-		 */
-		if (is_marked_as_stored(value.expression))
-			entry->expr = level_only_if((Expr *) makeBoolConst(false, false),
-										entry->expr);
 	}
 	return checks;
 }

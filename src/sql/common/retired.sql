@@ -37,3 +37,5 @@ DROP FUNCTION IF EXISTS snowflake_catalog.require_spare;
 DROP FUNCTION IF EXISTS snowflake_catalog.add_partition;
 DROP FUNCTION IF EXISTS snowflake_catalog.check_convertible;
 DROP FUNCTION IF EXISTS snowflake_catalog.droppable;
+DROP FUNCTION IF EXISTS snowflake_catalog.check_reader;
+DROP FUNCTION IF EXISTS snowflake_catalog.check_new_objects;

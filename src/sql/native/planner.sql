@@ -54,12 +54,6 @@ COMMENT ON FUNCTION snowflake_catalog.check_time IS 'refuses a row that is picke
 -- @since 1.4
 GRANT EXECUTE ON FUNCTION snowflake_catalog.check_time TO PUBLIC;
 
-CREATE FUNCTION snowflake_catalog.as_stored("any") RETURNS integer
-    VOLATILE LANGUAGE internal AS 'pg_num_nulls';
-COMMENT ON FUNCTION snowflake_catalog.as_stored IS 'has the planner judge a value of a query as if it were stored';
--- @since 1.4
-GRANT EXECUTE ON FUNCTION snowflake_catalog.as_stored TO PUBLIC;
-
 -- The next two functions replace their volatile twins in COPY.  They are not really STABLE, and copy.c explains why
 -- they are declared so.  Their high cost keeps the planner from duplicating a call when it inlines a function that has
 -- the call as an argument.
