@@ -25,6 +25,12 @@ CREATE FUNCTION time_by_path(id bigint) RETURNS timestamptz IMMUTABLE LANGUAGE s
 CREATE FUNCTION purge(start_at timestamptz) RETURNS void LANGUAGE sql
     AS 'DELETE FROM orders WHERE snowflake_timestamp(id) NOT BETWEEN start_at AND now()';
 
+-- A number that reads as 2025, stored after a real ID of that year.
+CREATE TABLE yearly (id bigint DEFAULT next_snowflake_id(5), made timestamptz);
+INSERT INTO yearly SELECT snowflake_encode(day, 5, 0) FROM unnest('{2025-06-01, 2026-06-01, 2026-07-01, 2026-08-01}'::date[]) day;
+INSERT INTO yearly VALUES (1, '2025-05-05');
+CREATE VIEW mixed AS SELECT *, snowflake_timestamp(id) AS at FROM yearly;
+
 -- The SQLSTATE or the number of rows, with the rewrites on and off.  It changes nothing.
 CREATE FUNCTION outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
@@ -184,6 +190,30 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$ALTER TABLE orders ALTER made TYPE timestamptz USING snowflake_timestamp(id)$$,
     $$ALTER TABLE orders ADD born text; ALTER TABLE orders ALTER born TYPE timestamptz USING time_by_path(id)$$,
     $$ALTER TABLE orders ADD born timestamptz GENERATED ALWAYS AS (time_by_path(id)) STORED$$,
+    $$CREATE TABLE copied AS SELECT date_trunc('year', at), count(*) FROM mixed GROUP BY 1$$,
+    $$CREATE TABLE copied AS SELECT date_trunc('year', at) FROM mixed GROUP BY 1$$,
+    $$CREATE TABLE copied AS SELECT date_trunc('year', at), count(*) FROM mixed GROUP BY ROLLUP (1)$$,
+    $$INSERT INTO archive (n) SELECT count(*) FROM mixed GROUP BY date_trunc('year', at)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY n, at::date)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM fenced GROUP BY n, at)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT DISTINCT ON (at::date) id FROM dated ORDER BY at::date, id DESC)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY at::date ORDER BY id) r FROM dated) s WHERE r > 1)$$,
+    $$DELETE FROM archive a WHERE :early > ALL (SELECT at FROM dated WHERE id = a.id)$$,
+    $$DELETE FROM archive a WHERE NOT :early < ANY (SELECT at FROM dated WHERE id = a.id)$$,
+    $$UPDATE archive a SET n = (:early < ANY (SELECT at FROM dated WHERE id = a.id))::int$$,
+    $$SELECT FROM dated WHERE at < ALL (SELECT cutoff FROM settings)$$,
+    $$SELECT FROM archive WHERE n = 1 OR :early > ANY (SELECT at FROM dated)$$,
+    $$INSERT INTO documents SELECT (SELECT to_jsonb(d)) FROM fenced d$$,
+    $$INSERT INTO documents SELECT (SELECT to_jsonb(d) FROM settings) FROM fenced d$$,
+    $$INSERT INTO documents SELECT j FROM fenced d, LATERAL (SELECT to_jsonb(d) j OFFSET 0) s$$,
+    $$INSERT INTO archive (made) SELECT (SELECT at + '1 day') FROM fenced d$$,
+    $$INSERT INTO archive (id) SELECT id FROM fenced WHERE EXISTS (SELECT FROM settings WHERE at < cutoff OFFSET 0)$$,
+    $$WITH d AS MATERIALIZED (TABLE dated) INSERT INTO documents SELECT (SELECT to_jsonb(d)) FROM d$$,
+    $$INSERT INTO archive (made) SELECT generated_at FROM orders, ROWS FROM (generate_series(1,1), snowflake_decode(id)) d$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE NOT EXISTS (SELECT FROM settings WHERE at >= cutoff OFFSET 0))$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE n = 1 OR EXISTS (SELECT FROM settings WHERE at < cutoff))$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE n = 1 OR EXISTS (SELECT FROM generate_series('2025-01-01'::timestamptz, '2025-01-03', '1 day') t WHERE t::date = at::date))$$,
+    $$SELECT * FROM archive WHERE :early > ANY (ARRAY(SELECT at FROM dated))$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at < :early$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
@@ -243,7 +273,6 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$UPDATE archive a SET n = d.n FROM (TABLE dated LIMIT 10) d WHERE d.id = a.id$$,
     $$INSERT INTO documents (times) SELECT ARRAY(SELECT at FROM dated WHERE at > :late)$$,
     $$INSERT INTO documents (times) SELECT ARRAY(SELECT CASE WHEN id >= 1099511627776 THEN at ELSE '2020-01-01' END FROM dated)$$,
-    $$SELECT * FROM archive WHERE :early > ANY (ARRAY(SELECT at FROM dated))$$,
     $$INSERT INTO archive (made) VALUES ('2020-01-01'), ((SELECT max(at) FROM dated) + '1 day'), ((SELECT max(at) FROM dated))$$,
     $$WITH RECURSIVE t AS (SELECT id, at FROM dated WHERE id = 1 UNION ALL SELECT id + 1, at FROM t WHERE id < 5)
       DELETE FROM orders WHERE id IN (SELECT id FROM t)$$,
@@ -258,6 +287,28 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$DELETE FROM items WHERE order_id = ANY (ARRAY(SELECT id FROM dated WHERE at > :early))$$,
     $$CREATE DOMAIN owner AS owners; CREATE FUNCTION nobody() RETURNS owner LANGUAGE plpgsql AS 'BEGIN RETURN ROW(0); END';
       INSERT INTO documents SELECT to_jsonb(o) || to_jsonb(at) FROM dated, nobody() o WHERE at > :late$$,
+    $$INSERT INTO archive (n) SELECT EXISTS (SELECT FROM archive WHERE made = at)::int FROM fenced$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE EXISTS (SELECT FROM settings WHERE at >= cutoff OFFSET 0))$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE EXISTS (SELECT WHERE at < now() OFFSET 0))$$,
+    $$INSERT INTO archive (made) SELECT (SELECT at + '1 day') FROM fenced d WHERE n = 2$$,
+    $$INSERT INTO archive (made) SELECT CASE WHEN id >= 1099511627776 THEN (SELECT at + '1 day') END FROM fenced d$$,
+    $$INSERT INTO archive (n) SELECT (SELECT count(*) FROM settings WHERE at > cutoff) FROM fenced d$$,
+    $$INSERT INTO archive (n) SELECT (SELECT count(*) FROM settings WHERE at > cutoff) FROM dated d$$,
+    $$CREATE TABLE copied AS SELECT date_trunc('year', at), count(*) FROM mixed GROUP BY 1 ORDER BY 2 DESC LIMIT 1$$,
+    $$CREATE TABLE copied AS SELECT date_trunc('year', at), count(*) FROM mixed GROUP BY 1 HAVING count(*) > 2$$,
+    $$CREATE TABLE copied AS SELECT date_trunc('year', coalesce(made, at)), count(*) FROM mixed GROUP BY 1$$,
+    $$CREATE TABLE copied AS SELECT date_trunc('year', at), count(*) FROM mixed WHERE id < 0 GROUP BY ROLLUP (1)$$,
+    $$CREATE TABLE copied AS SELECT at > :early, count(*) FROM dated GROUP BY 1$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced GROUP BY id, at HAVING count(*) > 0)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY n, CASE WHEN id >= 1099511627776 THEN at::date END) AND n = 2$$,
+    $$DELETE FROM archive a WHERE n = 1 OR :early < ANY (SELECT at FROM dated WHERE id >= a.id)$$,
+    $$DELETE FROM dated WHERE at > ALL (SELECT cutoff FROM settings)$$,
+    $$SELECT FROM dated WHERE at < ALL (SELECT cutoff + interval '1908 hours' FROM settings)$$,
+    $$SELECT FROM dated WHERE NOT at < ALL (SELECT cutoff FROM settings)$$,
+    $$SELECT * FROM archive WHERE :late > ANY (ARRAY(SELECT at FROM dated))$$,
+    $$SELECT * FROM dated WHERE at = ANY (ARRAY(SELECT at FROM dated))$$,
+    $$INSERT INTO documents SELECT (SELECT to_jsonb(d) - 'at') FROM fenced d$$,
+    $$INSERT INTO archive (n) SELECT cardinality(ARRAY(SELECT at FROM dated))$$,
     $$CREATE TABLE copied AS TABLE dated WITH NO DATA$$,
     $$CREATE MATERIALIZED VIEW shown AS TABLE dated$$,
     $$ALTER TABLE orders ADD born text;

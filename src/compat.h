@@ -120,6 +120,12 @@ extern PGDLLEXPORT void _PG_init(void);
 	expand_generated_columns_in_expr(expression, table, 1)
 #endif
 
+#if PG_VERSION_NUM < 190000
+#define forgo_eager_aggregation(root) ((void) 0)
+#else
+#define forgo_eager_aggregation(root) ((root)->agg_clause_list = NIL)
+#endif
+
 #define HAS_MERGE (PG_VERSION_NUM >= 150000)
 
 #if HAS_MERGE

@@ -60,10 +60,12 @@ reads_ids(const PlannerInfo *root)
 static void
 on_foreign_table_sized(PlannerInfo *root, RelOptInfo *rel, Oid table)
 {
-	undated_check_scan(root, rel, rel->baserestrictinfo);
+	List *unchecked = undated_check_foreign_scan(root, rel);
+
 	if (enable_rewrites)
 		search_bound_foreign_table(root, rel);
 	GetFdwRoutineByRelId(table)->GetForeignRelSize(root, rel, table);
+	undated_check_conditions(root, rel, unchecked);
 }
 
 /* Runs before conditions are handed to relations, or partitions pruned. */
@@ -114,6 +116,8 @@ on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 			recheck_forgo_pruning(root, rel);
 		else if (rel->fdwroutine == NULL)
 			undated_check_scan(root, rel, conditions);
+		else
+			undated_check_target(root, rel);
 		if ((int) rti == bms_next_member(root->all_baserels, -1))
 			undated_check_outputs(root);
 	}

@@ -79,32 +79,6 @@ SQL
 			(TABLE parted UNION ALL TABLE fenced) u WHERE snowflake_timestamp(id) < (SELECT now())'),
 		qr/Remote SQL: .*snowflake_catalog/,
 		'or stays here, if it got to the table without its condition');
-
-	$session->sql(
-		"CREATE TABLE remote AS SELECT 7::bigint AS id UNION ALL SELECT snowflake_encode('2025-06-01', 5, 0);
-		 CREATE TABLE seeded (id bigint DEFAULT next_snowflake_id(5)) PARTITION BY RANGE (id);
-		 CREATE FOREIGN TABLE seeded_far PARTITION OF seeded DEFAULT SERVER here OPTIONS (table_name 'remote')"
-	);
-	for my $table (qw(seeded seeded_far))
-	{
-		my $old = "FROM $table WHERE snowflake_timestamp(id) < '2026-01-01'";
-
-		is($session->sql("SELECT count(*) $old"),
-			2, "$table: a read takes an undated number for old");
-		$session->sql('BEGIN');
-		is($session->attempt("DELETE $old"), '55000', 'a change is refused');
-		is( $session->sql(
-				"ROLLBACK; BEGIN; WITH d AS (DELETE $old AND id >= 1099511627776 RETURNING 1) TABLE d"
-			),
-			1,
-			'unless it leaves the number out');
-		$session->sql('ROLLBACK');
-	}
-	is( $session->attempt(
-			'ANALYZE seeded_far; CREATE TABLE counted AS SELECT snowflake_timestamp(id), count(*) FROM seeded_far WHERE id > 7 GROUP BY 1'
-		),
-		'ok',
-		'the remote server may group by a time that is to be stored');
 };
 
 subtest 'a row that another transaction updates meanwhile is not skipped' => sub {

@@ -14,6 +14,7 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
 #include "planner/guards/sources.h"
@@ -228,6 +229,22 @@ value_of_parameter(Source level, const Param *parameter)
 	return (Source){0};
 }
 
+/*
+ * Returns the whole row that a value is, or that a parameter carries from an
+ * outer level.  The result's expression is NULL for any other value.
+ */
+Source
+source_whole_row(Source value)
+{
+	if (IsA(value.expression, Param) && value.root != NULL &&
+		type_is_rowtype(exprType(value.expression)))
+		value = value_of_parameter(value, (Param *) value.expression);
+	return value.expression != NULL && source_is_whole_row(value.expression) &&
+				   ((Var *) value.expression)->varlevelsup == 0 ?
+			   value :
+			   (Source){0};
+}
+
 static void
 follow_into(Trace *trace, Source inner)
 {
@@ -288,6 +305,25 @@ source_values_rows(Source level, const RangeTblEntry *rte)
 			   NIL;
 }
 
+/*
+ * Returns the function in FROM whose first column has this number, or NULL.
+ * ROWS FROM puts the columns of several functions side by side.
+ */
+static Node *
+call_starting_at(const RangeTblEntry *rte, int number)
+{
+	int		  first = 1;
+	ListCell *cell;
+
+	foreach (cell, rte->functions)
+	{
+		if (first == number)
+			return lfirst_node(RangeTblFunction, cell)->funcexpr;
+		first += lfirst_node(RangeTblFunction, cell)->funccolcount;
+	}
+	return NULL;
+}
+
 static void
 follow_column(Trace *trace, Source value, const Var *var)
 {
@@ -308,17 +344,27 @@ follow_column(Trace *trace, Source value, const Var *var)
 													var->varattno - 1)));
 	else if (rte->rtekind == RTE_CTE && value.root != NULL)
 		follow_into(trace, output_of(level_of_cte(value, rte), var->varattno));
-	else if (rte->rtekind == RTE_FUNCTION && var->varattno == 1)
+	else if (rte->rtekind == RTE_FUNCTION)
 		follow(trace,
-			   source_beside(
-				   value,
-				   linitial_node(RangeTblFunction, rte->functions)->funcexpr));
+			   source_beside(value, call_starting_at(rte, var->varattno)));
 	else
 	{
 		foreach (cell, source_values_rows(value, rte))
 			follow(trace, source_beside(value, list_nth(lfirst(cell),
 														var->varattno - 1)));
 	}
+}
+
+static void
+follow_field(Trace *trace, Source value, const FieldSelect *field)
+{
+	Source row = source_whole_row(source_beside(value, field->arg));
+	Var	  *column = (Var *) copyObject(row.expression);
+
+	if (column == NULL)
+		return;
+	column->varattno = field->fieldnum;
+	follow(trace, source_beside(row, column));
 }
 
 /* Returns true for an aggregate such as min or max. */
@@ -399,12 +445,7 @@ follow(Trace *trace, Source value)
 			follow_column(trace, value, (Var *) node);
 	}
 	else if (source_is_field_of_row(node))
-	{
-		Var column = *(Var *) ((FieldSelect *) node)->arg;
-
-		column.varattno = ((FieldSelect *) node)->fieldnum;
-		follow(trace, source_beside(value, copyObject(&column)));
-	}
+		follow_field(trace, value, (FieldSelect *) node);
 	else if ((operands = operands_passed_on(node)) != NIL)
 	{
 		foreach (cell, operands)

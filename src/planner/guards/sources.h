@@ -33,6 +33,7 @@ extern Source level_with_results(Source level, const SubPlan *plan);
 
 extern List	   *sources_of(Source value);
 extern List	   *columns_of(Source value);
+extern Source	source_whole_row(Source value);
 extern bool		source_passes_on(Node *node);
 extern SubPlan *source_initplan(Source level, const Param *parameter);
 extern List	   *source_values_rows(Source level, const RangeTblEntry *rte);
@@ -44,11 +45,15 @@ source_is_whole_row(const Node *node)
 	return IsA(node, Var) && ((const Var *) node)->varattno == 0;
 }
 
+/* Returns true for a field of a whole row, or of a row that is a parameter. */
 static inline bool
 source_is_field_of_row(const Node *node)
 {
-	return IsA(node, FieldSelect) &&
-		   source_is_whole_row((Node *) ((const FieldSelect *) node)->arg);
+	const Node *row = IsA(node, FieldSelect) ?
+						  (Node *) ((const FieldSelect *) node)->arg :
+						  NULL;
+
+	return row != NULL && (source_is_whole_row(row) || IsA(row, Param));
 }
 
 static inline Source

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
-#include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -100,26 +99,33 @@ is_costly(Node *node, void *context)
 		   expression_tree_walker(node, is_costly, NULL);
 }
 
-/* Builds "subject >= FIRST_DATED_ID", or the same test on that ID's time. */
-static Expr *
-is_dated(const CheckHeader *header, Node *subject)
+/*
+ * Returns a check that is skipped if the reading's subject is dated.  That is
+ * worth a test of its own if the check runs a subquery.
+ */
+Node *
+check_unless_dated(Node *check, const Reading *reading)
 {
-	Oid	  type = header->subject_is_time ? TIMESTAMPTZOID : INT8OID;
-	int64 least = header->subject_is_time ?
+	Node *subject = reading->subject;
+	Oid	  type = getBaseType(exprType(subject));
+	int64 least = type == TIMESTAMPTZOID ?
 					  ticks_to_timestamp(
-						  &header->layout,
-						  layout_ticks_of(&header->layout, FIRST_DATED_ID)) :
+						  &reading->layout,
+						  layout_ticks_of(&reading->layout, FIRST_DATED_ID)) :
 					  FIRST_DATED_ID;
-	Expr *clause = make_opclause(
+	Expr *is_dated;
+
+	if (type != INT8OID && type != TIMESTAMPTZOID)
+		return check;
+	is_dated = make_opclause(
 		get_opfamily_member(btree_family_of(type), type, type,
 							BTGreaterEqualStrategyNumber),
 		BOOLOID, false, (Expr *) copyObject(subject),
 		(Expr *) makeConst(type, -1, InvalidOid, sizeof(int64),
 						   Int64GetDatum(least), false, FLOAT8PASSBYVAL),
 		InvalidOid, InvalidOid);
-
-	set_opfuncid((OpExpr *) clause);
-	return clause;
+	set_opfuncid((OpExpr *) is_dated);
+	return (Node *) make_orclause(list_make2(is_dated, check));
 }
 
 /*
@@ -161,12 +167,8 @@ make_check(CheckHeader header, const Reading *reading, Node *expression,
 		call = (Expr *) either;
 	}
 
-	/*
-	 * Test for a dated row first, so only undated rows run a subquery again.
-	 */
 	if (is_costly((Node *) list_copy_tail(inputs, 1), NULL))
-		return (Node *) make_orclause(
-			list_make2(is_dated(&header, linitial(inputs)), call));
+		return check_unless_dated((Node *) call, reading);
 	return (Node *) call;
 }
 
@@ -187,9 +189,44 @@ check_of_subject(const Reading *reading, CheckKind kind)
 }
 
 /*
- * Returns the check for an expression's readings of one subject, or NULL if
- * they get no check.
+ * Returns a check that needs no row, since its subject is a constant undated
+ * number.  With CHECK_VALUE, it always refuses.
  */
+Node *
+check_of_column(const Reading *reading, CheckKind kind)
+{
+	return make_check(
+		(CheckHeader){kind}, reading, NULL,
+		list_make1(makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+							 Int64GetDatum(1), false, FLOAT8PASSBYVAL)));
+}
+
+Expr *
+check_boolean_test(Expr *value, BoolTestType type)
+{
+	BooleanTest *test = makeNode(BooleanTest);
+
+	test->arg = value;
+	test->booltesttype = type;
+	test->location = -1;
+	return (Expr *) test;
+}
+
+/*
+ * Builds "(conditions) IS TRUE AND checks".  Without IS TRUE, AND would go on
+ * to the checks for a row whose conditions are null.
+ */
+Expr *
+checks_after(List *conditions, List *checks)
+{
+	if (conditions != NIL)
+		checks =
+			lcons(check_boolean_test(make_ands_explicit(conditions), IS_TRUE),
+				  checks);
+	return make_ands_explicit(checks);
+}
+
+/* Returns the check for an expression's readings of one subject. */
 static Node *
 check_of_expression(Node *expression, List *readings, CheckKind kind)
 {
@@ -198,38 +235,17 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	CheckHeader	 header = {kind,
 						   .may_be_cursor = kind == CHECK_READ ||
 											IsA(expression, RowCompareExpr)};
-	bool is_repeatable = get_typlen(exprType(first->subject)) == sizeof(int64);
+	bool is_repeatable = exprType(first->subject) == TIMESTAMPTZARRAYOID ||
+						 get_typlen(exprType(first->subject)) == sizeof(int64);
 	Node	 *repeated;
 	Node	 *check;
 	ListCell *cell;
 
-	/*
-	 * To judge a read, we put the time of the first minted ID in place of the
-	 * false time.  We cannot do that inside an array, so there a read gets no
-	 * check.
-	 *
-	 * A foreign table gets a check only on the conditions of a change.  We
-	 * cannot look up its first minted ID, and the remote server may be the one
-	 * that computes its values.
-	 */
-	if ((kind == CHECK_READ &&
-		 exprType(first->subject) == TIMESTAMPTZARRAYOID) ||
-		(kind != CHECK_CHANGE &&
-		 get_rel_relkind(first->relid) == RELKIND_FOREIGN_TABLE))
-		return NULL;
 	foreach (cell, readings)
 	{
 		Reading *reading = lfirst(cell);
 
-		/*
-		 * Two kinds of reading in a subquery's test get no check: any in a
-		 * read, and one whose subject may be a parameter of that test.  Such a
-		 * parameter has no value outside the test.
-		 */
-		if (reading->is_in_subplan &&
-			(kind == CHECK_READ || is_costly(reading->subject, NULL)))
-			return NULL;
-		is_repeatable &= !reading->is_in_subplan;
+		is_repeatable &= reading->test_of == NULL;
 		header.is_computed |=
 			reading->strategy == InvalidStrategy || !reading->is_positive;
 	}
@@ -246,6 +262,32 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	if (list_length(readings) == 1 && is_costly(first->subject, NULL))
 		return bypass_check(check, expression, first->subject);
 	return check;
+}
+
+/*
+ * Returns the readings that need a check beside the expression.
+ *
+ * A reading in a subquery's test is left to subqueries.c, unless the test is
+ * looked up in a hash table.  Such a test is an equality, which is harmless in
+ * a read.  In a change, we check its subject if that is a column, and so has a
+ * value outside the test.
+ */
+static List *
+readings_to_check(Source expression, CheckKind kind)
+{
+	List	 *readings = readings_in(expression);
+	ListCell *cell;
+
+	foreach (cell, readings)
+	{
+		Reading *reading = lfirst(cell);
+
+		if (reading->test_of != NULL &&
+			(!reading->test_of->useHashTable || kind == CHECK_READ ||
+			 is_costly(reading->subject, NULL)))
+			readings = foreach_delete_current(readings, cell);
+	}
+	return readings;
 }
 
 /* Removes from a list all readings of its first subject, and returns them. */
@@ -324,23 +366,22 @@ is_kept_out(Node *id, List *restrictions)
 List *
 checks_of_condition(Source condition, CheckKind kind, List *restrictions)
 {
-	List *checks = NIL;
+	List *checks;
 	List *readings;
 
 	if (kind == CHECK_CHANGE)
 		condition = readings_spell_out_rows(condition);
-	readings = readings_in(condition);
+	checks = list_concat(checks_of_subquery_tests(condition, kind),
+						 checks_of_correlated(condition, kind));
+	readings = readings_to_check(condition, kind);
 	while (readings != NIL)
 	{
 		List *same = take_one_subject(&readings);
-		Node *check;
 
 		if (!are_harmless(same, kind) &&
-			!is_kept_out(((Reading *) linitial(same))->subject,
-						 restrictions) &&
-			(check = check_of_expression(condition.expression, same, kind)) !=
-				NULL)
-			checks = lappend(checks, check);
+			!is_kept_out(((Reading *) linitial(same))->subject, restrictions))
+			checks = lappend(
+				checks, check_of_expression(condition.expression, same, kind));
 	}
 	return checks;
 }
@@ -370,24 +411,24 @@ check_parts(Node *node, void *context)
 		(!readings_is_input(node) &&
 		 (contain_volatile_functions(node) || expression_returns_set(node))))
 		return expression_tree_walker(node, check_parts, search);
-	readings = readings_in(source_beside(search->value, node));
+	readings =
+		readings_to_check(source_beside(search->value, node), search->kind);
 	while (readings != NIL)
 	{
 		Node *check = check_of_expression(node, take_one_subject(&readings),
 										  search->kind);
 
-		if (check != NULL)
-			search->checks =
-				lappend(search->checks,
-						bypass_check(check, search->value.expression, node));
+		search->checks =
+			lappend(search->checks,
+					bypass_check(check, search->value.expression, node));
 	}
 	return false;
 }
 
 /*
  * Returns the checks that a value, or each value in a list, does not depend on
- * the false time of an undated number.  The kind is CHECK_VALUE or
- * CHECK_SUMMAND.
+ * the false time of an undated number.  The kind is CHECK_VALUE,
+ * CHECK_SUMMAND or CHECK_KEY.
  */
 List *
 checks_of_value(Source value, CheckKind kind)
@@ -395,5 +436,8 @@ checks_of_value(Source value, CheckKind kind)
 	ValueSearch search = {readings_spell_out_rows(value), kind};
 
 	check_parts(search.value.expression, &search);
-	return search.checks;
+	return list_concat(
+		search.checks,
+		list_concat(checks_of_subquery_tests(search.value, kind),
+					checks_of_correlated(search.value, kind)));
 }

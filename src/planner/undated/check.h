@@ -19,7 +19,8 @@ typedef enum CheckKind
 	CHECK_CHANGE,  /* the same for a statement that changes data */
 	CHECK_VALUE,   /* a value would differ if it were late */
 	CHECK_SUMMAND, /* the same, but a value as for a null time passes */
-	CHECK_COLUMN   /* any row, if the column holds an undated number */
+	CHECK_KEY,	 /* as CHECK_SUMMAND, but returns false and does not refuse */
+	CHECK_COLUMN /* any row, if the column holds an undated number */
 } CheckKind;
 
 /*
@@ -55,9 +56,24 @@ extern List *checks_of_condition(Source condition, CheckKind kind,
 								 List *restrictions);
 extern List *checks_of_value(Source value, CheckKind kind);
 extern Node *check_of_subject(const Reading *reading, CheckKind kind);
+extern Node *check_of_column(const Reading *reading, CheckKind kind);
+extern Node *check_unless_dated(Node *check, const Reading *reading);
+extern Expr *check_boolean_test(Expr *value, BoolTestType type);
+extern Expr *checks_after(List *conditions, List *checks);
 
 /* bypass.c */
 extern Node *bypass_check(Node *check, Node *expression, const Node *part);
+
+/* correlated.c */
+extern List *checks_of_correlated(Source whole, CheckKind kind);
+
+/* foreign.c */
+extern bool foreign_holds_rows_of(Oid relid);
+extern bool foreign_find_least(Oid relid, AttrNumber number, int64 from,
+							   int64 to, int64 *least);
+
+/* subqueries.c */
+extern List *checks_of_subquery_tests(Source expression, CheckKind kind);
 
 /* judge.c */
 extern Datum judge_row(FunctionCallInfo fcinfo);

@@ -25,6 +25,7 @@
 SQL_FUNCTION(snowflake_check_time);
 
 #define EVERYWHERE (-1)
+#define NOWHERE (-2)
 
 /* The state of one check in one plan, which is kept from row to row. */
 typedef struct Judge
@@ -96,10 +97,42 @@ load_row(Judge *judge, FunctionCallInfo fcinfo)
 	return judge->expression != NULL;
 }
 
+static inline bool
+is_undated(const Judge *judge, Datum subject)
+{
+	return DatumGetInt64(subject) < judge->undated_until &&
+		   DatumGetInt64(subject) >= judge->undated_from;
+}
+
+/* Returns a copy of an array of times, with "time" in place of the undated. */
+static Datum
+replace_undated(const Judge *judge, Datum times, NullableDatum time)
+{
+	ArrayType *array = DatumGetArrayTypeP(times);
+	Datum	  *elements;
+	bool	  *nulls;
+	int		   count;
+
+	deconstruct_array(array, TIMESTAMPTZOID, sizeof(TimestampTz),
+					  FLOAT8PASSBYVAL, TYPALIGN_DOUBLE, &elements, &nulls,
+					  &count);
+	for (int i = 0; i < count; i++)
+	{
+		if (nulls[i] || !is_undated(judge, elements[i]))
+			continue;
+		elements[i] = time.value;
+		nulls[i] = time.isnull;
+	}
+	return PointerGetDatum(construct_md_array(
+		elements, nulls, ARR_NDIM(array), ARR_DIMS(array), ARR_LBOUND(array),
+		TIMESTAMPTZOID, sizeof(TimestampTz), FLOAT8PASSBYVAL,
+		TYPALIGN_DOUBLE));
+}
+
 /*
  * Evaluates the expression for the loaded row, but with "subject" in place of
  * the row's own.  "place" selects which reading of the time is replaced, and
- * may be EVERYWHERE.
+ * may be EVERYWHERE or NOWHERE.
  */
 static NullableDatum
 evaluate(const Judge *judge, NullableDatum subject, int place)
@@ -109,6 +142,9 @@ evaluate(const Judge *judge, NullableDatum subject, int place)
 		&parameters->params[parameters->numParams - judge->header.readings];
 	NullableDatum result;
 
+	if (judge->header.subject_is_array && place != NOWHERE)
+		subject = (NullableDatum){
+			replace_undated(judge, parameters->params[0].value, subject)};
 	for (int i = 0; i < judge->header.readings; i++)
 	{
 		bool is_replaced = place == i || place == EVERYWHERE;
@@ -195,6 +231,28 @@ may_read_column(const CheckHeader *header)
 }
 
 /*
+ * Like probe_family, for the check's column, but also searches foreign tables.
+ * That needs a query, which the role may not be allowed to run.  We then
+ * cannot judge the column, and let all its rows pass.
+ */
+static bool
+column_has(Judge *judge, int64 from, int64 to, ProbeGoal goal)
+{
+	const CheckHeader *header = &judge->header;
+	int64			   least;
+
+	if (probe_family(header->relid, header->number, from, to, goal, judge))
+		return true;
+	if (!foreign_holds_rows_of(header->relid))
+		return false;
+	judge->passes_all = !may_read_column(header);
+	return !judge->passes_all &&
+		   foreign_find_least(header->relid, header->number, from, to,
+							  &least) &&
+		   goal(least, judge);
+}
+
+/*
  * Returns true if a read would still pick the row if the row were from just
  * before the column's first minted ID.
  *
@@ -220,8 +278,9 @@ is_read_sound(Judge *judge)
 	if (!judge->has_no_dated_id)
 	{
 		judge->has_no_dated_id = true;
-		if (probe_family(header->relid, header->number, FIRST_DATED_ID,
-						 layout_max_id(&header->layout), is_witness, judge))
+		if (column_has(judge, FIRST_DATED_ID, layout_max_id(&header->layout),
+					   is_witness) ||
+			judge->passes_all)
 			return true;
 	}
 	return judge->has_no_dated_id && is_picked_at(judge, present_ticks(judge));
@@ -273,11 +332,10 @@ are_same(NullableDatum a, NullableDatum b, Oid type)
 }
 
 static bool
-is_value_sound(const Judge *judge, Datum subject)
+is_value_sound(const Judge *judge)
 {
 	Oid			  type = exprType((Node *) judge->expression->expr);
-	NullableDatum value =
-		evaluate(judge, (NullableDatum){subject}, EVERYWHERE);
+	NullableDatum value = evaluate(judge, (NullableDatum){0}, NOWHERE);
 	NullableDatum for_null;
 
 	if (are_same(value,
@@ -285,7 +343,7 @@ is_value_sound(const Judge *judge, Datum subject)
 						  EVERYWHERE),
 				 type))
 		return true;
-	if (judge->header.kind != CHECK_SUMMAND)
+	if (judge->header.kind == CHECK_VALUE)
 		return false;
 
 	/*
@@ -313,15 +371,14 @@ is_row_sound(Judge *judge, FunctionCallInfo fcinfo)
 		return true;
 	if (header->kind == CHECK_COLUMN)
 		return judge->passes_all =
-				   !probe_family(header->relid, header->number, 1,
-								 FIRST_DATED_ID - 1, is_any, NULL);
+				   !column_has(judge, 1, FIRST_DATED_ID - 1, is_any);
 	if (!load_row(judge, fcinfo))
 		return false;
 	if (header->kind == CHECK_READ)
 		return is_read_sound(judge);
 	if (header->kind == CHECK_CHANGE)
 		return is_change_sound(judge);
-	return is_value_sound(judge, PG_GETARG_DATUM(1));
+	return is_value_sound(judge);
 }
 
 static RAISES_ERROR
@@ -356,13 +413,6 @@ refuse_row(const CheckHeader *header)
 				quoted, FIRST_DATED_ID, quoted, FIRST_DATED_ID));
 }
 
-static inline bool
-is_undated(const Judge *judge, Datum subject)
-{
-	return DatumGetInt64(subject) < judge->undated_until &&
-		   DatumGetInt64(subject) >= judge->undated_from;
-}
-
 static bool
 has_undated_element(const Judge *judge, Datum array)
 {
@@ -378,7 +428,10 @@ has_undated_element(const Judge *judge, Datum array)
 	return false;
 }
 
-/* Returns true, or refuses the statement.  check.h describes the arguments. */
+/*
+ * Returns true, or refuses the statement.  Only CHECK_KEY can return false.
+ * check.h describes the arguments.
+ */
 Datum
 judge_row(FunctionCallInfo fcinfo)
 {
@@ -391,7 +444,11 @@ judge_row(FunctionCallInfo fcinfo)
 					 has_undated_element(judge, PG_GETARG_DATUM(1)) :
 					 is_undated(judge, PG_GETARG_DATUM(1))) &&
 		!judge->passes_all && !is_row_sound(judge, fcinfo))
+	{
+		if (judge->header.kind == CHECK_KEY)
+			PG_RETURN_BOOL(false);
 		refuse_row(&judge->header);
+	}
 	PG_RETURN_BOOL(true);
 }
 

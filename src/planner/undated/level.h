@@ -16,6 +16,12 @@ extern List		*level_condition_checks(PlannerInfo *root, List *conditions,
 extern Expr		*level_only_if(Expr *condition, Expr *value);
 extern void		 level_add_to_output(PlannerInfo *root, List *checks);
 
+/* aggregates.c */
+extern void aggregates_add_checks(PlannerInfo *root);
+
+/* foreign.c */
+extern void foreign_keep_output_here(PlannerInfo *root);
+
 /* negation.c */
 extern List *negation_checks(PlannerInfo *root, const RelOptInfo *target);
 

@@ -22,6 +22,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
@@ -248,6 +249,30 @@ column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
 }
 
 /*
+ * Returns the check for the rows of a scan of the target, unless it has that.
+ *
+ * We come to a foreign table twice.  The first time, the subqueries in FROM
+ * have not been planned, so we cannot search them.  The second time, the
+ * wrapper has chosen which columns to fetch.  If ours is not among them, we
+ * can only ask whether the column holds an undated number at all.
+ */
+static List *
+checks_of_target(PlannerInfo *root, const RelOptInfo *scan, Reading *reading)
+{
+	Node *check;
+
+	reading->subject = column_of_scan(root, scan, reading);
+	check = check_of_subject(reading, CHECK_CHANGE);
+	if (list_member(extract_actual_clauses(scan->baserestrictinfo, false),
+					check))
+		return NIL;
+	if (scan->fdwroutine != NULL && scan->pathlist != NIL &&
+		!list_member(scan->reltarget->exprs, reading->subject))
+		check = check_of_column(reading, CHECK_COLUMN);
+	return list_make1(check);
+}
+
+/*
  * Given a scan of the table that is changed, this returns the checks for that
  * scan's rows.  Given NULL, it returns the checks of other tables' columns.
  */
@@ -273,14 +298,10 @@ negation_checks(PlannerInfo *root, const RelOptInfo *target)
 
 		if ((reading->relid == changed) != (target != NULL))
 			continue;
-		reading->subject =
-			target != NULL ?
-				column_of_scan(root, target, reading) :
-				(Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-								   Int64GetDatum(1), false, FLOAT8PASSBYVAL);
-		checks = list_append_unique(
-			checks, check_of_subject(reading, target != NULL ? CHECK_CHANGE :
-															   CHECK_COLUMN));
+		checks = list_concat_unique(
+			checks, target != NULL ?
+						checks_of_target(root, target, reading) :
+						list_make1(check_of_column(reading, CHECK_COLUMN)));
 	}
 	return checks;
 }

@@ -4,7 +4,7 @@
  *
  * We check the values that the level stores, the values that it hands to a
  * change above it, and its remaining conditions.  Those conditions are in
- * HAVING, an aggregate's FILTER, MERGE and ON CONFLICT.
+ * HAVING, MERGE and ON CONFLICT.
  */
 #include "postgres.h"
 
@@ -12,135 +12,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/tlist.h"
-#include "utils/fmgroids.h"
 
 #include "compat.h"
-#include "planner/functions.h"
 #include "planner/undated/level.h"
 #include "planner/undated/undated.h"
-
-typedef struct AggregateSearch
-{
-	PlannerInfo *root;
-	List		*visited; /* needed because the planner's lists share nodes */
-	List		*window_checks;
-} AggregateSearch;
-
-/* Returns true for count(x), which asks only whether each x is null. */
-static bool
-only_counts(const Node *function)
-{
-	return function != NULL && IsA(function, Aggref) &&
-		   ((const Aggref *) function)->aggfnoid == F_COUNT_ANY &&
-		   ((const Aggref *) function)->aggdistinct == NIL;
-}
-
-/* Returns the checks for the arguments of an aggregate or window function. */
-static List *
-checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
-{
-	Node  *first = arguments != NIL ? linitial(arguments) : NULL;
-	Source level = level_of(root);
-
-	if (first == NULL || !level_values_matter(root))
-		return NIL;
-	if (IsA(first, TargetEntry))
-		first = (Node *) ((TargetEntry *) first)->expr;
-
-	/*
-	 * The min or max of a time can be traced, so we check it where it is used.
-	 */
-	if (source_passes_on(function) &&
-		readings_is_bare_time(source_beside(level, first)))
-		return NIL;
-	if (only_counts(function) &&
-		(readings_is_bare_time(source_beside(level, first)) ||
-		 source_is_whole_row(first) || IsA(first, RowExpr)))
-		return NIL;
-	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
-}
-
-/*
- * Builds "(conditions) IS TRUE AND checks".  Without IS TRUE, AND would go on
- * to the checks for a row whose conditions are null.
- */
-static Expr *
-checks_after(List *conditions, List *checks)
-{
-	BooleanTest *passes = makeNode(BooleanTest);
-
-	passes->arg = make_ands_explicit(conditions);
-	passes->booltesttype = IS_TRUE;
-	passes->location = -1;
-	return make_ands_explicit(conditions != NIL ? lcons(passes, checks) :
-												  checks);
-}
-
-/* Adds checks to an aggregate's FILTER, which sees each of its input rows. */
-static void
-check_aggregate(PlannerInfo *root, Aggref *aggregate)
-{
-	List *checks = list_concat(
-		level_condition_checks(root, make_ands_implicit(aggregate->aggfilter),
-							   NIL),
-		checks_of_arguments(root, (Node *) aggregate, aggregate->args));
-
-	if (checks != NIL)
-		aggregate->aggfilter =
-			checks_after(make_ands_implicit(aggregate->aggfilter), checks);
-}
-
-static bool
-check_aggregates(Node *node, void *context)
-{
-	AggregateSearch *search = context;
-	WindowFunc		*window = (WindowFunc *) node;
-
-	if (node == NULL || list_member_ptr(search->visited, node))
-		return false;
-	if (IsA(node, Aggref))
-	{
-		search->visited = lappend(search->visited, node);
-		check_aggregate(search->root, (Aggref *) node);
-		return false;
-	}
-	expression_tree_walker(node, check_aggregates, search);
-	if (IsA(window, WindowFunc) && !list_member(search->visited, window))
-	{
-		search->visited = lappend(search->visited, window);
-		search->window_checks = list_concat(
-			search->window_checks,
-			list_concat(
-				checks_of_arguments(search->root, node, window->args),
-				checks_of_arguments(search->root, NULL,
-									make_ands_implicit(window->aggfilter))));
-	}
-	return false;
-}
-
-/*
- * Adds checks to the level's aggregates and window functions.  The planner
- * finds an aggregate's result by comparing expressions.  So all copies of an
- * aggregate must change in the same way, including those in sort keys.
- */
-static void
-check_all_aggregates(PlannerInfo *root)
-{
-	AggregateSearch search = {root};
-	ListCell *class;
-	ListCell *member;
-
-	check_aggregates((Node *) root->processed_tlist, &search);
-	check_aggregates(root->parse->havingQual, &search);
-	foreach (class, root->eq_classes)
-	{
-		foreach (member, lfirst_node(EquivalenceClass, class)->ec_members)
-			check_aggregates(
-				(Node *) lfirst_node(EquivalenceMember, member)->em_expr,
-				&search);
-	}
-	level_add_to_output(root, search.window_checks);
-}
 
 /*
  * Returns the RETURNING list of a DELETE that feeds a change or a new table,
@@ -254,14 +129,14 @@ undated_check_outputs(PlannerInfo *root)
 {
 	Query *query = root->parse;
 
-	if (query->hasAggs || query->hasWindowFuncs)
-		check_all_aggregates(root);
+	aggregates_add_checks(root);
 	query->havingQual = with_checks(root, query->havingQual, NIL);
 	level_add_to_output(root, checks_of_target_list(root));
 	update_min_max_path(root);
 	check_merge_actions(root);
 	if (query->commandType != CMD_SELECT)
 		level_add_to_output(root, negation_checks(root, NULL));
+	foreign_keep_output_here(root);
 }
 
 /*

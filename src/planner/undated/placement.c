@@ -302,36 +302,14 @@ checks_of_scan_outputs(PlannerInfo *root, const RelOptInfo *rel,
 	return checks;
 }
 
-/*
- * Adds checks to a scan.  "conditions" are the scan's RestrictInfos as they
- * were before any speed-up changed them.
- */
-void
-undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
+static void
+add_to_scan(PlannerInfo *root, RelOptInfo *rel, List *checks)
 {
-	List	 *checks = NIL;
-	List	 *filters;
+	List	 *filters = as_last_filters(root, checks, NULL);
 	ListCell *cell;
 
-	/*
-	 * To judge a read, we must look up the table's first minted ID, which we
-	 * cannot do in a foreign table or a foreign partition.
-	 */
-	foreach (cell, rel->fdwroutine == NULL || level_feeds_change(root) ?
-					   conditions :
-					   NIL)
-		checks =
-			list_concat(checks, checks_of_restriction(root, lfirst(cell),
-													  rel->baserestrictinfo));
-	if (level_values_matter(root))
-		checks =
-			list_concat(checks, checks_of_scan_outputs(root, rel, conditions));
-	if (bms_is_member((int) rel->relid, root->all_result_relids))
-		checks = list_concat(checks, negation_checks(root, rel));
 	if (checks == NIL)
 		return;
-
-	filters = as_last_filters(root, checks, NULL);
 	rel->baserestrictinfo = list_concat_copy(rel->baserestrictinfo, filters);
 	foreach (cell, rel->indexlist)
 	{
@@ -341,6 +319,41 @@ undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 			list_concat_copy(index->indrestrictinfo, filters);
 	}
 	fetch_columns_for(rel, checks);
+}
+
+/* Adds to a scan the checks of some of its RestrictInfos. */
+void
+undated_check_conditions(PlannerInfo *root, RelOptInfo *rel, List *conditions)
+{
+	List	 *checks = NIL;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+		checks =
+			list_concat(checks, checks_of_restriction(root, lfirst(cell),
+													  rel->baserestrictinfo));
+	add_to_scan(root, rel, checks);
+}
+
+/* Adds the checks of negation.c, if the scan is of a table that is changed. */
+void
+undated_check_target(PlannerInfo *root, RelOptInfo *rel)
+{
+	if (bms_is_member((int) rel->relid, root->all_result_relids))
+		add_to_scan(root, rel, negation_checks(root, rel));
+}
+
+/*
+ * Adds checks to a scan.  "conditions" are the scan's RestrictInfos as they
+ * were before any speed-up changed them.
+ */
+void
+undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
+{
+	undated_check_conditions(root, rel, conditions);
+	if (level_values_matter(root))
+		add_to_scan(root, rel, checks_of_scan_outputs(root, rel, conditions));
+	undated_check_target(root, rel);
 }
 
 static bool

@@ -183,11 +183,12 @@ search_operands(ReadingSearch search, Node *left, Oid operator_id, Node *right)
 static bool
 search_node(Node *node, void *context)
 {
-	ReadingSearch	search = *(ReadingSearch *) context;
-	OpExpr		   *pair = (OpExpr *) node;
-	RowCompareExpr *rows = (RowCompareExpr *) node;
-	FuncExpr	   *call;
-	ListCell	   *cell;
+	ReadingSearch	   search = *(ReadingSearch *) context;
+	OpExpr			  *pair = (OpExpr *) node;
+	RowCompareExpr	  *rows = (RowCompareExpr *) node;
+	ScalarArrayOpExpr *list = (ScalarArrayOpExpr *) node;
+	FuncExpr		  *call;
+	ListCell		  *cell;
 
 	if (node == NULL)
 		return false;
@@ -196,14 +197,11 @@ search_node(Node *node, void *context)
 		if (exprType(node) == TIMESTAMPTZOID ||
 			exprType(node) == TIMESTAMPTZARRAYOID)
 			trace_time(&search, node);
-		if (IsA(node, AlternativeSubPlan))
-			node = linitial(((AlternativeSubPlan *) node)->subplans);
-		search.level = IsA(node, SubPlan) ?
-						   level_with_results(search.level, (SubPlan *) node) :
-						   search.level;
-		search.place = (Reading){.is_in_subplan = true};
-		return IsA(node, SubPlan) &&
-			   search_node(((SubPlan *) node)->testexpr, &search);
+		if (!IsA(node, SubPlan))
+			return false;
+		search.level = level_with_results(search.level, (SubPlan *) node);
+		search.place = (Reading){.test_of = (SubPlan *) node};
+		return search_node(((SubPlan *) node)->testexpr, &search);
 	}
 	if ((call = as_time_call(node)) != NULL &&
 		add_reading(&search, linitial(call->args),
@@ -235,6 +233,9 @@ search_node(Node *node, void *context)
 		search.place.is_positive)
 		search_operands(search, linitial(pair->args), pair->opno,
 						lsecond(pair->args));
+	else if (IsA(list, ScalarArrayOpExpr) && search.place.is_positive)
+		search_operands(search, linitial(list->args), list->opno,
+						lsecond(list->args));
 	else if (IsA(node, NullTest) && search.place.is_positive)
 	{
 		/*
@@ -278,33 +279,33 @@ readings_in(Source expression)
 static Node *
 spell_out_rows(Node *node, void *context)
 {
-	PlannerInfo	  *root = context;
-	Var			  *whole = (Var *) node;
+	Source		   whole;
+	Var			  *var;
 	RangeTblEntry *rte;
 	RowExpr		  *row;
 	ListCell	  *cell;
 
 	if (node == NULL || !readings_is_input(node))
-		return expression_tree_mutator(node, spell_out_rows, root);
-	if (!source_is_whole_row(node) ||
-		get_typtype(whole->vartype) == TYPTYPE_DOMAIN)
+		return expression_tree_mutator(node, spell_out_rows, context);
+	whole = source_whole_row(source_beside(*(Source *) context, node));
+	var = (Var *) whole.expression;
+	if (var == NULL || get_typtype(var->vartype) == TYPTYPE_DOMAIN)
 		return node;
-	rte = planner_rt_fetch(whole->varno, root);
-	if (rte->rtekind == RTE_RELATION ||
-		root->simple_rel_array[whole->varno] == NULL)
+	rte = planner_rt_fetch(var->varno, whole.root);
+	if (rte->rtekind == RTE_RELATION || rte->rtekind == RTE_JOIN)
 		return node;
 
 	row = makeNode(RowExpr);
-	row->row_typeid = whole->vartype;
-	row->colnames = whole->vartype == RECORDOID ? rte->eref->colnames : NIL;
+	row->row_typeid = var->vartype;
+	row->colnames = var->vartype == RECORDOID ? rte->eref->colnames : NIL;
 	row->location = -1;
-	foreach (cell,
-			 build_physical_tlist(root, root->simple_rel_array[whole->varno]))
+	foreach (cell, build_physical_tlist(whole.root,
+										&(RelOptInfo){.relid = var->varno}))
 	{
 		Var			*column = (Var *) lfirst_node(TargetEntry, cell)->expr;
 		FieldSelect *field = makeNode(FieldSelect);
 
-		field->arg = (Expr *) whole;
+		field->arg = (Expr *) node;
 		field->fieldnum = column->varattno;
 		field->resulttype = column->vartype;
 		field->resulttypmod = column->vartypmod;
@@ -322,8 +323,8 @@ spell_out_rows(Node *node, void *context)
 Source
 readings_spell_out_rows(Source expression)
 {
-	return source_beside(
-		expression, spell_out_rows(expression.expression, expression.root));
+	return source_beside(expression,
+						 spell_out_rows(expression.expression, &expression));
 }
 
 /*

@@ -38,10 +38,8 @@ typedef struct Reading
 	 */
 	bool is_positive;
 
-	/*
-	 * True in the test of an IN or ALL subquery, which a check cannot repeat.
-	 */
-	bool is_in_subplan;
+	/* The IN, ANY or ALL subquery in whose test the time is read, or NULL. */
+	const SubPlan *test_of;
 } Reading;
 
 extern List	 *readings_in(Source expression);

@@ -14,8 +14,14 @@ extern void undated_mark_table_query(Query *query);
 extern void undated_begin_level(PlannerInfo *root);
 extern void undated_check_scan(PlannerInfo *root, RelOptInfo *rel,
 							   List *conditions);
+extern void undated_check_conditions(PlannerInfo *root, RelOptInfo *rel,
+									 List *conditions);
+extern void undated_check_target(PlannerInfo *root, RelOptInfo *rel);
 extern void undated_check_join(PlannerInfo *root, RelOptInfo *join,
 							   RelOptInfo *outer, List *conditions);
+
+/* foreign.c */
+extern List *undated_check_foreign_scan(PlannerInfo *root, RelOptInfo *rel);
 
 /* outputs.c */
 extern void undated_check_outputs(PlannerInfo *root);

@@ -1,0 +1,186 @@
+/*
+ * correlated.c
+ *	  Checking a time that is passed into a correlated subquery.
+ *
+ * A subquery in an expression is planned before the subqueries in FROM are. If
+ * only one of those reads an ID, as a view with LIMIT may, our hooks have not
+ * run for the first subquery, and its plan has no checks.
+ *
+ * So we check from outside.  For an undated row, we run the subquery again
+ *with the present in place of the false time, and see whether that matters.  A
+ *read gets no such check, since the present is not the time to judge a read
+ *by.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+#include "utils/timestamp.h"
+
+#include "planner/undated/check.h"
+
+typedef struct Replacement
+{
+	Source level;
+	Node  *subject;
+	Node  *time;
+} Replacement;
+
+/*
+ * Returns the plan of a subquery, or NULL for any other node.  Where there are
+ * two plans to choose from, the first is the one that takes arguments.
+ */
+static SubPlan *
+plan_of(Node *node)
+{
+	if (IsA(node, AlternativeSubPlan))
+		node = linitial(((AlternativeSubPlan *) node)->subplans);
+	return IsA(node, SubPlan) ? (SubPlan *) node : NULL;
+}
+
+/* Collects the subqueries that take arguments, and give a single value. */
+static bool
+find_subqueries(Node *node, void *found)
+{
+	SubPlan *plan = node != NULL ? plan_of(node) : NULL;
+
+	if (plan != NULL && plan->args != NIL &&
+		plan->subLinkType != MULTIEXPR_SUBLINK)
+		*(List **) found = lappend(*(List **) found, node);
+	if (node == NULL || readings_is_input(node) ||
+		(IsA(node, TargetEntry) && ((TargetEntry *) node)->resjunk))
+		return false;
+	return expression_tree_walker(node, find_subqueries, found);
+}
+
+/* Builds "now() - interval '1 ms'", since every row is older than now(). */
+static Node *
+the_present(void)
+{
+	Interval *tick = palloc0(sizeof(Interval));
+	Expr *now = (Expr *) makeFuncExpr(F_NOW, TIMESTAMPTZOID, NIL, InvalidOid,
+									  InvalidOid, COERCE_EXPLICIT_CALL);
+
+	tick->time = 1000;
+	return (Node *) makeFuncExpr(
+		F_TIMESTAMPTZ_MI_INTERVAL, TIMESTAMPTZOID,
+		list_make2(now,
+				   makeConst(INTERVALOID, -1, InvalidOid, sizeof(Interval),
+							 IntervalPGetDatum(tick), false, false)),
+		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+static Source
+arguments_of(Source level, const SubPlan *plan)
+{
+	return readings_spell_out_rows(source_beside(level, plan->args));
+}
+
+static Node *
+replace_subject(Node *node, void *context)
+{
+	Replacement *replacement = context;
+
+	if (node == NULL)
+		return NULL;
+	if (equal(node, replacement->subject))
+		return copyObject(replacement->time);
+	if (IsA(node, SubPlan))
+	{
+		SubPlan *plan = copyObject((SubPlan *) node);
+
+		plan->args =
+			(List *) arguments_of(replacement->level, plan).expression;
+		node = (Node *) plan;
+	}
+	else if (readings_is_input(node) && plan_of(node) == NULL)
+		return copyObject(node);
+	return expression_tree_mutator(node, replace_subject, replacement);
+}
+
+/* Returns a copy of an expression, with a time in place of the subject. */
+static Node *
+at_time(Source expression, Node *subject, Node *time)
+{
+	return replace_subject(expression.expression,
+						   &(Replacement){expression, subject, time});
+}
+
+static Node *
+as_row(Node *value)
+{
+	RowExpr *row = makeNode(RowExpr);
+
+	row->args = list_make1(value);
+	row->row_typeid = RECORDOID;
+	row->colnames = list_make1(makeString("value"));
+	row->location = -1;
+	return (Node *) row;
+}
+
+/* Compares two values as rows, since rows of any type can be compared. */
+static Node *
+are_same(Node *a, Node *b)
+{
+	return (Node *) makeFuncExpr(F_RECORD_IMAGE_EQ, BOOLOID,
+								 list_make2(as_row(copyObject(a)), as_row(b)),
+								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+/*
+ * Returns tests of which any one shows that the false time does not matter.
+ *
+ * A condition must still hold at the present.  A subquery in a value must give
+ * the result that it would at the present, or for a null time.  The latter is
+ * how a search for recent rows leaves an undated row out.
+ */
+static List *
+proofs_of(Source whole, Node *subquery, Node *subject, CheckKind kind)
+{
+	Source value = source_beside(whole, subquery);
+	Node  *null = (Node *) makeNullConst(TIMESTAMPTZOID, -1, InvalidOid);
+
+	if (kind == CHECK_CHANGE)
+		return list_make1(at_time(whole, subject, the_present()));
+	return list_make2(
+		are_same(subquery, at_time(value, subject, the_present())),
+		are_same(subquery, at_time(value, subject, null)));
+}
+
+/* Returns the checks for the subqueries in a condition or a value. */
+List *
+checks_of_correlated(Source whole, CheckKind kind)
+{
+	List	 *subqueries = NIL;
+	List	 *checks = NIL;
+	ListCell *subquery;
+	ListCell *cell;
+
+	if (kind != CHECK_READ)
+		find_subqueries(whole.expression, &subqueries);
+	foreach (subquery, subqueries)
+	{
+		SubPlan *plan = plan_of(lfirst(subquery));
+
+		foreach (cell, readings_in(arguments_of(whole, plan)))
+		{
+			Reading *reading = lfirst(cell);
+			Node	*check;
+
+			if (exprType(reading->subject) != TIMESTAMPTZOID ||
+				contain_volatile_functions(
+					(Node *) level_of_subplan(whole, plan).query))
+				continue;
+			check = (Node *) make_orclause(lappend(
+				proofs_of(whole, lfirst(subquery), reading->subject, kind),
+				check_of_subject(reading, kind)));
+			checks = lappend(checks,
+							 bypass_check(check_unless_dated(check, reading),
+										  whole.expression, lfirst(subquery)));
+		}
+	}
+	return checks;
+}
