@@ -135,10 +135,12 @@ BEGIN
     RETURN 1;
 END
 $$;
-CREATE TABLE theirs (id bigint, n integer);
+CREATE TABLE theirs (id bigint, n integer, code varchar(5) GENERATED ALWAYS AS (n + tell()) STORED,
+                     day varchar(20) GENERATED ALWAYS AS (date '2026-01-01' + n + tell()) STORED);
 CREATE INDEX ON theirs ((n + tell()));
 RESET ROLE;
 CREATE INDEX ON theirs ((n - tell()));
+ALTER TABLE theirs ALTER code TYPE varchar(9), ALTER day TYPE varchar(30);
 CREATE INDEX IF NOT EXISTS doubled ON theirs ((n * tell()));
 CREATE SCHEMA granted AUTHORIZATION regress_snowflake_user CREATE TABLE t (n integer GENERATED ALWAYS AS (tell()) STORED);
 \c -

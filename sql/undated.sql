@@ -200,7 +200,7 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY at::date ORDER BY id) r FROM dated) s WHERE r > 1)$$,
     $$DELETE FROM archive a WHERE :early > ALL (SELECT at FROM dated WHERE id = a.id)$$,
     $$DELETE FROM archive a WHERE NOT :early < ANY (SELECT at FROM dated WHERE id = a.id)$$,
-    $$UPDATE archive a SET n = (:early < ANY (SELECT at FROM dated WHERE id = a.id))::int$$,
+    $$UPDATE archive a SET n = (:early > ALL (SELECT at FROM dated WHERE id = a.id))::int$$,
     $$SELECT FROM dated WHERE at < ALL (SELECT cutoff FROM settings)$$,
     $$SELECT FROM archive WHERE n = 1 OR :early > ANY (SELECT at FROM dated)$$,
     $$INSERT INTO documents SELECT (SELECT to_jsonb(d)) FROM fenced d$$,
@@ -214,6 +214,17 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE n = 1 OR EXISTS (SELECT FROM settings WHERE at < cutoff))$$,
     $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE n = 1 OR EXISTS (SELECT FROM generate_series('2025-01-01'::timestamptz, '2025-01-03', '1 day') t WHERE t::date = at::date))$$,
     $$SELECT * FROM archive WHERE :early > ANY (ARRAY(SELECT at FROM dated))$$,
+    $$DELETE FROM yearly WHERE id NOT IN (SELECT DISTINCT ON (date_trunc('year', at)) id FROM mixed ORDER BY date_trunc('year', at), id DESC)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY at::date HAVING count(*) = 1)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(d.id) FROM dated d JOIN orders x ON x.id = 1 GROUP BY x.id, d.at::date)$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced WHERE n = 7 OR EXISTS (SELECT FROM settings WHERE at < clock_timestamp() - age))$$,
+    $$DELETE FROM archive a WHERE :early > ALL (SELECT at FROM dated WHERE id = a.id AND random() < 2)$$,
+    $$UPDATE archive a SET (made, n) = (SELECT d.at + '1 day', 1) FROM fenced d WHERE d.id = a.id$$,
+    $$UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id = a.id)$$,
+    $$UPDATE archive a SET made = coalesce((SELECT max(at) FROM dated WHERE id = a.id), made)$$,
+    $$INSERT INTO documents (times) SELECT ARRAY(SELECT at FROM dated WHERE id = a.id) FROM archive a$$,
+    $$INSERT INTO archive (made) SELECT t FROM fenced, LATERAL (VALUES ((SELECT at + '1 day')), (now())) v (t)$$,
+    $$WITH touched AS (UPDATE dated SET n = 1 WHERE id = 3 RETURNING at::date) INSERT INTO archive (made) TABLE touched$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at < :early$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
@@ -300,7 +311,20 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$CREATE TABLE copied AS SELECT date_trunc('year', at), count(*) FROM mixed WHERE id < 0 GROUP BY ROLLUP (1)$$,
     $$CREATE TABLE copied AS SELECT at > :early, count(*) FROM dated GROUP BY 1$$,
     $$DELETE FROM orders WHERE id IN (SELECT id FROM fenced GROUP BY id, at HAVING count(*) > 0)$$,
-    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY n, CASE WHEN id >= 1099511627776 THEN at::date END) AND n = 2$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY n, at::date) AND id >= 1099511627776$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY n, at::date, CASE WHEN id < 1099511627776 THEN id END)$$,
+    $$DELETE FROM yearly WHERE id NOT IN (SELECT min(id) FROM mixed GROUP BY at::date)$$,
+    $$DELETE FROM yearly WHERE id IN (SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY at::date) r FROM mixed) s WHERE r > 1)$$,
+    $$CREATE TABLE copied AS SELECT CASE WHEN id >= 1099511627776 THEN row_number() OVER (PARTITION BY at::date) END FROM dated$$,
+    $$CREATE TABLE copied AS SELECT DISTINCT at::date FROM dated ORDER BY 1 DESC LIMIT 7$$,
+    $$DELETE FROM dated WHERE at::date NOT IN (SELECT cutoff::date FROM settings) OR id < 1099511627776$$,
+    $$DELETE FROM dated WHERE at < ALL (SELECT cutoff FROM settings) OR id < 1099511627776$$,
+    $$SELECT FROM dated WHERE at < ALL (SELECT cutoff FROM settings) OR id < 1099511627776$$,
+    $$DELETE FROM mixed WHERE coalesce(made, at)::date NOT IN (SELECT cutoff::date FROM settings)$$,
+    $$UPDATE dated SET n = CASE WHEN id >= 1099511627776 THEN (at::date IN (SELECT cutoff::date FROM settings))::int END$$,
+    $$UPDATE archive a SET n = (:early < ANY (SELECT at FROM dated WHERE id = a.id))::int$$,
+    $$INSERT INTO archive (n) SELECT (SELECT o.n FROM owners o WHERE now() - o.n * interval '1 day' < at) FROM fenced WHERE id < 10$$,
+    $$WITH gone AS (DELETE FROM dated USING owners o WHERE o.n = dated.n RETURNING at::date) INSERT INTO archive (made) TABLE gone$$,
     $$DELETE FROM archive a WHERE n = 1 OR :early < ANY (SELECT at FROM dated WHERE id >= a.id)$$,
     $$DELETE FROM dated WHERE at > ALL (SELECT cutoff FROM settings)$$,
     $$SELECT FROM dated WHERE at < ALL (SELECT cutoff + interval '1908 hours' FROM settings)$$,
@@ -351,6 +375,7 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$DELETE FROM orders WHERE id <@ int8range(snowflake_lower_bound(:late), snowflake_lower_bound(now()))$$,
     $$SELECT min(at), max(at) FROM dated WHERE at IS NOT NULL$$]) statement;
 
+DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY at::date);
 SELECT at INTO copied FROM dated;
 EXPLAIN ANALYZE CREATE TABLE copied AS TABLE dated;
 
@@ -369,8 +394,16 @@ CREATE FUNCTION first_time() RETURNS timestamptz LANGUAGE plpgsql AS 'BEGIN RETU
 EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF, SUMMARY OFF) CREATE TABLE explained AS SELECT first_time() < now() AS is_past \g /dev/null
 TABLE explained;
 
--- The check of USING repeats no side effect.  Inside a routine, a mistake in USING gets its usual error.
+-- No check runs a volatile subquery again.  Each of these statements calls nextval once.
 CREATE SEQUENCE calls;
+SELECT setval('calls', 1, false) * 0, outcome(statement), currval('calls') / 2 AS calls_in_each_run FROM unnest(ARRAY[
+    $$SELECT FROM settings WHERE now() > ALL (SELECT max(at) FROM dated WHERE at > cutoff HAVING nextval('calls') > 0)$$,
+    $$UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id > a.id HAVING nextval('calls') > 0)$$]) statement;
+UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id > a.id) RETURNING made = (SELECT max(at) FROM dated);
+UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id = -a.id) RETURNING made IS NULL;
+
+-- Nor does the check of USING repeat a side effect.  Inside a routine, a mistake in USING gets its usual error.
+ALTER SEQUENCE calls RESTART;
 SELECT outcome($$ALTER TABLE items ADD n integer; ALTER TABLE items ALTER n TYPE bigint
                  USING nextval('calls') + extract(day FROM CASE WHEN order_id >= 1099511627776 THEN snowflake_timestamp(order_id) END)$$),
        currval('calls') / 2 AS calls_in_each_run;

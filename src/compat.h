@@ -109,6 +109,7 @@ extern PGDLLEXPORT void _PG_init(void);
 
 #if PG_VERSION_NUM < 170000
 #define is_set_expression(command) false
+#define RestrictSearchPath() ((void) 0)
 #else
 #define is_set_expression(command) ((command)->subtype == AT_SetExpression)
 #endif

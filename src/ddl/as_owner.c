@@ -31,8 +31,8 @@ caller_owns(Oid relid)
 }
 
 /*
- * Switches to the table's owner, with the same restrictions as an index build
- * has.  If an error follows, aborting the transaction switches back.
+ * Switches to the table's owner, in a way that the owner's code cannot undo.
+ * If an error follows, aborting the transaction switches back.
  */
 Caller
 as_owner_begin(Oid relid)

@@ -157,7 +157,7 @@ mark_prepared_query(const char *name)
 	PreparedStatement *prepared = FetchPreparedStatement(name, false);
 	ListCell		  *cell;
 
-	if (prepared == NULL)
+	if (prepared == NULL || prepared->plansource->commandTag != CMDTAG_SELECT)
 		return;
 	callback->func = forget_plans;
 	callback->arg = MemoryContextStrdup(command, name);
@@ -185,6 +185,9 @@ beforehand_mark_table_query(const CreateTableAsStmt *statement)
 		return;
 	if (query->commandType == CMD_SELECT)
 		undated_mark_table_query(query);
-	else
+	else if (!statement->if_not_exists ||
+			 !OidIsValid(get_relname_relid(
+				 statement->into->rel->relname,
+				 RangeVarGetCreationNamespace(statement->into->rel))))
 		mark_prepared_query(castNode(ExecuteStmt, query->utilityStmt)->name);
 }

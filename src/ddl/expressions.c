@@ -7,8 +7,8 @@
  * ourselves.
  *
  * Simplifying or evaluating an expression runs the user's functions.  We do so
- * with the same role and search_path as the command itself uses.  So we run no
- * code that the command would not, and see the same functions that it sees.
+ * with the role and the search_path that PostgreSQL uses for that expression.
+ * So we see the same functions, and give them no more rights.
  */
 #include "postgres.h"
 
@@ -18,6 +18,7 @@
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteHandler.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -102,14 +103,21 @@ expressions_check_stored(Relation table, Node *value)
  * Refuses a generated column whose value depends on a setting, if the value
  * comes from an ID.  PostgreSQL refuses such an expression itself, but it
  * overlooks the implicit cast to the column's type.
+ *
+ * ALTER COLUMN TYPE does not evaluate the expression, which the table's owner
+ * wrote.  So we simplify it only if we must, and then as that owner.
  */
 void
 expressions_check_cast(Relation table, AttrNumber number)
 {
-	Node *value =
-		simplify(RelationGetRelid(table), build_column_default(table, number))
-			.expression;
+	Node  *value = build_column_default(table, number);
+	Caller caller;
 
+	if (!contain_mutable_functions(value))
+		return;
+	caller = as_owner_begin(RelationGetRelid(table));
+	value = simplify(RelationGetRelid(table), value).expression;
+	as_owner_end(caller);
 	if (expression_reads_ids(value) && contain_mutable_functions(value))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
@@ -142,13 +150,15 @@ expressions_of_index(const IndexStmt *index)
 
 /*
  * Checks an index whose statement has been through transformIndexStmt.
- * PostgreSQL runs an index's functions as the table's owner, so we do too.
+ * PostgreSQL runs an index's functions as the table's owner, and from version
+ * 17 on with a safe search_path.
  */
 void
 expressions_check_index(Oid relid, const IndexStmt *index)
 {
 	Caller caller = as_owner_begin(relid);
 
+	RestrictSearchPath();
 	expressions_check_layouts(relid, (Node *) expressions_of_index(index));
 	as_owner_end(caller);
 }

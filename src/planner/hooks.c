@@ -117,7 +117,7 @@ on_paths_built(PlannerInfo *root, RelOptInfo *rel, Index rti,
 		else if (rel->fdwroutine == NULL)
 			undated_check_scan(root, rel, conditions);
 		else
-			undated_check_target(root, rel);
+			undated_finish_foreign_scan(root, rel);
 		if ((int) rti == bms_next_member(root->all_baserels, -1))
 			undated_check_outputs(root);
 	}

@@ -52,6 +52,15 @@ subtest 'MERGE' => sub {
 		'nor deletes the rows that are not recent');
 };
 
+subtest 'RETURNING old' => sub {
+	plan skip_all => 'PostgreSQL has it from 18 on' if $server->pg_version < 18;
+	my $archive = 'BEGIN; CREATE TABLE days AS WITH gone AS
+		(DELETE FROM orders WHERE %s RETURNING snowflake_timestamp(old.id)::date) TABLE gone';
+
+	is($server->attempt(sprintf $archive, 'true'), '55000', 'hands on no false time');
+	is($server->attempt(sprintf $archive, 'id > 2'), 'ok', 'but hands on a true one');
+};
+
 subtest 'a read waits for no table that it does not use' => sub {
 	my $holder = $server->session;
 

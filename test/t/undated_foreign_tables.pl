@@ -56,6 +56,11 @@ my %outcomes = (
 	  => 2,
 	q{DELETE FROM T WHERE n IN (SELECT n FROM T EXCEPT SELECT n FROM T WHERE AT > '2025-03-01')} =>
 	  '55000',
+	q{DELETE FROM T t USING L l WHERE t.n = l.n AND id IN (SELECT id FROM T EXCEPT SELECT id FROM T WHERE AT > '2025-03-01')}
+	  => '55000',
+	q{WITH gone AS (DELETE FROM T RETURNING AT::date) INSERT INTO remote_limits (cutoff) TABLE gone}
+	  => '55000',
+	q{SELECT count(*) FROM T JOIN L USING (n) WHERE AT < cutoff - interval '300 days'} => '55000',
 	q{DELETE FROM local WHERE id NOT IN (SELECT id FROM T WHERE AT > '2025-03-01')} => '55000',
 	q{UPDATE T SET made = AT} => '55000',
 	q{UPDATE T SET n = (id < snowflake_lower_bound('2026-01-01'))::integer} => '55000',
@@ -91,20 +96,30 @@ like(
 	),
 	qr/Remote SQL: SELECT count/,
 	'a remote server that can check a read still does the counting');
-like(
-	$session->sql(
-		"EXPLAIN VERBOSE DELETE FROM bare WHERE id < snowflake_lower_bound('2026-01-01') AND id >= 1099511627776"
-	),
-	qr/Remote SQL: DELETE .*id >= /,
-	'a change that leaves the numbers out is sent whole');
+for my $decision ('AND id >= 1099511627776', 'AND id > 1099511627775', 'OR id < 1099511627776')
+{
+	like(
+		$session->sql(
+			"EXPLAIN VERBOSE DELETE FROM bare WHERE id < snowflake_lower_bound('2026-01-01') $decision"
+		),
+		qr/Remote SQL: DELETE .*109951162777/,
+		"a change with $decision is sent whole");
+}
 
+# This role has no user mapping, and no right to the foreign table.
 $session->sql(<<'SQL');
 CREATE ROLE reader;
-CREATE VIEW shown AS SELECT snowflake_timestamp(id) AS at FROM bare;
-GRANT SELECT ON shown TO reader;
+CREATE VIEW shown AS SELECT id, snowflake_timestamp(id) AS at FROM bare;
+GRANT ALL ON shown, local TO reader;
 SET ROLE reader;
 SQL
 is($session->sql("SELECT count(*) FROM shown WHERE at < '2026-01-01'"),
-	2, 'a role that may not search the table can still read through a view');
+	2, 'through a view, a right read runs');
+is($session->attempt("SELECT count(*) FROM shown WHERE at < '2025-03-01'"),
+	'55000', 'a wrong one is refused');
+is( $session->attempt(
+		"DELETE FROM local WHERE id NOT IN (SELECT id FROM shown WHERE at > '2025-03-01')"),
+	'55000',
+	'and so is a change');
 
 done_testing();

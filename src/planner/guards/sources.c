@@ -422,11 +422,11 @@ operands_passed_on(Node *node)
 	}
 }
 
-/* Returns true if the node, which may be NULL, only returns an operand. */
+/* Returns true if the node only returns one of its operands. */
 bool
 source_passes_on(Node *node)
 {
-	return node != NULL && operands_passed_on(node) != NIL;
+	return operands_passed_on(node) != NIL;
 }
 
 static void

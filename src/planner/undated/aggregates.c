@@ -1,15 +1,11 @@
 /*
  * aggregates.c
- *	  Checking the times that go into groups, aggregates and windows.
+ *	  Checking the times that go into aggregates and window functions.
  */
 #include "postgres.h"
 
-#include "catalog/pg_aggregate.h"
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
-#include "optimizer/prep.h"
 #include "utils/fmgroids.h"
 
 #include "compat.h"
@@ -27,7 +23,7 @@ typedef struct AggregateSearch
 static bool
 only_counts(const Node *function)
 {
-	return function != NULL && IsA(function, Aggref) &&
+	return IsA(function, Aggref) &&
 		   ((const Aggref *) function)->aggfnoid == F_COUNT_ANY &&
 		   ((const Aggref *) function)->aggdistinct == NIL;
 }
@@ -57,128 +53,17 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
 }
 
-/* Returns true if one of the expressions is the ID that the reading reads. */
-static bool
-has_id_of(PlannerInfo *root, List *expressions, const Reading *reading)
-{
-	ListCell *cell;
-	ListCell *source;
-
-	foreach (cell, expressions)
-	{
-		foreach (source,
-				 columns_of(source_beside(level_of(root), lfirst(cell))))
-		{
-			Column *column = lfirst(source);
-
-			if (column->relid == reading->relid &&
-				column->number == reading->number)
-				return true;
-		}
-	}
-	return false;
-}
-
-/*
- * Returns the keys of a GROUP BY, DISTINCT or PARTITION BY that may put rows
- * together by a false time.  A job that removes duplicates would take all the
- * undated rows for one day's.  That cannot happen if the ID is a key too.
- */
-static List *
-keys_to_check(PlannerInfo *root, List *clauses)
-{
-	List	 *keys = get_sortgrouplist_exprs(clauses, root->parse->targetList);
-	List	 *doubtful = NIL;
-	ListCell *cell;
-	ListCell *reading;
-
-	foreach (cell, level_values_matter(root) ? keys : NIL)
-	{
-		foreach (reading,
-				 readings_in(source_beside(level_of(root), lfirst(cell))))
-		{
-			if (!has_id_of(root, keys, lfirst(reading)))
-				doubtful = list_append_unique_ptr(doubtful, lfirst(cell));
-		}
-	}
-	return doubtful;
-}
-
-static List *
-checks_of_keys(PlannerInfo *root, List *clauses)
-{
-	return checks_of_value(
-		source_beside(level_of(root), keys_to_check(root, clauses)),
-		CHECK_SUMMAND);
-}
-
 static List *
 checks_of_window(PlannerInfo *root, WindowFunc *function)
 {
-	List *checks = list_concat(
-		checks_of_arguments(root, (Node *) function, function->args),
-		checks_of_arguments(root, NULL,
-							make_ands_implicit(function->aggfilter)));
-	ListCell *cell;
+	Source filter = source_beside(level_of(root), function->aggfilter);
 
-	foreach (cell, root->parse->windowClause)
-	{
-		WindowClause *window = lfirst(cell);
-
-		if (window->winref == function->winref)
-			checks = list_concat(
-				checks, checks_of_keys(root, window->partitionClause));
-	}
-	return checks;
-}
-
-/*
- * Adds "bool_and(tests)" to the level's aggregates, and returns a test that it
- * is not false.  It is null for the total of a ROLLUP over no rows.
- */
-static Expr *
-add_bool_and(PlannerInfo *root, List *tests)
-{
-	Aggref *all = makeNode(Aggref);
-
-	all->aggfnoid = F_BOOL_AND;
-	all->aggtype = BOOLOID;
-	all->aggargtypes = list_make1_oid(BOOLOID);
-	all->args =
-		list_make1(makeTargetEntry(make_ands_explicit(tests), 1, NULL, false));
-	all->aggkind = AGGKIND_NORMAL;
-	all->aggno = all->aggtransno = all->location = -1;
-	preprocess_aggrefs(root, (Node *) all);
-	root->parse->hasAggs = true;
-	return check_boolean_test((Expr *) all, IS_NOT_FALSE);
-}
-
-/*
- * Returns the checks of GROUP BY's keys.
- *
- * A group can mix undated rows with minted ones, and its output shows only one
- * of those rows.  So an aggregate must test every row.  But HAVING or LIMIT
- * may yet leave the group out, so we refuse only when the group is output.
- */
-static List *
-checks_of_groups(PlannerInfo *root)
-{
-	List	 *checks = NIL;
-	ListCell *cell;
-
-	foreach (cell, keys_to_check(root, root->parse->groupClause))
-	{
-		Source key = source_beside(level_of(root), lfirst(cell));
-		List  *tests = checks_of_value(key, CHECK_KEY);
-
-		if (tests != NIL)
-			checks =
-				lappend(checks, make_orclause(list_make2(
-									add_bool_and(root, tests),
-									check_of_column(linitial(readings_in(key)),
-													CHECK_VALUE))));
-	}
-	return checks;
+	if (!level_values_matter(root))
+		return NIL;
+	return list_concat(keys_checks_of_window(root, function),
+					   list_concat(checks_of_arguments(root, (Node *) function,
+													   function->args),
+								   checks_of_value(filter, CHECK_SUMMAND)));
 }
 
 /*
@@ -225,7 +110,7 @@ check_aggregates(Node *node, void *context)
 }
 
 /*
- * Adds checks to the level's groups, aggregates and window functions.  The
+ * Adds checks to the level's aggregates and window functions.  The
  * planner finds an aggregate's result by comparing expressions.  So all copies
  * of an aggregate must change in the same way, including those in sort keys.
  */
@@ -233,7 +118,6 @@ void
 aggregates_add_checks(PlannerInfo *root)
 {
 	AggregateSearch search = {root};
-	List		   *of_groups;
 	ListCell *class;
 	ListCell *member;
 
@@ -249,16 +133,12 @@ aggregates_add_checks(PlannerInfo *root)
 					&search);
 		}
 	}
-	of_groups = checks_of_groups(root);
-	level_add_to_output(root, of_groups);
 	level_add_to_output(root, search.window_checks);
-	level_add_to_output(root,
-						checks_of_keys(root, root->parse->distinctClause));
 
 	/*
 	 * To aggregate below a join, the planner would use a list of the
 	 * aggregates that it made before we changed them.
 	 */
-	if (search.has_changed_aggregate || of_groups != NIL)
+	if (search.has_changed_aggregate)
 		forgo_eager_aggregation(root);
 }

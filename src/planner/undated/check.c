@@ -128,6 +128,52 @@ check_unless_dated(Node *check, const Reading *reading)
 	return (Node *) make_orclause(list_make2(is_dated, check));
 }
 
+/* Returns the owner of the view that the column is read through, if any. */
+static Oid
+reader_of(const Reading *reading)
+{
+	PlannerInfo *root = reading->origin.root;
+	int			 scan = (int) ((Var *) reading->origin.expression)->varno;
+
+	return root != NULL && scan < root->simple_rel_array_size &&
+				   root->simple_rel_array[scan] != NULL ?
+			   root->simple_rel_array[scan]->userid :
+			   InvalidOid;
+}
+
+static FuncExpr *
+make_call(CheckHeader header, const Reading *reading, Node *expression,
+		  List *inputs)
+{
+	header.relid = reading->relid;
+	header.number = reading->number;
+	header.reader = reader_of(reading);
+	header.layout = reading->layout;
+	header.subject_is_array =
+		exprType(linitial(inputs)) == TIMESTAMPTZARRAYOID;
+	header.subject_is_fixed = reading->is_fixed;
+	header.subject_is_time = header.subject_is_array ||
+							 exprType(linitial(inputs)) == TIMESTAMPTZOID;
+	return makeFuncExpr(function_of_check(), BOOLOID,
+						lcons(pack(&header, expression), copyObject(inputs)),
+						InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+/*
+ * Returns a check to put in the place of the reading's subject, whose value
+ * and type it has.  Unlike other checks, it does not evaluate the subject
+ * again.
+ */
+Node *
+check_in_passing(const Reading *reading)
+{
+	FuncExpr *call = make_call((CheckHeader){CHECK_IN_PASSING}, reading, NULL,
+							   list_make1(reading->subject));
+
+	call->funcresulttype = exprType(reading->subject);
+	return (Node *) call;
+}
+
 /*
  * Builds a check.  If "expression" is NULL, the check has nothing to evaluate
  * again, and refuses every undated number that it meets.
@@ -136,19 +182,7 @@ static Node *
 make_check(CheckHeader header, const Reading *reading, Node *expression,
 		   List *inputs)
 {
-	Expr *call;
-
-	header.relid = reading->relid;
-	header.number = reading->number;
-	header.layout = reading->layout;
-	header.subject_is_array =
-		exprType(linitial(inputs)) == TIMESTAMPTZARRAYOID;
-	header.subject_is_time = header.subject_is_array ||
-							 exprType(linitial(inputs)) == TIMESTAMPTZOID;
-	call = (Expr *) makeFuncExpr(
-		function_of_check(), BOOLOID,
-		lcons(pack(&header, expression), copyObject(inputs)), InvalidOid,
-		InvalidOid, COERCE_EXPLICIT_CALL);
+	Expr *call = (Expr *) make_call(header, reading, expression, inputs);
 
 	/*
 	 * The function that stands in before an update is strict, so a null input
@@ -190,7 +224,7 @@ check_of_subject(const Reading *reading, CheckKind kind)
 
 /*
  * Returns a check that needs no row, since its subject is a constant undated
- * number.  With CHECK_VALUE, it always refuses.
+ * number.  The kind is CHECK_COLUMN or CHECK_GROUP.
  */
 Node *
 check_of_column(const Reading *reading, CheckKind kind)
@@ -245,7 +279,6 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	{
 		Reading *reading = lfirst(cell);
 
-		is_repeatable &= reading->test_of == NULL;
 		header.is_computed |=
 			reading->strategy == InvalidStrategy || !reading->is_positive;
 	}
@@ -264,27 +297,16 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	return check;
 }
 
-/*
- * Returns the readings that need a check beside the expression.
- *
- * A reading in a subquery's test is left to subqueries.c, unless the test is
- * looked up in a hash table.  Such a test is an equality, which is harmless in
- * a read.  In a change, we check its subject if that is a column, and so has a
- * value outside the test.
- */
+/* Returns an expression's readings, but not those that subqueries.c checks. */
 static List *
-readings_to_check(Source expression, CheckKind kind)
+readings_to_check(Source expression)
 {
 	List	 *readings = readings_in(expression);
 	ListCell *cell;
 
 	foreach (cell, readings)
 	{
-		Reading *reading = lfirst(cell);
-
-		if (reading->test_of != NULL &&
-			(!reading->test_of->useHashTable || kind == CHECK_READ ||
-			 is_costly(reading->subject, NULL)))
+		if (((Reading *) lfirst(cell))->is_in_test)
 			readings = foreach_delete_current(readings, cell);
 	}
 	return readings;
@@ -334,7 +356,7 @@ are_harmless(List *readings, CheckKind kind)
 
 /*
  * Returns true if one of the RestrictInfos already excludes undated numbers,
- * by "id >= c", "id > c" or "id = c" with a constant c that is dated.
+ * by "id >= c", "id > c" or "id = c" with a constant c that is large enough.
  */
 static bool
 is_kept_out(Node *id, List *restrictions)
@@ -346,13 +368,17 @@ is_kept_out(Node *id, List *restrictions)
 		OpExpr *clause = (OpExpr *) lfirst_node(RestrictInfo, cell)->clause;
 		Const  *limit =
 			 is_opclause(clause) ? (Const *) get_rightop(clause) : NULL;
+		int strategy;
 
-		if (limit != NULL && IsA(limit, Const) &&
-			limit->consttype == INT8OID && !limit->constisnull &&
-			DatumGetInt64(limit->constvalue) >= FIRST_DATED_ID &&
-			equal(get_leftop(clause), id) &&
-			get_op_opfamily_strategy(clause->opno, btree_family_of(INT8OID)) >=
-				BTEqualStrategyNumber)
+		if (limit == NULL || !IsA(limit, Const) ||
+			limit->consttype != INT8OID || limit->constisnull ||
+			!equal(get_leftop(clause), id))
+			continue;
+		strategy =
+			get_op_opfamily_strategy(clause->opno, btree_family_of(INT8OID));
+		if (strategy >= BTEqualStrategyNumber &&
+			DatumGetInt64(limit->constvalue) >=
+				FIRST_DATED_ID - (strategy == BTGreaterStrategyNumber))
 			return true;
 	}
 	return false;
@@ -373,7 +399,7 @@ checks_of_condition(Source condition, CheckKind kind, List *restrictions)
 		condition = readings_spell_out_rows(condition);
 	checks = list_concat(checks_of_subquery_tests(condition, kind),
 						 checks_of_correlated(condition, kind));
-	readings = readings_to_check(condition, kind);
+	readings = readings_to_check(condition);
 	while (readings != NIL)
 	{
 		List *same = take_one_subject(&readings);
@@ -411,8 +437,7 @@ check_parts(Node *node, void *context)
 		(!readings_is_input(node) &&
 		 (contain_volatile_functions(node) || expression_returns_set(node))))
 		return expression_tree_walker(node, check_parts, search);
-	readings =
-		readings_to_check(source_beside(search->value, node), search->kind);
+	readings = readings_to_check(source_beside(search->value, node));
 	while (readings != NIL)
 	{
 		Node *check = check_of_expression(node, take_one_subject(&readings),

@@ -7,6 +7,7 @@
 
 #include "fmgr.h"
 
+#include "compat.h"
 #include "planner/undated/readings.h"
 
 /*
@@ -20,7 +21,9 @@ typedef enum CheckKind
 	CHECK_VALUE,   /* a value would differ if it were late */
 	CHECK_SUMMAND, /* the same, but a value as for a null time passes */
 	CHECK_KEY,	 /* as CHECK_SUMMAND, but returns false and does not refuse */
-	CHECK_COLUMN /* any row, if the column holds an undated number */
+	CHECK_GROUP, /* always; it is reached if a CHECK_KEY has failed */
+	CHECK_IN_PASSING, /* always; otherwise it returns its subject */
+	CHECK_COLUMN	  /* any row, if the column holds an undated number */
 } CheckKind;
 
 /*
@@ -42,9 +45,11 @@ typedef struct CheckHeader
 	CheckKind  kind;
 	Oid		   relid;
 	AttrNumber number;
+	Oid		   reader; /* the owner of the view that reads it, or InvalidOid */
 	Layout	   layout;
 	bool	   subject_is_time;
 	bool	   subject_is_array; /* of times */
+	bool	   subject_is_fixed; /* it is the same array for every row */
 	bool	   may_be_cursor; /* the limit may be an undated row's own time */
 	bool	   is_computed;	  /* the time is not just plainly compared */
 	bool	   is_decided;	  /* the expression names the first dated ID */
@@ -57,6 +62,7 @@ extern List *checks_of_condition(Source condition, CheckKind kind,
 extern List *checks_of_value(Source value, CheckKind kind);
 extern Node *check_of_subject(const Reading *reading, CheckKind kind);
 extern Node *check_of_column(const Reading *reading, CheckKind kind);
+extern Node *check_in_passing(const Reading *reading);
 extern Node *check_unless_dated(Node *check, const Reading *reading);
 extern Expr *check_boolean_test(Expr *value, BoolTestType type);
 extern Expr *checks_after(List *conditions, List *checks);
@@ -67,12 +73,15 @@ extern Node *bypass_check(Node *check, Node *expression, const Node *part);
 /* correlated.c */
 extern List *checks_of_correlated(Source whole, CheckKind kind);
 
-/* foreign.c */
-extern bool foreign_holds_rows_of(Oid relid);
-extern bool foreign_find_least(Oid relid, AttrNumber number, int64 from,
-							   int64 to, int64 *least);
+/* refusal.c */
+extern RAISES_ERROR refuse_undated(const CheckHeader *header);
+
+/* remote.c */
+extern bool remote_find_least(const CheckHeader *column, int64 from, int64 to,
+							  int64 *least);
 
 /* subqueries.c */
+extern bool	 subquery_is_volatile(Source level, SubPlan *plan);
 extern List *checks_of_subquery_tests(Source expression, CheckKind kind);
 
 /* judge.c */

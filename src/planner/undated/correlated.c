@@ -2,14 +2,14 @@
  * correlated.c
  *	  Checking a time that is passed into a correlated subquery.
  *
- * A subquery in an expression is planned before the subqueries in FROM are. If
- * only one of those reads an ID, as a view with LIMIT may, our hooks have not
- * run for the first subquery, and its plan has no checks.
+ * PostgreSQL plans the subqueries in expressions before those in FROM.  A
+ * statement may read its IDs only in FROM, as through a view with LIMIT.  Our
+ * hooks are then not yet at work when the other subqueries are planned, and
+ * those get no checks.
  *
  * So we check from outside.  For an undated row, we run the subquery again
- *with the present in place of the false time, and see whether that matters.  A
- *read gets no such check, since the present is not the time to judge a read
- *by.
+ * with the present in place of the false time, and see whether that matters.
+ * That would not do for a read, which is judged by the first minted ID.
  */
 #include "postgres.h"
 
@@ -41,14 +41,13 @@ plan_of(Node *node)
 	return IsA(node, SubPlan) ? (SubPlan *) node : NULL;
 }
 
-/* Collects the subqueries that take arguments, and give a single value. */
+/* Collects the subqueries that take arguments. */
 static bool
 find_subqueries(Node *node, void *found)
 {
 	SubPlan *plan = node != NULL ? plan_of(node) : NULL;
 
-	if (plan != NULL && plan->args != NIL &&
-		plan->subLinkType != MULTIEXPR_SUBLINK)
+	if (plan != NULL && plan->args != NIL)
 		*(List **) found = lappend(*(List **) found, node);
 	if (node == NULL || readings_is_input(node) ||
 		(IsA(node, TargetEntry) && ((TargetEntry *) node)->resjunk))
@@ -123,7 +122,7 @@ as_row(Node *value)
 
 /* Compares two values as rows, since rows of any type can be compared. */
 static Node *
-are_same(Node *a, Node *b)
+make_same_test(Node *a, Node *b)
 {
 	return (Node *) makeFuncExpr(F_RECORD_IMAGE_EQ, BOOLOID,
 								 list_make2(as_row(copyObject(a)), as_row(b)),
@@ -134,7 +133,7 @@ are_same(Node *a, Node *b)
  * Returns tests of which any one shows that the false time does not matter.
  *
  * A condition must still hold at the present.  A subquery in a value must give
- * the result that it would at the present, or for a null time.  The latter is
+ * the result that it would for a null time, or at the present.  The former is
  * how a search for recent rows leaves an undated row out.
  */
 static List *
@@ -146,8 +145,36 @@ proofs_of(Source whole, Node *subquery, Node *subject, CheckKind kind)
 	if (kind == CHECK_CHANGE)
 		return list_make1(at_time(whole, subject, the_present()));
 	return list_make2(
-		are_same(subquery, at_time(value, subject, the_present())),
-		are_same(subquery, at_time(value, subject, null)));
+		make_same_test(subquery, at_time(value, subject, null)),
+		make_same_test(subquery, at_time(value, subject, the_present())));
+}
+
+/*
+ * Returns the check of one time that a subquery is given, or NULL.
+ *
+ * We cannot run anything volatile again, nor the subquery of "SET (a, b) =",
+ * which sets parameters.  There we refuse each undated row, unless the user
+ * has named the first dated ID.
+ */
+static Node *
+check_of_argument(Source whole, Node *subquery, const Reading *reading,
+				  CheckKind kind)
+{
+	SubPlan *plan = plan_of(subquery);
+	Query	*inner = level_of_subplan(whole, plan).query;
+	Node	*refusal = check_of_subject(reading, kind);
+
+	if (plan->subLinkType == MULTIEXPR_SUBLINK ||
+		subquery_is_volatile(whole, plan) ||
+		(kind == CHECK_CHANGE && contain_volatile_functions(whole.expression)))
+		return readings_mention_first_dated_id((Node *) list_make3(
+				   whole.expression, inner->targetList, inner->jointree)) ?
+				   NULL :
+				   refusal;
+	return check_unless_dated(
+		(Node *) make_orclause(lappend(
+			proofs_of(whole, subquery, reading->subject, kind), refusal)),
+		reading);
 }
 
 /* Returns the checks for the subqueries in a condition or a value. */
@@ -163,23 +190,18 @@ checks_of_correlated(Source whole, CheckKind kind)
 		find_subqueries(whole.expression, &subqueries);
 	foreach (subquery, subqueries)
 	{
-		SubPlan *plan = plan_of(lfirst(subquery));
-
-		foreach (cell, readings_in(arguments_of(whole, plan)))
+		foreach (cell,
+				 readings_in(arguments_of(whole, plan_of(lfirst(subquery)))))
 		{
 			Reading *reading = lfirst(cell);
-			Node	*check;
+			Node	*check =
+				   exprType(reading->subject) == TIMESTAMPTZOID ?
+					   check_of_argument(whole, lfirst(subquery), reading, kind) :
+					   NULL;
 
-			if (exprType(reading->subject) != TIMESTAMPTZOID ||
-				contain_volatile_functions(
-					(Node *) level_of_subplan(whole, plan).query))
-				continue;
-			check = (Node *) make_orclause(lappend(
-				proofs_of(whole, lfirst(subquery), reading->subject, kind),
-				check_of_subject(reading, kind)));
-			checks = lappend(checks,
-							 bypass_check(check_unless_dated(check, reading),
-										  whole.expression, lfirst(subquery)));
+			if (check != NULL)
+				checks = lappend(checks, bypass_check(check, whole.expression,
+													  lfirst(subquery)));
 		}
 	}
 	return checks;

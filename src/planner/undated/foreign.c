@@ -11,30 +11,27 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_class.h"
-#include "catalog/pg_inherits.h"
-#include "executor/spi.h"
 #include "foreign/fdwapi.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "planner/functions.h"
 #include "planner/undated/level.h"
 #include "planner/undated/undated.h"
 
 /*
- * Returns true if the wrapper need not know of a condition's check.
+ * Returns true if a condition's check can be hidden from the wrapper, so that
+ * it may still send joins and aggregates.
  *
- * Knowing of a check stops the wrapper from sending joins and aggregates. That
- * is needless for a read whose condition calls a reading function on a single
- * column.  If the wrapper keeps that condition here, it fetches the column for
- * our check too.  If it sends the call, the remote server makes its own check.
+ * That is so for a read whose condition calls a reading function.  If the
+ * wrapper sends the call, the remote server makes its own check.  If not, the
+ * wrapper fetches the column for our check too.  The condition must have no
+ * other column, because our check would take one that was not fetched for
+ * null.
  */
 static bool
-can_be_checked_unseen(const PlannerInfo *root, const RestrictInfo *condition)
+can_hide_check(const PlannerInfo *root, const RestrictInfo *condition)
 {
 	Node *clause = (Node *) condition->clause;
 	List *columns = pull_var_clause(clause, PVC_RECURSE_PLACEHOLDERS);
@@ -43,17 +40,39 @@ can_be_checked_unseen(const PlannerInfo *root, const RestrictInfo *condition)
 		   list_length(list_union(NIL, columns)) == 1;
 }
 
-/* Lets the wrapper send a join, unless a change must check its conditions. */
+static bool
+finds_call(Node *node, void *function)
+{
+	return node != NULL &&
+		   ((IsA(node, FuncExpr) &&
+			 ((FuncExpr *) node)->funcid == *(Oid *) function) ||
+			expression_tree_walker(node, finds_call, function));
+}
+
+static bool
+has_check(List *expressions)
+{
+	return finds_call((Node *) expressions, &(Oid){function_of_check()});
+}
+
+/*
+ * Lets the wrapper send a join, unless a check would be lost.  That may be a
+ * check of the join's conditions, or one that negation.c has added to the scan
+ * of a changed table after the wrapper chose its conditions.
+ */
 static void
 on_foreign_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 				RelOptInfo *inner, JoinType type, JoinPathExtraData *extra)
 {
-	if (!level_feeds_change(root) ||
-		level_condition_checks(
-			root, extract_actual_clauses(extra->restrictlist, false), NIL) ==
-			NIL)
-		GetFdwRoutineByServerId(join->serverid)
-			->GetForeignJoinPaths(root, join, outer, inner, type, extra);
+	List *scanned =
+		list_concat_copy(outer->baserestrictinfo, inner->baserestrictinfo);
+
+	if ((level_feeds_change(root) &&
+		 has_check(extract_actual_clauses(scanned, false))) ||
+		placement_join_filters(root, join, extra->restrictlist) != NIL)
+		return;
+	GetFdwRoutineByServerId(join->serverid)
+		->GetForeignJoinPaths(root, join, outer, inner, type, extra);
 }
 
 /*
@@ -64,29 +83,33 @@ on_foreign_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 List *
 undated_check_foreign_scan(PlannerInfo *root, RelOptInfo *rel)
 {
-	List	 *seen = NIL;
-	List	 *unseen = NIL;
+	List	 *shown = NIL;
+	List	 *hidden = NIL;
 	ListCell *cell;
 
 	foreach (cell, rel->baserestrictinfo)
 	{
-		if (can_be_checked_unseen(root, lfirst(cell)))
-			unseen = lappend(unseen, lfirst(cell));
+		RestrictInfo *condition = lfirst(cell);
+
+		/* A condition that names the first dated ID is not worth slowing. */
+		if (readings_mention_first_dated_id((Node *) condition->clause))
+			continue;
+		if (can_hide_check(root, condition))
+			hidden = lappend(hidden, condition);
 		else
-			seen = lappend(seen, lfirst(cell));
+			shown = lappend(shown, condition);
 	}
-	undated_check_scan(root, rel, seen);
-	if (rel->fdwroutine->GetForeignJoinPaths != NULL)
-		rel->fdwroutine->GetForeignJoinPaths = on_foreign_join;
-	return unseen;
+	undated_check_scan(root, rel, shown);
+	return hidden;
 }
 
-static bool
-has_check(Node *node, void *check)
+/* Runs once a foreign table has its paths, and before any join is tried. */
+void
+undated_finish_foreign_scan(PlannerInfo *root, RelOptInfo *rel)
 {
-	return node != NULL && ((IsA(node, FuncExpr) &&
-							 ((FuncExpr *) node)->funcid == *(Oid *) check) ||
-							expression_tree_walker(node, has_check, check));
+	placement_check_target(root, rel);
+	if (rel->fdwroutine->GetForeignJoinPaths != NULL)
+		rel->fdwroutine->GetForeignJoinPaths = on_foreign_join;
 }
 
 /*
@@ -96,63 +119,25 @@ has_check(Node *node, void *check)
 void
 foreign_keep_output_here(PlannerInfo *root)
 {
-	List *output = list_make2(root->processed_tlist, root->parse->havingQual);
+	List	 *foreign = NIL;
+	ListCell *cell;
 
 	for (int i = 1; i < root->simple_rel_array_size; i++)
 	{
 		RelOptInfo *rel = root->simple_rel_array[i];
 
-		if (rel == NULL || rel->fdwroutine == NULL)
-			continue;
-		if (!has_check((Node *) output, &(Oid){function_of_check()}))
-			return;
+		if (rel != NULL && rel->fdwroutine != NULL)
+			foreign = lappend(foreign, rel);
+	}
+	if (foreign == NIL ||
+		!has_check(list_make2(root->processed_tlist, root->parse->havingQual)))
+		return;
+	foreach (cell, foreign)
+	{
+		RelOptInfo *rel = lfirst(cell);
+
 		rel->fdwroutine->PlanDirectModify = NULL;
 		if (root->parse->groupClause != NIL)
 			rel->fdwroutine->GetForeignUpperPaths = NULL;
 	}
-}
-
-/* Returns true if a table, or one of its descendants, is a foreign table. */
-bool
-foreign_holds_rows_of(Oid relid)
-{
-	ListCell *cell;
-
-	foreach (cell, find_all_inheritors(relid, NoLock, NULL))
-	{
-		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_FOREIGN_TABLE)
-			return true;
-	}
-	return false;
-}
-
-/*
- * Finds the least number between "from" and "to" in a column, by a query that
- * runs with the current role's rights.  Returns false if there is none.
- */
-bool
-foreign_find_least(Oid relid, AttrNumber number, int64 from, int64 to,
-				   int64 *least)
-{
-	const char *column = quote_identifier(get_attname(relid, number, false));
-	const char *table = quote_qualified_identifier(
-		get_namespace_name(get_rel_namespace(relid)), get_rel_name(relid));
-	bool is_found;
-	bool isnull;
-
-	SPI_connect();
-	if (SPI_execute(
-			psprintf("SELECT t.%s::pg_catalog.int8 FROM %s t"
-					 " WHERE t.%s OPERATOR(pg_catalog.>=) " INT64_FORMAT
-					 " AND t.%s OPERATOR(pg_catalog.<=) " INT64_FORMAT
-					 " ORDER BY t.%s LIMIT 1",
-					 column, table, column, from, column, to, column),
-			true, 0) != SPI_OK_SELECT)
-		elog(ERROR, "could not search table %s", table);
-	is_found = SPI_processed > 0;
-	if (is_found)
-		*least = DatumGetInt64(SPI_getbinval(
-			SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull));
-	SPI_finish();
-	return is_found;
 }

@@ -11,7 +11,6 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/acl.h"
 #include "utils/array.h"
-#include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -230,10 +229,7 @@ may_read_column(const CheckHeader *header)
 								  ACL_SELECT) == ACLCHECK_OK);
 }
 
-/*
- * Like probe_family, for the check's column, but also searches foreign tables.
- * That needs a query, which the role may not be allowed to run.  We then
- * cannot judge the column, and let all its rows pass.
+/* Like probe_family, for the check's column, but searches foreign tables too.
  */
 static bool
 column_has(Judge *judge, int64 from, int64 to, ProbeGoal goal)
@@ -241,15 +237,9 @@ column_has(Judge *judge, int64 from, int64 to, ProbeGoal goal)
 	const CheckHeader *header = &judge->header;
 	int64			   least;
 
-	if (probe_family(header->relid, header->number, from, to, goal, judge))
-		return true;
-	if (!foreign_holds_rows_of(header->relid))
-		return false;
-	judge->passes_all = !may_read_column(header);
-	return !judge->passes_all &&
-		   foreign_find_least(header->relid, header->number, from, to,
-							  &least) &&
-		   goal(least, judge);
+	return probe_family(header->relid, header->number, from, to, goal,
+						judge) ||
+		   (remote_find_least(header, from, to, &least) && goal(least, judge));
 }
 
 /*
@@ -269,6 +259,11 @@ is_read_sound(Judge *judge)
 		(judge->witness != 0 && is_witness(judge->witness, judge)))
 		return true;
 
+	/* A plain limit that even the present passes needs no witness. */
+	if (!header->is_computed && header->readings == 1 &&
+		is_picked_at(judge, present_ticks(judge)))
+		return true;
+
 	/*
 	 * Let all rows pass if the role may not read the whole column.  We would
 	 * be giving another row's time to a function, which could reveal it.
@@ -279,8 +274,7 @@ is_read_sound(Judge *judge)
 	{
 		judge->has_no_dated_id = true;
 		if (column_has(judge, FIRST_DATED_ID, layout_max_id(&header->layout),
-					   is_witness) ||
-			judge->passes_all)
+					   is_witness))
 			return true;
 	}
 	return judge->has_no_dated_id && is_picked_at(judge, present_ticks(judge));
@@ -381,40 +375,8 @@ is_row_sound(Judge *judge, FunctionCallInfo fcinfo)
 	return is_value_sound(judge);
 }
 
-static RAISES_ERROR
-refuse_row(const CheckHeader *header)
-{
-	char	   *name = get_attname(header->relid, header->number, false);
-	const char *quoted = quote_identifier(name);
-	bool		is_value =
-		header->kind == CHECK_VALUE || header->kind == CHECK_SUMMAND;
-
-	ereport(
-		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-		errmsg("column \"%s\" of table \"%s\" holds numbers that have no time",
-			   name, get_rel_name(header->relid)),
-		is_value ?
-			errdetail(
-				"Numbers from a sequence read as very old, so this would store or act on a false time.") :
-		header->kind == CHECK_READ ?
-			errdetail(
-				"The limit is before the first minted ID, so their rows may lie on either side of it.") :
-			errdetail(
-				"Numbers from a sequence read as very old, so this would pick their rows whatever their age."),
-		is_value ?
-			errhint(
-				"Write the time, or what is computed from it, as \"CASE WHEN %s >= " INT64_FORMAT
-				" THEN ... END\".",
-				quoted, FIRST_DATED_ID) :
-			errhint(
-				"Write the test of the time as \"(test AND %s >= " INT64_FORMAT
-				")\" to leave their rows out, or as \"(test OR %s < " INT64_FORMAT
-				")\" to take them too.",
-				quoted, FIRST_DATED_ID, quoted, FIRST_DATED_ID));
-}
-
 static bool
-has_undated_element(const Judge *judge, Datum array)
+has_undated_element(Judge *judge, Datum array)
 {
 	ArrayIterator each =
 		array_create_iterator(DatumGetArrayTypeP(array), 0, NULL);
@@ -425,12 +387,13 @@ has_undated_element(const Judge *judge, Datum array)
 		if (!element.isnull && is_undated(judge, element.value))
 			return true;
 	}
+	judge->passes_all = judge->header.subject_is_fixed;
 	return false;
 }
 
 /*
- * Returns true, or refuses the statement.  Only CHECK_KEY can return false.
- * check.h describes the arguments.
+ * Returns true, or refuses the statement.  check.h describes the arguments,
+ * and the two kinds of check that return something else.
  */
 Datum
 judge_row(FunctionCallInfo fcinfo)
@@ -439,17 +402,20 @@ judge_row(FunctionCallInfo fcinfo)
 
 	if (unlikely(judge == NULL))
 		judge = fcinfo->flinfo->fn_extra = make_judge(fcinfo);
-	if (!PG_ARGISNULL(1) &&
+	if (!PG_ARGISNULL(1) && !judge->passes_all &&
 		unlikely(judge->header.subject_is_array ?
 					 has_undated_element(judge, PG_GETARG_DATUM(1)) :
 					 is_undated(judge, PG_GETARG_DATUM(1))) &&
-		!judge->passes_all && !is_row_sound(judge, fcinfo))
+		!is_row_sound(judge, fcinfo))
 	{
 		if (judge->header.kind == CHECK_KEY)
 			PG_RETURN_BOOL(false);
-		refuse_row(&judge->header);
+		refuse_undated(&judge->header);
 	}
-	PG_RETURN_BOOL(true);
+	if (judge->header.kind != CHECK_IN_PASSING)
+		PG_RETURN_BOOL(true);
+	fcinfo->isnull = PG_ARGISNULL(1);
+	return PG_GETARG_DATUM(1);
 }
 
 Datum

@@ -22,6 +22,15 @@ extern void aggregates_add_checks(PlannerInfo *root);
 /* foreign.c */
 extern void foreign_keep_output_here(PlannerInfo *root);
 
+/* keys.c */
+extern void	 keys_add_checks(PlannerInfo *root);
+extern List *keys_checks_of_window(PlannerInfo *root, WindowFunc *function);
+
+/* placement.c */
+extern void	 placement_check_target(PlannerInfo *root, RelOptInfo *rel);
+extern List *placement_join_filters(PlannerInfo *root, const RelOptInfo *join,
+									List *conditions);
+
 /* negation.c */
 extern List *negation_checks(PlannerInfo *root, const RelOptInfo *target);
 

@@ -249,7 +249,7 @@ column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
 }
 
 /*
- * Returns the check for the rows of a scan of the target, unless it has that.
+ * Returns the check for a scan of the target, unless the scan already has it.
  *
  * We come to a foreign table twice.  The first time, the subqueries in FROM
  * have not been planned, so we cannot search them.  The second time, the

@@ -18,38 +18,87 @@
 #include "planner/undated/undated.h"
 
 /*
- * Returns the RETURNING list of a DELETE that feeds a change or a new table,
- * or NIL.  A DELETE returns rows as it found them, so we can check that list
- * beforehand.
+ * Checks what a WITH query's RETURNING list computes for a change or a new
+ * table.  Each such value becomes "CASE WHEN checks THEN value END".
  */
-static List *
-handed_on(const PlannerInfo *root)
+static void
+check_returning_list(PlannerInfo *root)
 {
-	return root->parse->commandType == CMD_DELETE &&
-				   root->parent_root != NULL &&
-				   (root->parent_root->parse->commandType != CMD_SELECT ||
-					level_is_stored(root->parent_root)) ?
-			   root->parse->returningList :
-			   NIL;
+	PlannerInfo *above = root->parent_root;
+	ListCell	*cell;
+
+	if (above == NULL ||
+		(above->parse->commandType == CMD_SELECT && !level_is_stored(above)))
+		return;
+	foreach (cell, root->parse->returningList)
+	{
+		TargetEntry *entry = lfirst(cell);
+		Source		 value = source_beside(level_of(root), entry->expr);
+		List		*checks = readings_is_bare_time(value) ?
+								  NIL :
+								  checks_of_value(value, CHECK_VALUE);
+
+		if (checks != NIL)
+			entry->expr =
+				level_only_if(make_ands_explicit(checks), entry->expr);
+	}
 }
 
+/*
+ * Checks a stored value that is a subquery's time, perhaps with a fallback in
+ * COALESCE.  Returns false for any other value.  A check beside the value
+ * would run the subquery twice, so this one takes the subquery's place.
+ */
+static bool
+check_subquery_in_place(PlannerInfo *root, TargetEntry *entry)
+{
+	List  *readings = readings_in(source_beside(level_of(root), entry->expr));
+	Node **place =
+		IsA(entry->expr, CoalesceExpr) ?
+			(Node **) &linitial(((CoalesceExpr *) entry->expr)->args) :
+			(Node **) &entry->expr;
+
+	if (list_length(readings) != 1 || !IsA(*place, SubPlan) ||
+		((Reading *) linitial(readings))->subject != *place ||
+		entry->ressortgroupref != 0 ||
+		!list_member_ptr(root->processed_tlist, entry))
+		return false;
+	*place = check_in_passing(linitial(readings));
+	return true;
+}
+
+/*
+ * Returns the checks of the level's output.  "may_change" is true if the
+ * output has not been planned yet, so that a check can take the place of a
+ * value.
+ */
 static List *
-checks_of_target_list(PlannerInfo *root)
+checks_of_target_list(PlannerInfo *root, bool may_change)
 {
 	bool	  is_stored = level_is_stored(root);
-	bool	  matters = level_values_matter(root);
+	CheckKind kind = level_value_kind(root);
 	List	 *checks = NIL;
 	ListCell *cell;
 
-	foreach (cell, list_concat_copy(root->parse->targetList, handed_on(root)))
+	foreach (cell, is_stored || level_values_matter(root) ?
+					   root->parse->targetList :
+					   NIL)
 	{
 		TargetEntry *entry = lfirst(cell);
 		Source		 value = source_beside(level_of(root), entry->expr);
 
-		if (!entry->resjunk &&
-			(is_stored || (matters && !readings_is_bare_time(value))))
-			checks = list_concat(
-				checks, checks_of_value(value, level_value_kind(root)));
+		/* An UPDATE's hidden columns hold the subqueries of "SET (a, b) =". */
+		if (entry->resjunk)
+		{
+			if (root->parse->commandType == CMD_UPDATE)
+				checks =
+					list_concat(checks, checks_of_correlated(value, kind));
+		}
+		else if (is_stored && may_change &&
+				 check_subquery_in_place(root, entry))
+			checks = list_concat(checks, checks_of_correlated(value, kind));
+		else if (is_stored || !readings_is_bare_time(value))
+			checks = list_concat(checks, checks_of_value(value, kind));
 	}
 	return checks;
 }
@@ -131,7 +180,9 @@ undated_check_outputs(PlannerInfo *root)
 
 	aggregates_add_checks(root);
 	query->havingQual = with_checks(root, query->havingQual, NIL);
-	level_add_to_output(root, checks_of_target_list(root));
+	keys_add_checks(root);
+	level_add_to_output(root, checks_of_target_list(root, true));
+	check_returning_list(root);
 	update_min_max_path(root);
 	check_merge_actions(root);
 	if (query->commandType != CMD_SELECT)
@@ -159,7 +210,7 @@ check_lone_row(PlannerInfo *root, const RelOptInfo *rel)
 		return;
 	result = (GroupResultPath *) path;
 	checks = list_concat(level_condition_checks(root, result->quals, NIL),
-						 checks_of_target_list(root));
+						 checks_of_target_list(root, false));
 	if (checks != NIL)
 		result->quals = list_make1(checks_after(result->quals, checks));
 }

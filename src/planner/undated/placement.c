@@ -337,7 +337,7 @@ undated_check_conditions(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 
 /* Adds the checks of negation.c, if the scan is of a table that is changed. */
 void
-undated_check_target(PlannerInfo *root, RelOptInfo *rel)
+placement_check_target(PlannerInfo *root, RelOptInfo *rel)
 {
 	if (bms_is_member((int) rel->relid, root->all_result_relids))
 		add_to_scan(root, rel, negation_checks(root, rel));
@@ -353,7 +353,7 @@ undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
 	undated_check_conditions(root, rel, conditions);
 	if (level_values_matter(root))
 		add_to_scan(root, rel, checks_of_scan_outputs(root, rel, conditions));
-	undated_check_target(root, rel);
+	placement_check_target(root, rel);
 }
 
 static bool
@@ -367,10 +367,10 @@ lacks_checks(const JoinPath *path, const RelOptInfo *outer)
 				AFTER_ALL_CONDITIONS);
 }
 
-/* Adds checks to the join paths that were just made with this outer side. */
-void
-undated_check_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
-				   List *conditions)
+/* Returns the checks of a join's conditions, as RestrictInfos. */
+List *
+placement_join_filters(PlannerInfo *root, const RelOptInfo *join,
+					   List *conditions)
 {
 	List	 *filters = NIL;
 	ListCell *cell;
@@ -390,6 +390,17 @@ undated_check_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 							 root, checks_of_restriction(root, condition, NIL),
 							 condition));
 	}
+	return filters;
+}
+
+/* Adds checks to the join paths that were just made with this outer side. */
+void
+undated_check_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
+				   List *conditions)
+{
+	List	 *filters = placement_join_filters(root, join, conditions);
+	ListCell *cell;
+
 	foreach (cell, filters != NIL ? list_concat_copy(join->pathlist,
 													 join->partial_pathlist) :
 									NIL)

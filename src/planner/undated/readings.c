@@ -90,6 +90,7 @@ add_reading(const ReadingSearch *search, Node *subject, Source id,
 		move_to_parent(column);
 		minting = column_minting(column->relid, column->number);
 		reading.subject = subject;
+		reading.origin = column->source;
 		reading.relid = column->relid;
 		reading.number = column->number;
 		reading.layout =
@@ -145,6 +146,24 @@ readings_is_input(const Node *node)
 }
 
 /*
+ * Returns true for the result of a subquery that runs only once.  It may run
+ * again only if this level takes parameters from a level above.
+ */
+static bool
+is_computed_once(Source level, Node *input)
+{
+	if (!IsA(input, Param) || source_initplan(level, (Param *) input) == NULL)
+		return false;
+	for (PlannerInfo *above = level.root->parent_root; above != NULL;
+		 above = above->parent_root)
+	{
+		if (above->plan_params != NIL)
+			return false;
+	}
+	return true;
+}
+
+/*
  * Records a Reading if an input is a time that another level has read, or an
  * array of such times.
  */
@@ -194,13 +213,15 @@ search_node(Node *node, void *context)
 		return false;
 	if (readings_is_input(node))
 	{
+		search.place.is_fixed = exprType(node) == TIMESTAMPTZARRAYOID &&
+								is_computed_once(search.level, node);
 		if (exprType(node) == TIMESTAMPTZOID ||
 			exprType(node) == TIMESTAMPTZARRAYOID)
 			trace_time(&search, node);
 		if (!IsA(node, SubPlan))
 			return false;
 		search.level = level_with_results(search.level, (SubPlan *) node);
-		search.place = (Reading){.test_of = (SubPlan *) node};
+		search.place = (Reading){.is_in_test = true};
 		return search_node(((SubPlan *) node)->testexpr, &search);
 	}
 	if ((call = as_time_call(node)) != NULL &&
@@ -331,14 +352,20 @@ readings_spell_out_rows(Source expression)
  * Returns true if the expression is a timestamptz that comes straight from
  * snowflake_timestamp, from snowflake_decode, or from an input such as a
  * column.  If such a time was read from an ID, the query level that uses it
- * can trace it back to that ID.
+ * can trace it back to that ID.  A subquery that is given a time does not
+ * count, since it may compute with that time.
  */
 bool
 readings_is_bare_time(Source expression)
 {
-	return exprType(expression.expression) == TIMESTAMPTZOID &&
-		   (as_time_call(expression.expression) != NULL ||
-			readings_is_input(expression.expression));
+	Node *node = expression.expression;
+
+	if (IsA(node, SubPlan) &&
+		readings_in(source_beside(expression, ((SubPlan *) node)->args)) !=
+			NIL)
+		return false;
+	return exprType(node) == TIMESTAMPTZOID &&
+		   (as_time_call(node) != NULL || readings_is_input(node));
 }
 
 static bool

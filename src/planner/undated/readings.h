@@ -23,6 +23,7 @@ typedef struct Reading
 	 */
 	Node *subject;
 
+	Source	   origin; /* the column, as a Var of its scan */
 	Oid		   relid;
 	AttrNumber number;
 	Layout	   layout;
@@ -38,8 +39,11 @@ typedef struct Reading
 	 */
 	bool is_positive;
 
-	/* The IN, ANY or ALL subquery in whose test the time is read, or NULL. */
-	const SubPlan *test_of;
+	/* True in the test of an IN, ANY or ALL subquery; see subqueries.c. */
+	bool is_in_test;
+
+	/* True for an array that stays the same while the statement runs. */
+	bool is_fixed;
 } Reading;
 
 extern List	 *readings_in(Source expression);

@@ -12,6 +12,7 @@
 
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 
 #include "planner/undated/check.h"
 
@@ -23,11 +24,26 @@ typedef struct TestSearch
 	List	**checks;
 } TestSearch;
 
+static void
+add_check(const TestSearch *search, SubPlan *plan, Node *check)
+{
+	*search->checks =
+		lappend(*search->checks,
+				bypass_check(check, search->whole.expression, (Node *) plan));
+}
+
 /*
- * Returns a test with its checks, or NULL if it needs none.  Under NOT or the
- * like, failing a test by a false time is as bad as passing it.  A read may do
- * that, since it is how a search for recent rows leaves an undated row out.
+ * Returns the kind of check for a test that matters whether it passes or
+ * fails, as under NOT.  In a value, a test may fail as it would for a null
+ * time, since that is how a search for recent rows leaves an undated row out.
  */
+static CheckKind
+value_kind(const TestSearch *search)
+{
+	return search->kind == CHECK_CHANGE ? CHECK_VALUE : CHECK_SUMMAND;
+}
+
+/* Returns a test with its checks, or NULL if it needs none. */
 static Expr *
 checked_test(const TestSearch *search, Source test)
 {
@@ -39,14 +55,31 @@ checked_test(const TestSearch *search, Source test)
 		checks = checks_of_condition(test, search->kind, NIL);
 		return checks != NIL ? checks_after(original, checks) : NULL;
 	}
-	if (search->kind == CHECK_READ)
-		return NULL;
-	checks = checks_of_value(test, search->kind == CHECK_CHANGE ||
-										   search->kind == CHECK_VALUE ?
-									   CHECK_VALUE :
-									   CHECK_SUMMAND);
+	checks = search->kind != CHECK_READ ?
+				 checks_of_value(test, value_kind(search)) :
+				 NIL;
 	return checks != NIL ? make_ands_explicit(list_concat(checks, original)) :
 						   NULL;
+}
+
+/*
+ * Checks a subquery that must not be run again, because it is volatile.  We
+ * can only refuse a change if the time may be false.  A read is let through.
+ */
+static void
+check_bluntly(const TestSearch *search, SubPlan *plan, List *readings)
+{
+	ListCell *cell;
+
+	foreach (cell, search->kind != CHECK_READ ? readings : NIL)
+	{
+		Reading *reading = lfirst(cell);
+
+		add_check(search, plan,
+				  IsA(reading->subject, Var) ?
+					  check_of_subject(reading, search->kind) :
+					  check_of_column(reading, CHECK_COLUMN));
+	}
 }
 
 static void
@@ -61,19 +94,45 @@ check_test(const TestSearch *search, SubPlan *plan)
 
 	if (checked == NULL)
 		return;
+	readings = readings_in(test);
+	if (subquery_is_volatile(search->whole, plan))
+	{
+		check_bluntly(search, plan, readings);
+		return;
+	}
 	again = copyObject(plan);
 	again->testexpr = (Node *) copyObject(checked);
 	check =
 		(Node *) make_orclause(list_make2(again, makeBoolConst(true, false)));
 
-	/* A column of the outer row tells beforehand whether the run is needed. */
-	readings = readings_in(test);
+	/* Skip the second run if the time is the outer row's, and is true. */
 	if (list_length(readings) == 1 &&
 		IsA(((Reading *) linitial(readings))->subject, Var))
 		check = check_unless_dated(check, linitial(readings));
-	*search->checks =
-		lappend(*search->checks,
-				bypass_check(check, search->whole.expression, (Node *) plan));
+	add_check(search, plan, check);
+}
+
+/*
+ * Checks a test that is looked up in a hash table, and so is made of
+ * equalities with the outer row's values on their left.  An equality is
+ * harmless in a read. Otherwise we check those values.
+ */
+static void
+check_hashed_test(const TestSearch *search, SubPlan *plan)
+{
+	ListCell *equality;
+	ListCell *cell;
+
+	foreach (equality, search->kind != CHECK_READ ?
+						   make_ands_implicit((Expr *) plan->testexpr) :
+						   NIL)
+	{
+		Source value =
+			source_beside(search->whole, get_leftop(lfirst(equality)));
+
+		foreach (cell, checks_of_value(value, value_kind(search)))
+			add_check(search, plan, lfirst(cell));
+	}
 }
 
 static bool
@@ -84,15 +143,28 @@ find_tests(Node *node, void *context)
 
 	if (node == NULL)
 		return false;
-	if (IsA(plan, SubPlan) && plan->testexpr != NULL && !plan->useHashTable)
-		check_test(&search, plan);
+	if (IsA(plan, SubPlan) && plan->testexpr != NULL &&
+		!readings_mention_first_dated_id(search.whole.expression))
+		(plan->useHashTable ? check_hashed_test : check_test)(&search, plan);
 	if (readings_is_input(node))
 		return false;
 	search.is_positive &= is_andclause(node) || is_orclause(node);
 	return expression_tree_walker(node, find_tests, &search);
 }
 
-/* Returns the checks for the subqueries' tests in a condition or a value. */
+bool
+subquery_is_volatile(Source level, SubPlan *plan)
+{
+	return contain_volatile_functions((Node *) plan) ||
+		   contain_volatile_functions(
+			   (Node *) level_of_subplan(level, plan).query);
+}
+
+/*
+ * Returns the checks for the subqueries' tests in a condition or a value.
+ * There are none if the expression names the first dated ID, as the hints
+ * advise.
+ */
 List *
 checks_of_subquery_tests(Source expression, CheckKind kind)
 {

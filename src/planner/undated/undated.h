@@ -16,12 +16,12 @@ extern void undated_check_scan(PlannerInfo *root, RelOptInfo *rel,
 							   List *conditions);
 extern void undated_check_conditions(PlannerInfo *root, RelOptInfo *rel,
 									 List *conditions);
-extern void undated_check_target(PlannerInfo *root, RelOptInfo *rel);
 extern void undated_check_join(PlannerInfo *root, RelOptInfo *join,
 							   RelOptInfo *outer, List *conditions);
 
 /* foreign.c */
 extern List *undated_check_foreign_scan(PlannerInfo *root, RelOptInfo *rel);
+extern void	 undated_finish_foreign_scan(PlannerInfo *root, RelOptInfo *rel);
 
 /* outputs.c */
 extern void undated_check_outputs(PlannerInfo *root);

@@ -1,0 +1,218 @@
+/*
+ * keys.c
+ *	  Checking a GROUP BY, DISTINCT or PARTITION BY whose keys read a time.
+ *
+ * All undated numbers read as the same day.  So a job that removes each day's
+ * duplicates would keep just one of their rows, and a rollup would count them
+ * in the wrong group.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_aggregate.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/prep.h"
+#include "parser/parse_clause.h"
+#include "utils/fmgroids.h"
+
+#include "compat.h"
+#include "planner/undated/level.h"
+
+/* Returns true if the ID that the reading reads is one of the keys. */
+static bool
+has_id_of(PlannerInfo *root, List *keys, const Reading *reading)
+{
+	ListCell *key;
+	ListCell *cell;
+
+	foreach (key, keys)
+	{
+		foreach (cell, columns_of(source_beside(level_of(root), lfirst(key))))
+		{
+			Source column = ((Column *) lfirst(cell))->source;
+
+			if (column.query == reading->origin.query &&
+				equal(column.expression, reading->origin.expression))
+				return true;
+		}
+	}
+	return false;
+}
+
+/*
+ * Returns true if the user has dealt with the undated rows, by naming the
+ * first dated ID in this level's output or in the conditions of a level around
+ * it.
+ */
+static bool
+is_decided(const PlannerInfo *root)
+{
+	if (readings_mention_first_dated_id((Node *) root->parse->targetList))
+		return true;
+	while ((root = root->parent_root) != NULL)
+	{
+		if (readings_mention_first_dated_id((Node *) root->parse->jointree))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Returns tests that are false for a row whose key depends on a false time,
+ * and sets *refusal to a check that then raises the error.  There is nothing
+ * to test if the ID is a key too, since no two IDs are then put together.
+ */
+static List *
+tests_of_keys(PlannerInfo *root, List *clauses, Node **refusal)
+{
+	List	 *keys = get_sortgrouplist_exprs(clauses, root->parse->targetList);
+	List	 *tests = NIL;
+	ListCell *key;
+	ListCell *cell;
+
+	foreach (key, keys != NIL && !is_decided(root) ? keys : NIL)
+	{
+		Source value = source_beside(level_of(root), lfirst(key));
+
+		foreach (cell, readings_in(value))
+		{
+			if (has_id_of(root, keys, lfirst(cell)))
+				continue;
+			tests = list_concat(tests, checks_of_value(value, CHECK_KEY));
+			*refusal = check_of_column(lfirst(cell), CHECK_GROUP);
+			break;
+		}
+	}
+	return tests;
+}
+
+/* Builds "number = 1", for a bigint. */
+static Expr *
+is_one(void *number)
+{
+	return (Expr *) makeFuncExpr(
+		F_INT8EQ, BOOLOID,
+		list_make2(number,
+				   makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+							 Int64GetDatum(1), false, FLOAT8PASSBYVAL)),
+		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+/*
+ * Returns the checks of a window's PARTITION BY.  A row that is numbered or
+ * counted as 1 passes, since it has not been taken for another row's
+ * duplicate.
+ */
+List *
+keys_checks_of_window(PlannerInfo *root, WindowFunc *function)
+{
+	List	 *arms = NIL;
+	Node	 *refusal = NULL;
+	List	 *tests = NIL;
+	ListCell *cell;
+
+	foreach (cell, root->parse->windowClause)
+	{
+		WindowClause *window = lfirst(cell);
+
+		if (window->winref == function->winref)
+			tests = tests_of_keys(root, window->partitionClause, &refusal);
+	}
+	if (tests == NIL)
+		return NIL;
+	if (function->winfnoid == F_ROW_NUMBER || function->winfnoid == F_RANK_ ||
+		function->winfnoid == F_DENSE_RANK_ || function->winfnoid == F_COUNT_)
+		arms = list_make1(is_one(copyObject(function)));
+	return list_make1(make_orclause(
+		list_concat(arms, list_make2(make_ands_explicit(tests), refusal))));
+}
+
+/* Adds an aggregate to the level.  "argument" is NULL for count(*). */
+static Expr *
+add_aggregate(PlannerInfo *root, Oid function, Oid type, Expr *argument)
+{
+	Aggref *aggregate = makeNode(Aggref);
+
+	aggregate->aggfnoid = function;
+	aggregate->aggtype = type;
+	aggregate->aggstar = argument == NULL;
+	if (argument != NULL)
+	{
+		aggregate->aggargtypes = list_make1_oid(type);
+		aggregate->args =
+			list_make1(makeTargetEntry(argument, 1, NULL, false));
+	}
+	aggregate->aggkind = AGGKIND_NORMAL;
+	aggregate->aggno = aggregate->aggtransno = aggregate->location = -1;
+	preprocess_aggrefs(root, (Node *) aggregate);
+	root->parse->hasAggs = true;
+
+	/* The planner has already listed the aggregates to compute below a join.
+	 */
+	forgo_eager_aggregation(root);
+	return (Expr *) aggregate;
+}
+
+/*
+ * Checks GROUP BY.  A group can mix undated rows with minted ones, and its
+ * output shows only one of those rows, so an aggregate must test them all.  A
+ * group of one row passes, since nothing has been put together.
+ *
+ * A rollup is refused only for a group that HAVING and LIMIT let through.  But
+ * a DELETE or UPDATE may pick rows because their group was left out, so there
+ * the check comes before HAVING.
+ */
+static void
+check_groups(PlannerInfo *root)
+{
+	Query *query = root->parse;
+	Node  *refusal = NULL;
+	List  *tests = tests_of_keys(root, query->groupClause, &refusal);
+	Expr  *all_pass;
+	Expr  *check;
+
+	if (tests == NIL)
+		return;
+	all_pass =
+		add_aggregate(root, F_BOOL_AND, BOOLOID, make_ands_explicit(tests));
+	check = make_orclause(list_make3(
+		check_boolean_test(all_pass, IS_NOT_FALSE),
+		is_one(add_aggregate(root, F_COUNT_, INT8OID, NULL)), refusal));
+	if (level_value_kind(root) == CHECK_SUMMAND)
+		level_add_to_output(root, list_make1(check));
+	else
+		query->havingQual = (Node *) list_make1(
+			make_ands_explicit(lcons(check, (List *) query->havingQual)));
+}
+
+static void
+check_distinct(PlannerInfo *root)
+{
+	Node *refusal = NULL;
+	List *tests = tests_of_keys(root, root->parse->distinctClause, &refusal);
+
+	if (tests == NIL)
+		return;
+	level_add_to_output(root, list_make1(make_orclause(list_make2(
+								  make_ands_explicit(tests), refusal))));
+
+	/*
+	 * Under LIMIT, the planner puts the check off until the duplicates are
+	 * gone. For a DELETE or UPDATE, we prevent that by marking it like a sort
+	 * key.
+	 */
+	if (level_value_kind(root) == CHECK_VALUE)
+		assignSortGroupRef(llast(root->processed_tlist),
+						   root->processed_tlist);
+}
+
+/* Adds the checks of a level's GROUP BY and DISTINCT. */
+void
+keys_add_checks(PlannerInfo *root)
+{
+	if (!level_values_matter(root))
+		return;
+	check_groups(root);
+	check_distinct(root);
+}
