@@ -138,9 +138,13 @@ $$;
 CREATE TABLE theirs (id bigint, n integer, code varchar(5) GENERATED ALWAYS AS (n + tell()) STORED,
                      day varchar(20) GENERATED ALWAYS AS (date '2026-01-01' + n + tell()) STORED);
 CREATE INDEX ON theirs ((n + tell()));
+CREATE TABLE elder ();
+ALTER TABLE theirs INHERIT elder;
 RESET ROLE;
 CREATE INDEX ON theirs ((n - tell()));
 ALTER TABLE theirs ALTER code TYPE varchar(9), ALTER day TYPE varchar(30);
+SET client_min_messages = warning;
+ALTER TABLE elder ADD code varchar(9) GENERATED ALWAYS AS (1) STORED;
 CREATE INDEX IF NOT EXISTS doubled ON theirs ((n * tell()));
 CREATE SCHEMA granted AUTHORIZATION regress_snowflake_user CREATE TABLE t (n integer GENERATED ALWAYS AS (tell()) STORED);
 \c -

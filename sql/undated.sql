@@ -225,6 +225,14 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$INSERT INTO documents (times) SELECT ARRAY(SELECT at FROM dated WHERE id = a.id) FROM archive a$$,
     $$INSERT INTO archive (made) SELECT t FROM fenced, LATERAL (VALUES ((SELECT at + '1 day')), (now())) v (t)$$,
     $$WITH touched AS (UPDATE dated SET n = 1 WHERE id = 3 RETURNING at::date) INSERT INTO archive (made) TABLE touched$$,
+    $$DELETE FROM items WHERE order_id NOT IN (SELECT min(id) FROM dated GROUP BY at::date) AND order_id <> 1099511627776$$,
+    $$DELETE FROM dated WHERE at < :late AND id >= 1099511627776 OR id NOT IN (SELECT min(id) FROM dated GROUP BY at::date)$$,
+    $$DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated JOIN owners o ON true GROUP BY coalesce(o.n, id), at::date)$$,
+    $$WITH d AS (SELECT id, CASE WHEN id >= 1099511627776 THEN at END, row_number() OVER (PARTITION BY at::date) r FROM dated)
+      DELETE FROM orders USING d WHERE d.id = orders.id AND r > 1 RETURNING d.*$$,
+    $$WITH gone AS (DELETE FROM dated RETURNING at::date), kept AS (INSERT INTO archive (made) TABLE gone) SELECT$$,
+    $$INSERT INTO archive (id) VALUES (7) ON CONFLICT (id) DO UPDATE SET (made, n) = (SELECT at, n FROM dated WHERE id = excluded.id)$$,
+    $$DELETE FROM archive a WHERE (SELECT at FROM dated WHERE id = a.id AND random() < 2) < :early$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at < :early$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
@@ -333,6 +341,9 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$SELECT * FROM dated WHERE at = ANY (ARRAY(SELECT at FROM dated))$$,
     $$INSERT INTO documents SELECT (SELECT to_jsonb(d) - 'at') FROM fenced d$$,
     $$INSERT INTO archive (n) SELECT cardinality(ARRAY(SELECT at FROM dated))$$,
+    $$DELETE FROM dated WHERE id IN (SELECT max(id) FROM dated GROUP BY at::date HAVING count(*) > 1) AND n = 2 AND id > 1099511627775$$,
+    $$DELETE FROM archive a WHERE (SELECT at FROM dated WHERE id = a.id AND id >= 1099511627776 AND random() < 2) < :early$$,
+    $$INSERT INTO archive (id) VALUES (7) ON CONFLICT (id) DO UPDATE SET (made, n) = (SELECT max(at), 1 FROM dated WHERE id > excluded.id)$$,
     $$CREATE TABLE copied AS TABLE dated WITH NO DATA$$,
     $$CREATE MATERIALIZED VIEW shown AS TABLE dated$$,
     $$ALTER TABLE orders ADD born text;
@@ -376,6 +387,7 @@ SELECT statement, outcome(statement) FROM unnest(ARRAY[
     $$SELECT min(at), max(at) FROM dated WHERE at IS NOT NULL$$]) statement;
 
 DELETE FROM orders WHERE id NOT IN (SELECT min(id) FROM dated GROUP BY at::date);
+INSERT INTO archive (made, n) SELECT at::date, count(*) FROM dated GROUP BY 1;
 SELECT at INTO copied FROM dated;
 EXPLAIN ANALYZE CREATE TABLE copied AS TABLE dated;
 
@@ -398,6 +410,9 @@ TABLE explained;
 CREATE SEQUENCE calls;
 SELECT setval('calls', 1, false) * 0, outcome(statement), currval('calls') / 2 AS calls_in_each_run FROM unnest(ARRAY[
     $$SELECT FROM settings WHERE now() > ALL (SELECT max(at) FROM dated WHERE at > cutoff HAVING nextval('calls') > 0)$$,
+    $$SELECT FROM settings WHERE now() > ALL (SELECT max(at) FROM dated HAVING (SELECT nextval('calls') + count(at)) > 0)$$,
+    $$SELECT FROM settings WHERE now() > (SELECT max(at) FROM dated WHERE at > cutoff HAVING nextval('calls') > 0)$$,
+    $$UPDATE archive a SET made = coalesce(made, (SELECT max(at) FROM dated WHERE id > a.id HAVING nextval('calls') > 0))$$,
     $$UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id > a.id HAVING nextval('calls') > 0)$$]) statement;
 UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id > a.id) RETURNING made = (SELECT max(at) FROM dated);
 UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id = -a.id) RETURNING made IS NULL;

@@ -127,6 +127,25 @@ extern PGDLLEXPORT void _PG_init(void);
 #define forgo_eager_aggregation(root) ((root)->agg_clause_list = NIL)
 #endif
 
+/* The role whose rights a query uses for a table, or InvalidOid. */
+#if PG_VERSION_NUM < 160000
+#define check_as_user_of(query, rte) ((rte)->checkAsUser)
+#define set_check_as_user(query, rte, role) ((rte)->checkAsUser = (role))
+#else
+#define check_as_user_of(query, rte) \
+	((rte)->perminfoindex == 0 ? \
+		 InvalidOid : \
+		 getRTEPermissionInfo((query)->rteperminfos, rte)->checkAsUser)
+#define set_check_as_user(query, rte, role) \
+	(getRTEPermissionInfo((query)->rteperminfos, rte)->checkAsUser = (role))
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define is_merge_action_call(node) false
+#else
+#define is_merge_action_call(node) IsA(node, MergeSupportFunc)
+#endif
+
 #define HAS_MERGE (PG_VERSION_NUM >= 150000)
 
 #if HAS_MERGE

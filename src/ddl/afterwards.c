@@ -81,6 +81,9 @@ is_written_as_generated(Node *column)
 /*
  * Checks a column, if it is a generated column that the command has written.
  * If only its type is new, then only the cast to that type is checked.
+ *
+ * We act as the table's owner.  The expression may be an old one that the
+ * owner wrote, and that the command does not evaluate.
  */
 static void
 check_column(Oid relid, const char *name, bool has_new_expression)
@@ -89,44 +92,50 @@ check_column(Oid relid, const char *name, bool has_new_expression)
 	Form_pg_attribute column =
 		is_new(row) ? (Form_pg_attribute) GETSTRUCT(row) : NULL;
 	Relation table;
+	Caller	 caller;
 
 	if (column == NULL || !column->attgenerated)
 		return;
 	table = relation_open(relid, AccessShareLock);
+	caller = as_owner_begin(relid);
 	if (has_new_expression)
 		expressions_check_stored(table,
 								 build_column_default(table, column->attnum));
 	expressions_check_cast(table, column->attnum);
+	as_owner_end(caller);
 	relation_close(table, NoLock);
 }
 
+/*
+ * We act as the table's owner here too, because CREATE SCHEMA ...
+ * AUTHORIZATION makes a table in that role's name.
+ */
 static void
 check_partition_key(Oid relid)
 {
 	HeapTuple key = SearchSysCacheCopy1(PARTRELID, ObjectIdGetDatum(relid));
 	Datum	  stored;
 	bool	  isnull;
+	Caller	  caller;
 
 	if (!is_new(key))
 		return;
 	stored = SysCacheGetAttr(PARTRELID, key,
 							 Anum_pg_partitioned_table_partexprs, &isnull);
-	if (!isnull)
-		expressions_check_layouts(relid,
-								  stringToNode(TextDatumGetCString(stored)));
+	if (isnull)
+		return;
+	caller = as_owner_begin(relid);
+	expressions_check_layouts(relid,
+							  stringToNode(TextDatumGetCString(stored)));
+	as_owner_end(caller);
 }
 
-/*
- * Checks a new table's partition key and generated columns.  We act as the
- * table's owner, because CREATE SCHEMA ... AUTHORIZATION made the table in
- * that role's name.
- */
+/* Checks a new table's partition key and generated columns. */
 static void
 check_new_table(const CreateStmt *statement, Oid schema)
 {
 	List	 *columns = NIL;
 	Oid		  relid;
-	Caller	  caller;
 	ListCell *cell;
 
 	foreach (cell, statement->tableElts)
@@ -147,11 +156,9 @@ check_new_table(const CreateStmt *statement, Oid schema)
 						   RangeVarGetCreationNamespace(statement->relation));
 	if (!OidIsValid(relid))
 		return;
-	caller = as_owner_begin(relid);
 	check_partition_key(relid);
 	foreach (cell, columns)
 		check_column(relid, lfirst_node(ColumnDef, cell)->colname, true);
-	as_owner_end(caller);
 }
 
 /* Checks the generated columns that ALTER TABLE has added or changed. */

@@ -6,9 +6,10 @@
  * hooks never see them.  We make up a query for each, and call the guards
  * ourselves.
  *
- * Simplifying or evaluating an expression runs the user's functions.  We do so
- * with the role and the search_path that PostgreSQL uses for that expression.
- * So we see the same functions, and give them no more rights.
+ * Simplifying or evaluating an expression runs the user's functions.  We leave
+ * search_path as the command has it, so that we see the same functions.  Our
+ * callers switch to the table's owner, except for the caller's own USING
+ *clause.
  */
 #include "postgres.h"
 
@@ -103,21 +104,15 @@ expressions_check_stored(Relation table, Node *value)
  * Refuses a generated column whose value depends on a setting, if the value
  * comes from an ID.  PostgreSQL refuses such an expression itself, but it
  * overlooks the implicit cast to the column's type.
- *
- * ALTER COLUMN TYPE does not evaluate the expression, which the table's owner
- * wrote.  So we simplify it only if we must, and then as that owner.
  */
 void
 expressions_check_cast(Relation table, AttrNumber number)
 {
-	Node  *value = build_column_default(table, number);
-	Caller caller;
+	Node *value = build_column_default(table, number);
 
 	if (!contain_mutable_functions(value))
 		return;
-	caller = as_owner_begin(RelationGetRelid(table));
 	value = simplify(RelationGetRelid(table), value).expression;
-	as_owner_end(caller);
 	if (expression_reads_ids(value) && contain_mutable_functions(value))
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),

@@ -45,7 +45,19 @@ subtest 'MERGE' => sub {
 		),
 		'55000',
 		'and stores no false time');
+	is( $server->attempt(
+			sprintf($merge, 'true', 'true') =~
+			  s/DELETE/UPDATE SET (made) = (SELECT max(snowflake_timestamp(id)) FROM orders WHERE id = o.id)/r
+		),
+		'55000',
+		'even from a subquery');
 	return if $server->pg_version < 17;
+	is( $server->attempt(
+			"BEGIN; CREATE TABLE log AS WITH m AS (MERGE INTO orders USING (SELECT 1) s ON true WHEN MATCHED THEN DELETE
+		 RETURNING concat(merge_action(), CASE WHEN id >= 1099511627776 THEN snowflake_timestamp(id) END)) TABLE m"
+		),
+		'ok',
+		'and may log its action beside a time');
 	is( $server->attempt(
 			sprintf($merge, "NOT $is_old", 'true') =~ s/MATCHED/NOT MATCHED BY SOURCE/r),
 		'55000',

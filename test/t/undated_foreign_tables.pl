@@ -115,11 +115,30 @@ SET ROLE reader;
 SQL
 is($session->sql("SELECT count(*) FROM shown WHERE at < '2026-01-01'"),
 	2, 'through a view, a right read runs');
+is( $session->sql(
+		"SELECT id FROM shown JOIN local USING (id) WHERE at < '2026-01-01' ORDER BY id LIMIT 1"),
+	7,
+	'also beside a join');
 is($session->attempt("SELECT count(*) FROM shown WHERE at < '2025-03-01'"),
 	'55000', 'a wrong one is refused');
 is( $session->attempt(
 		"DELETE FROM local WHERE id NOT IN (SELECT id FROM shown WHERE at > '2025-03-01')"),
 	'55000',
 	'and so is a change');
+
+# Planning the search folds a function of the table's owner.
+$session->sql(<<'SQL');
+RESET ROLE;
+CREATE TABLE owned (LIKE remote INCLUDING DEFAULTS);
+CREATE FOREIGN TABLE owned_far () INHERITS (owned) SERVER bare OPTIONS (table_name 'remote');
+CREATE FUNCTION only_as_reader() RETURNS integer IMMUTABLE LANGUAGE plpgsql
+	AS $$BEGIN ASSERT current_user = 'reader'; RETURN 0; END$$;
+CREATE VIEW owned_shown AS SELECT snowflake_timestamp(id) AS at FROM owned;
+GRANT SELECT ON owned_shown TO reader;
+CREATE STATISTICS folded ON (n + only_as_reader()) FROM owned;
+SET ROLE reader;
+SQL
+is($session->sql("SELECT count(*) FROM owned_shown WHERE at < '2026-01-01'"),
+	2, "no code runs as the view's owner");
 
 done_testing();

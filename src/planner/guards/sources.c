@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "compat.h"
 #include "planner/guards/sources.h"
 
 /* A parameter of the executor, and the value that it carries. */
@@ -168,6 +169,24 @@ source_initplan(Source level, const Param *parameter)
 	return NULL;
 }
 
+/* Returns the entries of a level's SET lists, including the hidden entries. */
+static List *
+all_assignments(const PlannerInfo *root)
+{
+	List *entries = list_copy(root->processed_tlist);
+
+#if HAS_MERGE
+	ListCell *cell;
+
+	foreach (cell, root->parse->mergeActionList)
+		entries =
+			list_concat(entries, lfirst_node(MergeAction, cell)->targetList);
+#endif
+	if (root->parse->onConflict != NULL)
+		entries = list_concat(entries, root->parse->onConflict->onConflictSet);
+	return entries;
+}
+
 /* Returns a parameter's value, whose expression is NULL if it is unknown. */
 static Source
 value_of_parameter(Source level, const Param *parameter)
@@ -185,7 +204,7 @@ value_of_parameter(Source level, const Param *parameter)
 									  (parameter->paramid >> 16) - 1),
 							 (parameter->paramid & 0xFFFF) - 1);
 		plan = source_initplan(level, parameter);
-		foreach (cell, level.root->processed_tlist)
+		foreach (cell, all_assignments(level.root))
 		{
 			SubPlan *hidden = (SubPlan *) lfirst_node(TargetEntry, cell)->expr;
 

@@ -128,26 +128,13 @@ check_unless_dated(Node *check, const Reading *reading)
 	return (Node *) make_orclause(list_make2(is_dated, check));
 }
 
-/* Returns the owner of the view that the column is read through, if any. */
-static Oid
-reader_of(const Reading *reading)
-{
-	PlannerInfo *root = reading->origin.root;
-	int			 scan = (int) ((Var *) reading->origin.expression)->varno;
-
-	return root != NULL && scan < root->simple_rel_array_size &&
-				   root->simple_rel_array[scan] != NULL ?
-			   root->simple_rel_array[scan]->userid :
-			   InvalidOid;
-}
-
 static FuncExpr *
 make_call(CheckHeader header, const Reading *reading, Node *expression,
 		  List *inputs)
 {
 	header.relid = reading->relid;
 	header.number = reading->number;
-	header.reader = reader_of(reading);
+	header.reader = reading->reader;
 	header.layout = reading->layout;
 	header.subject_is_array =
 		exprType(linitial(inputs)) == TIMESTAMPTZARRAYOID;
@@ -224,7 +211,7 @@ check_of_subject(const Reading *reading, CheckKind kind)
 
 /*
  * Returns a check that needs no row, since its subject is a constant undated
- * number.  The kind is CHECK_COLUMN or CHECK_GROUP.
+ * number.  The kind is CHECK_COLUMN, CHECK_GROUP or CHECK_ROLLUP.
  */
 Node *
 check_of_column(const Reading *reading, CheckKind kind)
@@ -262,8 +249,9 @@ checks_after(List *conditions, List *checks)
 
 /* Returns the check for an expression's readings of one subject. */
 static Node *
-check_of_expression(Node *expression, List *readings, CheckKind kind)
+check_of_expression(Source source, List *readings, CheckKind kind)
 {
+	Node		*expression = source.expression;
 	Reading		*first = linitial(readings);
 	Substitution substitution = {readings, list_make1(first->subject)};
 	CheckHeader	 header = {kind,
@@ -275,6 +263,19 @@ check_of_expression(Node *expression, List *readings, CheckKind kind)
 	Node	 *check;
 	ListCell *cell;
 
+	/*
+	 * A volatile subquery must not run again, so we cannot see its time.  We
+	 * then refuse a change if the column has any undated number, and let a
+	 * read pass.
+	 */
+	if (IsA(first->subject, SubPlan) &&
+		subquery_is_volatile(source, (SubPlan *) first->subject))
+		return kind == CHECK_READ ||
+					   readings_mention_first_dated_id(expression) ||
+					   subquery_is_decided(source,
+										   (SubPlan *) first->subject) ?
+				   makeBoolConst(true, false) :
+				   check_of_column(first, CHECK_COLUMN);
 	foreach (cell, readings)
 	{
 		Reading *reading = lfirst(cell);
@@ -355,9 +356,26 @@ are_harmless(List *readings, CheckKind kind)
 }
 
 /*
- * Returns true if one of the RestrictInfos already excludes undated numbers,
- * by "id >= c", "id > c" or "id = c" with a constant c that is large enough.
+ * Returns true if a condition excludes an ID's undated numbers, by "id >= c",
+ * "id > c" or "id = c" with a constant c that is large enough.
  */
+bool
+condition_keeps_out(const Node *condition, const Node *id)
+{
+	Const *limit =
+		is_opclause(condition) ? (Const *) get_rightop(condition) : NULL;
+	int strategy;
+
+	if (limit == NULL || !IsA(limit, Const) || limit->consttype != INT8OID ||
+		limit->constisnull || !equal(get_leftop(condition), id))
+		return false;
+	strategy = get_op_opfamily_strategy(((const OpExpr *) condition)->opno,
+										btree_family_of(INT8OID));
+	return strategy >= BTEqualStrategyNumber &&
+		   DatumGetInt64(limit->constvalue) >=
+			   FIRST_DATED_ID - (strategy == BTGreaterStrategyNumber);
+}
+
 static bool
 is_kept_out(Node *id, List *restrictions)
 {
@@ -365,20 +383,8 @@ is_kept_out(Node *id, List *restrictions)
 
 	foreach (cell, restrictions)
 	{
-		OpExpr *clause = (OpExpr *) lfirst_node(RestrictInfo, cell)->clause;
-		Const  *limit =
-			 is_opclause(clause) ? (Const *) get_rightop(clause) : NULL;
-		int strategy;
-
-		if (limit == NULL || !IsA(limit, Const) ||
-			limit->consttype != INT8OID || limit->constisnull ||
-			!equal(get_leftop(clause), id))
-			continue;
-		strategy =
-			get_op_opfamily_strategy(clause->opno, btree_family_of(INT8OID));
-		if (strategy >= BTEqualStrategyNumber &&
-			DatumGetInt64(limit->constvalue) >=
-				FIRST_DATED_ID - (strategy == BTGreaterStrategyNumber))
+		if (condition_keeps_out(
+				(Node *) lfirst_node(RestrictInfo, cell)->clause, id))
 			return true;
 	}
 	return false;
@@ -406,8 +412,8 @@ checks_of_condition(Source condition, CheckKind kind, List *restrictions)
 
 		if (!are_harmless(same, kind) &&
 			!is_kept_out(((Reading *) linitial(same))->subject, restrictions))
-			checks = lappend(
-				checks, check_of_expression(condition.expression, same, kind));
+			checks =
+				lappend(checks, check_of_expression(condition, same, kind));
 	}
 	return checks;
 }
@@ -440,8 +446,9 @@ check_parts(Node *node, void *context)
 	readings = readings_to_check(source_beside(search->value, node));
 	while (readings != NIL)
 	{
-		Node *check = check_of_expression(node, take_one_subject(&readings),
-										  search->kind);
+		Node *check =
+			check_of_expression(source_beside(search->value, node),
+								take_one_subject(&readings), search->kind);
 
 		search->checks =
 			lappend(search->checks,

@@ -20,9 +20,10 @@ typedef enum CheckKind
 	CHECK_CHANGE,  /* the same for a statement that changes data */
 	CHECK_VALUE,   /* a value would differ if it were late */
 	CHECK_SUMMAND, /* the same, but a value as for a null time passes */
-	CHECK_KEY,	 /* as CHECK_SUMMAND, but returns false and does not refuse */
-	CHECK_GROUP, /* always; it is reached if a CHECK_KEY has failed */
-	CHECK_IN_PASSING, /* always; otherwise it returns its subject */
+	CHECK_KEY,	  /* as CHECK_SUMMAND, but returns false and does not refuse */
+	CHECK_GROUP,  /* always; it is reached only if a CHECK_KEY has failed */
+	CHECK_ROLLUP, /* the same, in a statement that only adds rows */
+	CHECK_IN_PASSING, /* always; it returns a dated subject as its result */
 	CHECK_COLUMN	  /* any row, if the column holds an undated number */
 } CheckKind;
 
@@ -65,6 +66,7 @@ extern Node *check_of_column(const Reading *reading, CheckKind kind);
 extern Node *check_in_passing(const Reading *reading);
 extern Node *check_unless_dated(Node *check, const Reading *reading);
 extern Expr *check_boolean_test(Expr *value, BoolTestType type);
+extern bool	 condition_keeps_out(const Node *condition, const Node *id);
 extern Expr *checks_after(List *conditions, List *checks);
 
 /* bypass.c */
@@ -81,6 +83,7 @@ extern bool remote_find_least(const CheckHeader *column, int64 from, int64 to,
 							  int64 *least);
 
 /* subqueries.c */
+extern bool	 subquery_is_decided(Source level, const SubPlan *plan);
 extern bool	 subquery_is_volatile(Source level, SubPlan *plan);
 extern List *checks_of_subquery_tests(Source expression, CheckKind kind);
 

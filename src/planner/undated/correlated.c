@@ -9,7 +9,8 @@
  *
  * So we check from outside.  For an undated row, we run the subquery again
  * with the present in place of the false time, and see whether that matters.
- * That would not do for a read, which is judged by the first minted ID.
+ * A read gets no such check, because a read is judged by the first minted ID,
+ * and not by the present.
  */
 #include "postgres.h"
 
@@ -161,14 +162,13 @@ check_of_argument(Source whole, Node *subquery, const Reading *reading,
 				  CheckKind kind)
 {
 	SubPlan *plan = plan_of(subquery);
-	Query	*inner = level_of_subplan(whole, plan).query;
 	Node	*refusal = check_of_subject(reading, kind);
 
 	if (plan->subLinkType == MULTIEXPR_SUBLINK ||
 		subquery_is_volatile(whole, plan) ||
 		(kind == CHECK_CHANGE && contain_volatile_functions(whole.expression)))
-		return readings_mention_first_dated_id((Node *) list_make3(
-				   whole.expression, inner->targetList, inner->jointree)) ?
+		return readings_mention_first_dated_id(whole.expression) ||
+					   subquery_is_decided(whole, plan) ?
 				   NULL :
 				   refusal;
 	return check_unless_dated(

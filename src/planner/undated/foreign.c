@@ -26,9 +26,8 @@
  *
  * That is so for a read whose condition calls a reading function.  If the
  * wrapper sends the call, the remote server makes its own check.  If not, the
- * wrapper fetches the column for our check too.  The condition must have no
- * other column, because our check would take one that was not fetched for
- * null.
+ * wrapper fetches the column for our check too.  The condition must have just
+ * one column.  A second column might not be fetched, and would then seem null.
  */
 static bool
 can_hide_check(const PlannerInfo *root, const RestrictInfo *condition)

@@ -11,57 +11,87 @@
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/prep.h"
 #include "parser/parse_clause.h"
+#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
 
 #include "compat.h"
 #include "planner/undated/level.h"
 
-/* Returns true if the ID that the reading reads is one of the keys. */
+/* Returns true if a key comes from no column but the ID that is read. */
 static bool
-has_id_of(PlannerInfo *root, List *keys, const Reading *reading)
+is_id_of(Source key, const Reading *reading)
+{
+	List	 *columns = columns_of(key);
+	ListCell *cell;
+
+	foreach (cell, columns)
+	{
+		Source column = ((Column *) lfirst(cell))->source;
+
+		if (column.query != reading->origin.query ||
+			!equal(column.expression, reading->origin.expression))
+			return false;
+	}
+	return columns != NIL;
+}
+
+/* Searches the conditions that every changed row passes. */
+static bool
+keeps_out(Node *node, void *id)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, JoinExpr))
+		return keeps_out(((JoinExpr *) node)->larg, id);
+	if (IsA(node, FromExpr) || IsA(node, List) || is_andclause(node))
+		return expression_tree_walker(node, keeps_out, id);
+	return condition_keeps_out(node, id);
+}
+
+/*
+ * Returns true if the statement changes the very table whose time is read, and
+ * its own conditions keep that table's undated rows out.
+ */
+static bool
+spares_undated_rows(const PlannerInfo *root, const Reading *reading)
+{
+	Query *query;
+
+	while (root->parse->commandType == CMD_SELECT && root->parent_root != NULL)
+		root = root->parent_root;
+	query = root->parse;
+	return query->resultRelation != 0 &&
+		   rt_fetch(query->resultRelation, query->rtable)->relid ==
+			   reading->relid &&
+		   keeps_out((Node *) query->jointree,
+					 makeVar(query->resultRelation, reading->number,
+							 get_atttype(reading->relid, reading->number), -1,
+							 InvalidOid, 0));
+}
+
+/* If the ID is a key too, no two IDs are put together. */
+static bool
+needs_test(PlannerInfo *root, List *keys, const Reading *reading)
 {
 	ListCell *key;
-	ListCell *cell;
 
 	foreach (key, keys)
 	{
-		foreach (cell, columns_of(source_beside(level_of(root), lfirst(key))))
-		{
-			Source column = ((Column *) lfirst(cell))->source;
-
-			if (column.query == reading->origin.query &&
-				equal(column.expression, reading->origin.expression))
-				return true;
-		}
+		if (is_id_of(source_beside(level_of(root), lfirst(key)), reading))
+			return false;
 	}
-	return false;
+	return !spares_undated_rows(root, reading);
 }
 
 /*
- * Returns true if the user has dealt with the undated rows, by naming the
- * first dated ID in this level's output or in the conditions of a level around
- * it.
- */
-static bool
-is_decided(const PlannerInfo *root)
-{
-	if (readings_mention_first_dated_id((Node *) root->parse->targetList))
-		return true;
-	while ((root = root->parent_root) != NULL)
-	{
-		if (readings_mention_first_dated_id((Node *) root->parse->jointree))
-			return true;
-	}
-	return false;
-}
-
-/*
- * Returns tests that are false for a row whose key depends on a false time,
- * and sets *refusal to a check that then raises the error.  There is nothing
- * to test if the ID is a key too, since no two IDs are then put together.
+ * Returns tests that are false for a row whose key depends on a false time. If
+ * there are any, this sets *refusal to a check that raises the error.  That
+ * error names the column of the last key that is tested.
  */
 static List *
 tests_of_keys(PlannerInfo *root, List *clauses, Node **refusal)
@@ -71,16 +101,19 @@ tests_of_keys(PlannerInfo *root, List *clauses, Node **refusal)
 	ListCell *key;
 	ListCell *cell;
 
-	foreach (key, keys != NIL && !is_decided(root) ? keys : NIL)
+	foreach (key, keys)
 	{
 		Source value = source_beside(level_of(root), lfirst(key));
 
 		foreach (cell, readings_in(value))
 		{
-			if (has_id_of(root, keys, lfirst(cell)))
+			if (!needs_test(root, keys, lfirst(cell)))
 				continue;
 			tests = list_concat(tests, checks_of_value(value, CHECK_KEY));
-			*refusal = check_of_column(lfirst(cell), CHECK_GROUP);
+			*refusal = check_of_column(lfirst(cell),
+									   level_value_kind(root) == CHECK_VALUE ?
+										   CHECK_GROUP :
+										   CHECK_ROLLUP);
 			break;
 		}
 	}
@@ -124,8 +157,10 @@ keys_checks_of_window(PlannerInfo *root, WindowFunc *function)
 	if (function->winfnoid == F_ROW_NUMBER || function->winfnoid == F_RANK_ ||
 		function->winfnoid == F_DENSE_RANK_ || function->winfnoid == F_COUNT_)
 		arms = list_make1(is_one(copyObject(function)));
-	return list_make1(make_orclause(
-		list_concat(arms, list_make2(make_ands_explicit(tests), refusal))));
+	arms = list_concat(arms, list_make2(make_ands_explicit(tests), refusal));
+	return list_make1(bypass_check((Node *) make_orclause(arms),
+								   (Node *) root->parse->targetList,
+								   (Node *) function));
 }
 
 /* Adds an aggregate to the level.  "argument" is NULL for count(*). */
@@ -148,8 +183,7 @@ add_aggregate(PlannerInfo *root, Oid function, Oid type, Expr *argument)
 	preprocess_aggrefs(root, (Node *) aggregate);
 	root->parse->hasAggs = true;
 
-	/* The planner has already listed the aggregates to compute below a join.
-	 */
+	/* See aggregates_add_checks. */
 	forgo_eager_aggregation(root);
 	return (Expr *) aggregate;
 }
@@ -198,9 +232,9 @@ check_distinct(PlannerInfo *root)
 								  make_ands_explicit(tests), refusal))));
 
 	/*
-	 * Under LIMIT, the planner puts the check off until the duplicates are
-	 * gone. For a DELETE or UPDATE, we prevent that by marking it like a sort
-	 * key.
+	 * Under LIMIT, the planner puts off a costly column until the duplicates
+	 * are gone, unless it must sort by that column.  So for a DELETE or
+	 * UPDATE, we give the check the mark that a sort key has.
 	 */
 	if (level_value_kind(root) == CHECK_VALUE)
 		assignSortGroupRef(llast(root->processed_tlist),

@@ -18,53 +18,98 @@
 #include "planner/undated/undated.h"
 
 /*
- * Checks what a WITH query's RETURNING list computes for a change or a new
- * table.  Each such value becomes "CASE WHEN checks THEN value END".
- */
-static void
-check_returning_list(PlannerInfo *root)
-{
-	PlannerInfo *above = root->parent_root;
-	ListCell	*cell;
-
-	if (above == NULL ||
-		(above->parse->commandType == CMD_SELECT && !level_is_stored(above)))
-		return;
-	foreach (cell, root->parse->returningList)
-	{
-		TargetEntry *entry = lfirst(cell);
-		Source		 value = source_beside(level_of(root), entry->expr);
-		List		*checks = readings_is_bare_time(value) ?
-								  NIL :
-								  checks_of_value(value, CHECK_VALUE);
-
-		if (checks != NIL)
-			entry->expr =
-				level_only_if(make_ands_explicit(checks), entry->expr);
-	}
-}
-
-/*
- * Checks a stored value that is a subquery's time, perhaps with a fallback in
- * COALESCE.  Returns false for any other value.  A check beside the value
- * would run the subquery twice, so this one takes the subquery's place.
+ * Checks a stored value whose time is a subquery's, alone or in COALESCE.
+ * Returns false for any other value.  A check beside the value would run the
+ * subquery twice, so this one takes the subquery's place.
  */
 static bool
 check_subquery_in_place(PlannerInfo *root, TargetEntry *entry)
 {
-	List  *readings = readings_in(source_beside(level_of(root), entry->expr));
-	Node **place =
-		IsA(entry->expr, CoalesceExpr) ?
-			(Node **) &linitial(((CoalesceExpr *) entry->expr)->args) :
-			(Node **) &entry->expr;
+	List *readings = readings_in(source_beside(level_of(root), entry->expr));
+	Reading	 *reading = list_length(readings) == 1 ? linitial(readings) : NULL;
+	ListCell *cell;
 
-	if (list_length(readings) != 1 || !IsA(*place, SubPlan) ||
-		((Reading *) linitial(readings))->subject != *place ||
-		entry->ressortgroupref != 0 ||
-		!list_member_ptr(root->processed_tlist, entry))
+	if (reading == NULL || !IsA(reading->subject, SubPlan) ||
+		entry->ressortgroupref != 0)
 		return false;
-	*place = check_in_passing(linitial(readings));
-	return true;
+	if (reading->subject == (Node *) entry->expr)
+	{
+		entry->expr = (Expr *) check_in_passing(reading);
+		return true;
+	}
+	foreach (cell, IsA(entry->expr, CoalesceExpr) ?
+					   ((CoalesceExpr *) entry->expr)->args :
+					   NIL)
+	{
+		if (lfirst(cell) != reading->subject)
+			continue;
+		lfirst(cell) = check_in_passing(reading);
+		return true;
+	}
+	return false;
+}
+
+/* Turns an entry's value into "CASE WHEN checks THEN value END". */
+static void
+check_entry(PlannerInfo *root, TargetEntry *entry)
+{
+	List *checks = checks_of_value(source_beside(level_of(root), entry->expr),
+								   CHECK_VALUE);
+
+	if (checks != NIL)
+		entry->expr = level_only_if(make_ands_explicit(checks), entry->expr);
+}
+
+/* Checks the values that an action of MERGE or ON CONFLICT stores. */
+static void
+check_assignments(PlannerInfo *root, List *entries)
+{
+	ListCell *cell;
+
+	foreach (cell, entries)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (!entry->resjunk && !check_subquery_in_place(root, entry))
+			check_entry(root, entry);
+	}
+}
+
+/* Returns true if a change or a new table may use a WITH query's rows. */
+static bool
+is_handed_on(const PlannerInfo *root)
+{
+	PlannerInfo *above = root->parent_root;
+	ListCell	*later;
+
+	if (above == NULL)
+		return false;
+	for_each_from(later, above->parse->cteList,
+				  list_length(above->cte_plan_ids) + 1)
+	{
+		Node *query = lfirst_node(CommonTableExpr, later)->ctequery;
+
+		if (castNode(Query, query)->commandType != CMD_SELECT)
+			return true;
+	}
+	return above->parse->commandType != CMD_SELECT || level_is_stored(above);
+}
+
+/* A bare time in RETURNING needs no check here, since its user can trace it.
+ */
+static void
+check_returning_list(PlannerInfo *root)
+{
+	List	 *entries = root->parse->returningList;
+	ListCell *cell;
+
+	foreach (cell, entries != NIL && is_handed_on(root) ? entries : NIL)
+	{
+		TargetEntry *entry = lfirst(cell);
+
+		if (!readings_is_bare_time(source_beside(level_of(root), entry->expr)))
+			check_entry(root, entry);
+	}
 }
 
 /*
@@ -95,6 +140,7 @@ checks_of_target_list(PlannerInfo *root, bool may_change)
 					list_concat(checks, checks_of_correlated(value, kind));
 		}
 		else if (is_stored && may_change &&
+				 list_member_ptr(root->processed_tlist, entry) &&
 				 check_subquery_in_place(root, entry))
 			checks = list_concat(checks, checks_of_correlated(value, kind));
 		else if (is_stored || !readings_is_bare_time(value))
@@ -103,15 +149,13 @@ checks_of_target_list(PlannerInfo *root, bool may_change)
 	return checks;
 }
 
-/* Returns a condition followed by its checks, and by those of "stored". */
+/* Returns a list of conditions, followed by their checks. */
 static Node *
-with_checks(PlannerInfo *root, Node *condition, List *stored)
+with_checks(PlannerInfo *root, Node *conditions)
 {
-	return (Node *) list_concat(
-		list_concat_copy(
-			(List *) condition,
-			level_condition_checks(root, (List *) condition, NIL)),
-		checks_of_value(source_beside(level_of(root), stored), CHECK_VALUE));
+	return (Node *) list_concat_copy(
+		(List *) conditions,
+		level_condition_checks(root, (List *) conditions, NIL));
 }
 
 /*
@@ -141,7 +185,8 @@ check_merge_actions(PlannerInfo *root)
 			lfirst_node(MergeAction, later)->commandType != CMD_NOTHING;
 		action->qual = (Node *) list_concat(
 			is_followed ? checks_of_value(condition, CHECK_VALUE) : NIL,
-			(List *) with_checks(root, action->qual, action->targetList));
+			(List *) with_checks(root, action->qual));
+		check_assignments(root, action->targetList);
 	}
 #endif
 }
@@ -179,7 +224,7 @@ undated_check_outputs(PlannerInfo *root)
 	Query *query = root->parse;
 
 	aggregates_add_checks(root);
-	query->havingQual = with_checks(root, query->havingQual, NIL);
+	query->havingQual = with_checks(root, query->havingQual);
 	keys_add_checks(root);
 	level_add_to_output(root, checks_of_target_list(root, true));
 	check_returning_list(root);
@@ -232,6 +277,9 @@ undated_finish_level(PlannerInfo *root)
 	if (index != 0 && root->simple_rel_array[index]->rtekind == RTE_RESULT)
 		check_lone_row(root, root->simple_rel_array[index]);
 	if (conflict != NULL)
-		conflict->onConflictWhere = with_checks(
-			root, conflict->onConflictWhere, conflict->onConflictSet);
+	{
+		conflict->onConflictWhere =
+			with_checks(root, conflict->onConflictWhere);
+		check_assignments(root, conflict->onConflictSet);
+	}
 }

@@ -14,6 +14,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/plancat.h"
+#include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
@@ -51,24 +52,30 @@ may_hold_undated(const Minting *minting, const Layout *read)
 }
 
 /*
- * Replaces a partition's column with that of the table that the query names.
- * The whole table's first minted ID matters, and a partition's tells nothing.
+ * Says which column a reading is of.  For a partition's column, we name that
+ * of the table in the query.  The whole table's first minted ID matters, and a
+ * partition's tells nothing.
  */
 static void
-move_to_parent(Column *column)
+name_column(Reading *reading, const Column *column)
 {
 	PlannerInfo	  *root = column->source.root;
 	Index		   scan = ((Var *) column->source.expression)->varno;
 	AppendRelInfo *child;
+	RangeTblEntry *table;
 
+	reading->origin = column->source;
+	reading->number = column->number;
 	while (root != NULL && root->append_rel_array != NULL &&
 		   (child = root->append_rel_array[scan]) != NULL &&
 		   OidIsValid(child->parent_reloid))
 	{
-		column->relid = child->parent_reloid;
-		column->number = child->parent_colnos[column->number - 1];
+		reading->number = child->parent_colnos[reading->number - 1];
 		scan = child->parent_relid;
 	}
+	table = rt_fetch(scan, column->source.query->rtable);
+	reading->relid = table->relid;
+	reading->reader = check_as_user_of(column->source.query, table);
 }
 
 /*
@@ -83,16 +90,12 @@ add_reading(const ReadingSearch *search, Node *subject, Source id,
 
 	foreach (cell, columns_of(id))
 	{
-		Column *column = lfirst(cell);
 		Reading reading = search->place;
 		Minting minting;
 
-		move_to_parent(column);
-		minting = column_minting(column->relid, column->number);
+		name_column(&reading, lfirst(cell));
+		minting = column_minting(reading.relid, reading.number);
 		reading.subject = subject;
-		reading.origin = column->source;
-		reading.relid = column->relid;
-		reading.number = column->number;
 		reading.layout =
 			minting.knows_layout ? minting.layout : DEFAULT_LAYOUT;
 		if (IsA(layout, Const) && !((const Const *) layout)->constisnull)
@@ -142,7 +145,8 @@ readings_is_input(const Node *node)
 	return IsA(node, Var) || IsA(node, Param) || IsA(node, PlaceHolderVar) ||
 		   IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
 		   IsA(node, Aggref) || IsA(node, GroupingFunc) ||
-		   IsA(node, WindowFunc) || source_is_field_of_row(node);
+		   IsA(node, WindowFunc) || is_merge_action_call(node) ||
+		   source_is_field_of_row(node);
 }
 
 /*

@@ -24,6 +24,7 @@ typedef struct Reading
 	Node *subject;
 
 	Source	   origin; /* the column, as a Var of its scan */
+	Oid		   reader; /* the owner of the view that reads it, or InvalidOid */
 	Oid		   relid;
 	AttrNumber number;
 	Layout	   layout;

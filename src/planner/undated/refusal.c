@@ -9,40 +9,56 @@
 
 #include "planner/undated/check.h"
 
-/* Adds the detail and the hint to the error that is being raised. */
-static int
-explain_refusal(CheckKind kind, const char *column)
+static const char *
+detail_for(CheckKind kind)
+{
+	switch (kind)
+	{
+		case CHECK_READ:
+			return "The limit is before the first minted ID, so their rows may lie on either side of it.";
+		case CHECK_CHANGE:
+		case CHECK_COLUMN:
+			return "Numbers from a sequence read as very old, so this would pick their rows whatever their age.";
+		case CHECK_GROUP:
+		case CHECK_ROLLUP:
+			return "Numbers from a sequence all read as the same time, so this would group their rows together.";
+		default:
+			return "Numbers from a sequence read as very old, so this would store or act on a false time.";
+	}
+}
+
+/*
+ * Each hint must be safe to follow.  A job that removes duplicates would
+ * delete the rows that its subquery leaves out, and would take rows with null
+ * keys for duplicates of each other.  So such a job is told to add a key.
+ */
+static const char *
+hint_for(CheckKind kind, const char *column)
 {
 	char *dated = psprintf("%s >= " INT64_FORMAT, column, FIRST_DATED_ID);
 	char *undated = psprintf("%s < " INT64_FORMAT, column, FIRST_DATED_ID);
+	char *key = psprintf("CASE WHEN %s THEN %s END", undated, column);
 
-	if (kind == CHECK_GROUP)
+	switch (kind)
 	{
-		/* A null key, as the next hint gives, would put the rows together too.
-		 */
-		errdetail(
-			"Numbers from a sequence all read as the same time, so this would group their rows together.");
-		return errhint(
-			"Add \"%s\" to the statement's outermost WHERE to leave their rows out, or add the key \"CASE WHEN %s THEN %s END\" to keep each of them apart.",
-			dated, undated, column);
+		case CHECK_READ:
+		case CHECK_CHANGE:
+		case CHECK_COLUMN:
+			return psprintf(
+				"Write the test of the time as \"(test AND %s)\" to leave their rows out, or as \"(test OR %s)\" to take them too.",
+				dated, undated);
+		case CHECK_GROUP:
+			return psprintf(
+				"Add the key \"%s\" to keep each of their rows apart.", key);
+		case CHECK_ROLLUP:
+			return psprintf(
+				"Add the condition \"%s\" before the grouping to leave their rows out, or add the key \"%s\" to keep each of them apart.",
+				dated, key);
+		default:
+			return psprintf(
+				"Write the time, or what is computed from it, as \"CASE WHEN %s THEN ... END\". If you remove duplicates by that value, add the key \"%s\" too.",
+				dated, key);
 	}
-	if (kind != CHECK_READ && kind != CHECK_CHANGE && kind != CHECK_COLUMN)
-	{
-		errdetail(
-			"Numbers from a sequence read as very old, so this would store or act on a false time.");
-		return errhint(
-			"Write the time, or what is computed from it, as \"CASE WHEN %s THEN ... END\".",
-			dated);
-	}
-	if (kind == CHECK_READ)
-		errdetail(
-			"The limit is before the first minted ID, so their rows may lie on either side of it.");
-	else
-		errdetail(
-			"Numbers from a sequence read as very old, so this would pick their rows whatever their age.");
-	return errhint(
-		"Write the test of the time as \"(test AND %s)\" to leave their rows out, or as \"(test OR %s)\" to take them too.",
-		dated, undated);
 }
 
 RAISES_ERROR
@@ -54,5 +70,6 @@ refuse_undated(const CheckHeader *header)
 		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 		errmsg("column \"%s\" of table \"%s\" holds numbers that have no time",
 			   name, get_rel_name(header->relid)),
-		explain_refusal(header->kind, quote_identifier(name)));
+		errdetail("%s", detail_for(header->kind)),
+		errhint("%s", hint_for(header->kind, quote_identifier(name))));
 }

@@ -11,10 +11,10 @@
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "executor/spi.h"
-#include "miscadmin.h"
+#include "parser/parse_relation.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/lsyscache.h"
+#include "utils/plancache.h"
 
 #include "planner/undated/check.h"
 
@@ -31,61 +31,55 @@ has_foreign_rows(Oid relid)
 	return false;
 }
 
-static bool
-query_least(const CheckHeader *column, int64 from, int64 to, int64 *least)
+/*
+ * Prepares the search.  Like the statement itself, it uses the rights and the
+ * user mapping of a view's owner if the table is read through that view, but
+ * runs no function as that owner.
+ */
+static SPIPlanPtr
+prepare_search(const CheckHeader *column, int64 from, int64 to)
 {
 	const char *name =
 		quote_identifier(get_attname(column->relid, column->number, false));
 	const char *table = quote_qualified_identifier(
 		get_namespace_name(get_rel_namespace(column->relid)),
 		get_rel_name(column->relid));
-	bool is_found;
-	bool isnull;
+	SPIPlanPtr plan = SPI_prepare(
+		psprintf("SELECT t.%s::bigint FROM %s t"
+				 " WHERE t.%s OPERATOR(pg_catalog.>=) " INT64_FORMAT
+				 " AND t.%s OPERATOR(pg_catalog.<=) " INT64_FORMAT
+				 " ORDER BY t.%s LIMIT 1",
+				 name, table, name, from, name, to, name),
+		0, NULL);
+	CachedPlanSource *source = linitial(SPI_plan_get_plan_sources(plan));
+	Query			 *query = linitial(source->query_list);
 
-	SPI_connect();
-	if (SPI_execute(
-			psprintf(
-				"SELECT t.%s::bigint FROM %s t WHERE t.%s BETWEEN " INT64_FORMAT
-				" AND " INT64_FORMAT " ORDER BY t.%s LIMIT 1",
-				name, table, name, from, to, name),
-			true, 0) != SPI_OK_SELECT)
-		elog(ERROR, "could not search table %s", table);
-	is_found = SPI_processed > 0;
-	if (is_found)
-		*least = DatumGetInt64(SPI_getbinval(
-			SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull));
-	SPI_finish();
-	return is_found;
+	set_check_as_user(query, linitial_node(RangeTblEntry, query->rtable),
+					  column->reader);
+	return plan;
 }
 
 /*
  * Finds the least number between "from" and "to" in a check's column.  Returns
  * false if there is none, or if none of the column's rows are foreign.
- *
- * The query runs as the role whose rights and user mapping the statement
- * itself uses for the table.  Through a view, that is the view's owner, so the
- * caller's search_path must not apply.
  */
 bool
 remote_find_least(const CheckHeader *column, int64 from, int64 to,
 				  int64 *least)
 {
-	Oid	 caller;
-	int	 context;
-	int	 nesting;
 	bool is_found;
+	bool isnull;
 
 	if (!has_foreign_rows(column->relid))
 		return false;
-	GetUserIdAndSecContext(&caller, &context);
-	SetUserIdAndSecContext(OidIsValid(column->reader) ? column->reader :
-														caller,
-						   context | SECURITY_RESTRICTED_OPERATION);
-	nesting = NewGUCNestLevel();
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET,
-					  PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-	is_found = query_least(column, from, to, least);
-	AtEOXact_GUC(false, nesting);
-	SetUserIdAndSecContext(caller, context);
+	SPI_connect();
+	if (SPI_execute_plan(prepare_search(column, from, to), NULL, NULL, true,
+						 0) != SPI_OK_SELECT)
+		elog(ERROR, "could not search table %u", column->relid);
+	is_found = SPI_processed > 0;
+	if (is_found)
+		*least = DatumGetInt64(SPI_getbinval(
+			SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull));
+	SPI_finish();
 	return is_found;
 }

@@ -33,9 +33,10 @@ add_check(const TestSearch *search, SubPlan *plan, Node *check)
 }
 
 /*
- * Returns the kind of check for a test that matters whether it passes or
- * fails, as under NOT.  In a value, a test may fail as it would for a null
- * time, since that is how a search for recent rows leaves an undated row out.
+ * Returns the kind of check for a test whose failure matters too, as under NOT
+ * or in a value.  A value gets CHECK_SUMMAND, which lets the test fail as it
+ * would for a null time.  That is how a search for recent rows leaves an
+ * undated row out.
  */
 static CheckKind
 value_kind(const TestSearch *search)
@@ -63,8 +64,8 @@ checked_test(const TestSearch *search, Source test)
 }
 
 /*
- * Checks a subquery that must not be run again, because it is volatile.  We
- * can only refuse a change if the time may be false.  A read is let through.
+ * Checks a subquery that must not be run again, because it is volatile.  A
+ * change is refused wherever the time may be false, and a read is let through.
  */
 static void
 check_bluntly(const TestSearch *search, SubPlan *plan, List *readings)
@@ -97,7 +98,8 @@ check_test(const TestSearch *search, SubPlan *plan)
 	readings = readings_in(test);
 	if (subquery_is_volatile(search->whole, plan))
 	{
-		check_bluntly(search, plan, readings);
+		if (!subquery_is_decided(search->whole, plan))
+			check_bluntly(search, plan, readings);
 		return;
 	}
 	again = copyObject(plan);
@@ -152,12 +154,34 @@ find_tests(Node *node, void *context)
 	return expression_tree_walker(node, find_tests, &search);
 }
 
+/* Returns true if a subquery is volatile, or has such a subquery inside it. */
 bool
 subquery_is_volatile(Source level, SubPlan *plan)
 {
-	return contain_volatile_functions((Node *) plan) ||
-		   contain_volatile_functions(
-			   (Node *) level_of_subplan(level, plan).query);
+	PlannerInfo *own = level_of_subplan(level, plan).root;
+	ListCell	*cell;
+
+	foreach (cell, own->glob->subroots)
+	{
+		PlannerInfo *other = lfirst(cell);
+		PlannerInfo *above = other;
+
+		while (above != NULL && above != own)
+			above = above->parent_root;
+		if (above == own && contain_volatile_functions((Node *) other->parse))
+			return true;
+	}
+	return contain_volatile_functions((Node *) plan);
+}
+
+/* Returns true if a subquery names the first dated ID, as the hints advise. */
+bool
+subquery_is_decided(Source level, const SubPlan *plan)
+{
+	Query *query = level_of_subplan(level, plan).query;
+
+	return readings_mention_first_dated_id(
+		(Node *) list_make2(query->targetList, query->jointree));
 }
 
 /*
