@@ -135,16 +135,14 @@ BEGIN
     RETURN 1;
 END
 $$;
-CREATE TABLE theirs (id bigint, n integer, code varchar(5) GENERATED ALWAYS AS (n + tell()) STORED,
-                     day varchar(20) GENERATED ALWAYS AS (date '2026-01-01' + n + tell()) STORED);
+CREATE TABLE theirs (id bigint, n integer, code varchar(5) GENERATED ALWAYS AS (n + tell()) STORED);
 CREATE INDEX ON theirs ((n + tell()));
 CREATE TABLE elder ();
 ALTER TABLE theirs INHERIT elder;
 RESET ROLE;
 CREATE INDEX ON theirs ((n - tell()));
-ALTER TABLE theirs ALTER code TYPE varchar(9), ALTER day TYPE varchar(30);
 SET client_min_messages = warning;
-ALTER TABLE elder ADD code varchar(9) GENERATED ALWAYS AS (1) STORED;
+ALTER TABLE elder ADD code varchar(5) GENERATED ALWAYS AS (1) STORED;
 CREATE INDEX IF NOT EXISTS doubled ON theirs ((n * tell()));
 CREATE SCHEMA granted AUTHORIZATION regress_snowflake_user CREATE TABLE t (n integer GENERATED ALWAYS AS (tell()) STORED);
 \c -
@@ -189,16 +187,11 @@ FROM unnest(ARRAY[
     'timestamptz(0) GENERATED ALWAYS AS (snowflake_timestamp(id))',
     'date GENERATED ALWAYS AS (snowflake_timestamp(id) AT TIME ZONE ''UTC'')',
     'bigint GENERATED ALWAYS AS ((snowflake_decode(id)).shard)']) definition;
-ALTER TABLE recoded ADD made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED;
-ALTER TABLE recoded ALTER made TYPE timestamp;
-ALTER TABLE recoded ALTER made TYPE timestamptz(0);
-ALTER TABLE recoded DROP made;
 
--- A dump that has such a column restores, and the column can then be given the right type.
+-- A dump that has such a column restores.
 SET check_function_bodies = off;
 CREATE TABLE restored (id bigint, made timestamp GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED);
 RESET check_function_bodies;
-ALTER TABLE restored ALTER made TYPE timestamptz;
 
 -- One statement may give both the IDs and the default a new layout.
 ALTER TABLE recoded ALTER id TYPE bigint USING snowflake_encode(snowflake_timestamp(id), 5, 0, 'classic'),

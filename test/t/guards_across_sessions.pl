@@ -64,6 +64,25 @@ subtest 'MERGE' => sub {
 		'nor deletes the rows that are not recent');
 };
 
+subtest "a generated column's new type" => sub {
+	plan skip_all => 'PostgreSQL allows it from 15 on' if $server->pg_version < 15;
+	$server->sql(<<'SQL');
+CREATE ROLE keeper;
+CREATE FUNCTION only_as_keeper() RETURNS integer IMMUTABLE LANGUAGE plpgsql
+	AS $$BEGIN ASSERT current_user = 'keeper'; RETURN 0; END$$;
+GRANT CREATE ON SCHEMA public TO keeper;
+SET ROLE keeper;
+CREATE TABLE born (id bigint, made timestamptz GENERATED ALWAYS AS (snowflake_timestamp(id)) STORED,
+	day varchar(10) GENERATED ALWAYS AS (date '2026-01-01' + only_as_keeper()) STORED);
+SQL
+	is($server->attempt('ALTER TABLE born ALTER made TYPE timestamp'),
+		'42P17', 'may not depend on the time zone');
+	is($server->attempt('ALTER TABLE born ALTER made TYPE timestamptz(0)'),
+		'ok', 'but may be another');
+	is($server->attempt('ALTER TABLE born ALTER day TYPE varchar(20)'),
+		'ok', "and is checked as the table's owner");
+};
+
 subtest 'RETURNING old' => sub {
 	plan skip_all => 'PostgreSQL has it from 18 on' if $server->pg_version < 18;
 	my $archive = 'BEGIN; CREATE TABLE days AS WITH gone AS
