@@ -142,6 +142,11 @@ ALTER TABLE theirs INHERIT elder;
 RESET ROLE;
 CREATE INDEX ON theirs ((n - tell()));
 SET client_min_messages = warning;
+CREATE SCHEMA unlisted;
+CREATE FUNCTION unlisted.twice(integer) RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT 2 * $1';
+CREATE FUNCTION doubled(integer) RETURNS integer IMMUTABLE LANGUAGE sql AS 'SELECT unlisted.twice($1)';
+ALTER TABLE theirs ADD twice integer GENERATED ALWAYS AS (doubled(n)) STORED;
+ALTER TABLE theirs DROP twice;
 ALTER TABLE elder ADD code varchar(5) GENERATED ALWAYS AS (1) STORED;
 CREATE INDEX IF NOT EXISTS doubled ON theirs ((n * tell()));
 CREATE SCHEMA granted AUTHORIZATION regress_snowflake_user CREATE TABLE t (n integer GENERATED ALWAYS AS (tell()) STORED);
@@ -205,5 +210,5 @@ CREATE VIEW overrides_view AS TABLE overrides;
 ALTER DOMAIN overridden SET DEFAULT next_snowflake_id(6, 'classic');
 
 SET client_min_messages = warning;
-DROP SCHEMA ddl, nested, granted CASCADE;
+DROP SCHEMA ddl, nested, granted, unlisted CASCADE;
 DROP ROLE regress_snowflake_user;

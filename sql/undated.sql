@@ -233,6 +233,8 @@ SELECT statement, outcome FROM unnest(ARRAY[
     $$WITH gone AS (DELETE FROM dated RETURNING at::date), kept AS (INSERT INTO archive (made) TABLE gone) SELECT$$,
     $$INSERT INTO archive (id) VALUES (7) ON CONFLICT (id) DO UPDATE SET (made, n) = (SELECT at, n FROM dated WHERE id = excluded.id)$$,
     $$DELETE FROM archive a WHERE (SELECT at FROM dated WHERE id = a.id AND random() < 2) < :early$$,
+    $$DELETE FROM orders WHERE id IN (SELECT id FROM (SELECT id, CASE WHEN n = 2 THEN row_number() OVER w END a, row_number() OVER w b
+      FROM dated WINDOW w AS (PARTITION BY at::date)) s WHERE a > 1 OR b > 1)$$,
     $$SELECT purge(:early)$$,
     $$SELECT * FROM dated WHERE at < :early$$,
     $$SELECT * FROM dated WHERE (at, id) < (:early, 0)$$,
@@ -413,6 +415,7 @@ SELECT setval('calls', 1, false) * 0, outcome(statement), currval('calls') / 2 A
     $$SELECT FROM settings WHERE now() > ALL (SELECT max(at) FROM dated HAVING (SELECT nextval('calls') + count(at)) > 0)$$,
     $$SELECT FROM settings WHERE now() > (SELECT max(at) FROM dated WHERE at > cutoff HAVING nextval('calls') > 0)$$,
     $$UPDATE archive a SET made = coalesce(made, (SELECT max(at) FROM dated WHERE id > a.id HAVING nextval('calls') > 0))$$,
+    $$UPDATE archive a SET made = CASE WHEN (SELECT nextval('calls') < a.id) THEN (SELECT max(at) FROM dated WHERE id > a.id) END$$,
     $$UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id > a.id HAVING nextval('calls') > 0)$$]) statement;
 UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id > a.id) RETURNING made = (SELECT max(at) FROM dated);
 UPDATE archive a SET made = (SELECT max(at) FROM dated WHERE id = -a.id) RETURNING made IS NULL;

@@ -127,17 +127,31 @@ extern PGDLLEXPORT void _PG_init(void);
 #define forgo_eager_aggregation(root) ((root)->agg_clause_list = NIL)
 #endif
 
-/* The role whose rights a query uses for a table, or InvalidOid. */
+/*
+ * The role whose rights a query uses for a table, or InvalidOid.  The second
+ * macro gives a query the one table that a ParseState has, and sets that role.
+ */
 #if PG_VERSION_NUM < 160000
 #define check_as_user_of(query, rte) ((rte)->checkAsUser)
-#define set_check_as_user(query, rte, role) ((rte)->checkAsUser = (role))
+#define set_only_table(query, state, role) \
+	((query)->rtable = (state)->p_rtable, \
+	 linitial_node(RangeTblEntry, (query)->rtable)->checkAsUser = (role))
 #else
 #define check_as_user_of(query, rte) \
 	((rte)->perminfoindex == 0 ? \
 		 InvalidOid : \
 		 getRTEPermissionInfo((query)->rteperminfos, rte)->checkAsUser)
-#define set_check_as_user(query, rte, role) \
-	(getRTEPermissionInfo((query)->rteperminfos, rte)->checkAsUser = (role))
+#define set_only_table(query, state, role) \
+	((query)->rtable = (state)->p_rtable, \
+	 (query)->rteperminfos = (state)->p_rteperminfos, \
+	 linitial_node(RTEPermissionInfo, (query)->rteperminfos)->checkAsUser = \
+		 (role))
+#endif
+
+#if PG_VERSION_NUM < 190000
+#define pg_plan_query_compat(query) pg_plan_query(query, "", 0, NULL)
+#else
+#define pg_plan_query_compat(query) pg_plan_query(query, "", 0, NULL, NULL)
 #endif
 
 #if PG_VERSION_NUM < 170000

@@ -78,64 +78,57 @@ is_written_as_generated(Node *column)
 	return false;
 }
 
-/*
- * Checks a column, if it is a generated column that the command has written.
- * If only its type is new, then only the cast to that type is checked.
- *
- * We act as the table's owner.  The expression may be an old one that the
- * owner wrote, and that the command does not evaluate.
- */
-static void
-check_column(Oid relid, const char *name, bool has_new_expression)
+/* Returns the column if it is generated and the command wrote it, or NULL. */
+static Form_pg_attribute
+new_generated_column(Oid relid, const char *name)
 {
-	HeapTuple		  row = SearchSysCacheCopyAttName(relid, name);
-	Form_pg_attribute column =
-		is_new(row) ? (Form_pg_attribute) GETSTRUCT(row) : NULL;
-	Relation table;
-	Caller	 caller;
+	HeapTuple row = SearchSysCacheCopyAttName(relid, name);
 
-	if (column == NULL || !column->attgenerated)
-		return;
-	table = relation_open(relid, AccessShareLock);
-	caller = as_owner_begin(relid);
+	return is_new(row) && ((Form_pg_attribute) GETSTRUCT(row))->attgenerated ?
+			   (Form_pg_attribute) GETSTRUCT(row) :
+			   NULL;
+}
+
+/* If only a generated column's type is new, we check only the cast to it. */
+static void
+check_column(Form_pg_attribute column, bool has_new_expression)
+{
+	Relation table = relation_open(column->attrelid, AccessShareLock);
+
 	if (has_new_expression)
 		expressions_check_stored(table,
 								 build_column_default(table, column->attnum));
 	expressions_check_cast(table, column->attnum);
-	as_owner_end(caller);
 	relation_close(table, NoLock);
 }
 
-/*
- * We act as the table's owner here too, because CREATE SCHEMA ...
- * AUTHORIZATION makes a table in that role's name.
- */
 static void
 check_partition_key(Oid relid)
 {
 	HeapTuple key = SearchSysCacheCopy1(PARTRELID, ObjectIdGetDatum(relid));
 	Datum	  stored;
 	bool	  isnull;
-	Caller	  caller;
 
 	if (!is_new(key))
 		return;
 	stored = SysCacheGetAttr(PARTRELID, key,
 							 Anum_pg_partitioned_table_partexprs, &isnull);
-	if (isnull)
-		return;
-	caller = as_owner_begin(relid);
-	expressions_check_layouts(relid,
-							  stringToNode(TextDatumGetCString(stored)));
-	as_owner_end(caller);
+	if (!isnull)
+		expressions_check_layouts(relid,
+								  stringToNode(TextDatumGetCString(stored)));
 }
 
-/* Checks a new table's partition key and generated columns. */
+/*
+ * Checks a new table's partition key and generated columns.  We act as the
+ * table's owner, because CREATE SCHEMA ... AUTHORIZATION makes the table in
+ * that role's name.
+ */
 static void
 check_new_table(const CreateStmt *statement, Oid schema)
 {
 	List	 *columns = NIL;
 	Oid		  relid;
+	Caller	  caller;
 	ListCell *cell;
 
 	foreach (cell, statement->tableElts)
@@ -156,12 +149,50 @@ check_new_table(const CreateStmt *statement, Oid schema)
 						   RangeVarGetCreationNamespace(statement->relation));
 	if (!OidIsValid(relid))
 		return;
+	caller = as_owner_begin(relid);
 	check_partition_key(relid);
 	foreach (cell, columns)
-		check_column(relid, lfirst_node(ColumnDef, cell)->colname, true);
+	{
+		Form_pg_attribute column =
+			new_generated_column(relid, lfirst_node(ColumnDef, cell)->colname);
+
+		if (column != NULL)
+			check_column(column, true);
+	}
+	as_owner_end(caller);
 }
 
-/* Checks the generated columns that ALTER TABLE has added or changed. */
+/*
+ * Checks what ALTER TABLE did to a generated column, in one table of a family.
+ *
+ * The command runs its own expression as the caller, and so do we.  But the
+ * column may still have an old expression that the table's owner wrote.  That
+ * is so after a change of type, after IF NOT EXISTS, and in a child that had
+ * the column already.  In those cases we act as the owner.
+ */
+static void
+check_altered_column(Oid relid, const AlterTableCmd *command)
+{
+	bool			  is_added = command->subtype == AT_AddColumn;
+	bool			  has_new_type = command->subtype == AT_AlterColumnType;
+	Form_pg_attribute column = new_generated_column(
+		relid,
+		is_added ? ((ColumnDef *) command->def)->colname : command->name);
+	Caller caller;
+
+	if (column == NULL)
+		return;
+	if (!has_new_type && !command->missing_ok &&
+		column->attinhcount + column->attislocal == 1)
+	{
+		check_column(column, true);
+		return;
+	}
+	caller = as_owner_begin(relid);
+	check_column(column, !has_new_type);
+	as_owner_end(caller);
+}
+
 static void
 check_altered_table(const AlterTableStmt *statement)
 {
@@ -171,21 +202,17 @@ check_altered_table(const AlterTableStmt *statement)
 	foreach (cell, statement->cmds)
 	{
 		AlterTableCmd *command = lfirst(cell);
-		bool		   is_added = command->subtype == AT_AddColumn &&
-						is_written_as_generated(command->def);
-		bool has_new_type = command->subtype == AT_AlterColumnType;
-		Oid	 relid;
+		Oid			   relid = InvalidOid;
 
-		if (!is_added && !has_new_type && !is_set_expression(command))
-			continue;
-		relid = find_table(statement->relation, InvalidOid);
+		if (command->subtype == AT_AlterColumnType ||
+			is_set_expression(command) ||
+			(command->subtype == AT_AddColumn &&
+			 is_written_as_generated(command->def)))
+			relid = find_table(statement->relation, InvalidOid);
 		foreach (member, OidIsValid(relid) ?
 							 find_all_inheritors(relid, NoLock, NULL) :
 							 NIL)
-			check_column(lfirst_oid(member),
-						 is_added ? ((ColumnDef *) command->def)->colname :
-									command->name,
-						 !has_new_type);
+			check_altered_column(lfirst_oid(member), command);
 	}
 }
 

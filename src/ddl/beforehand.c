@@ -35,9 +35,10 @@ source_text(void)
 }
 
 /*
- * Returns true if an index must be checked before it is built.  A concurrent
- * build commits as it goes, so a refusal at its end would leave the index
- * behind.  After IF NOT EXISTS, we could not tell whether anything was built.
+ * Returns true if an index has expressions that must be checked before it is
+ * built.  A concurrent build commits as it goes, so a refusal at its end would
+ * leave the index behind.  After IF NOT EXISTS, we could not tell whether
+ * anything was built.
  */
 bool
 beforehand_takes_index(const IndexStmt *statement)
@@ -143,10 +144,11 @@ forget_plans(void *name)
 }
 
 /*
- * Marks the query of CREATE TABLE AS EXECUTE.  A cached plan would lack the
- * checks, so we have the query parsed afresh.  A later EXECUTE must not have
- * the checks, so we do that again when the command's memory is freed.  That
- * memory is the parent of the event trigger's.
+ * Marks the prepared query of CREATE TABLE AS EXECUTE, so that the planner
+ * checks what it stores.  A cached plan would lack those checks, so we
+ * invalidate it first.  A later plain EXECUTE must not have them, so we
+ * invalidate it again when the command's memory context is freed.  That
+ * context is the parent of the current one.
  */
 static void
 mark_prepared_query(const char *name)

@@ -6,10 +6,9 @@
  * hooks never see them.  We make up a query for each, and call the guards
  * ourselves.
  *
- * Simplifying or evaluating an expression runs the user's functions.  We leave
- * search_path as the command has it, so that we see the same functions.  Our
- * callers switch to the table's owner, except for the caller's own USING
- *clause.
+ * Simplifying or evaluating an expression runs the user's functions.  So a
+ * check must have the role and the search_path that PostgreSQL would give
+ * them.  For an index, we set those here.  Otherwise the calling code does.
  */
 #include "postgres.h"
 

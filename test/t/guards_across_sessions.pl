@@ -39,6 +39,12 @@ subtest 'MERGE' => sub {
 	is($server->attempt(sprintf $merge, 'o.id > 2', $is_old), 'ok', 'and no longer');
 	is($server->attempt(sprintf $merge, 'true', "NOT $is_old THEN DO NOTHING WHEN MATCHED"),
 		'55000', 'or for what it leaves to a later action');
+	is( $server->sql(
+			sprintf($merge,
+				'true', "(NOT $is_old OR o.id < 1099511627776) THEN DO NOTHING WHEN MATCHED")
+			  . '; SELECT count(*) FROM orders'),
+		3,
+		'unless it follows the hint');
 	is($server->attempt(sprintf $merge, 'true', "NOT $is_old"), 'ok', 'but not for recent rows');
 	is( $server->attempt(
 			sprintf($merge, 'true', 'true') =~ s/DELETE/UPDATE SET made = snowflake_timestamp(id)/r

@@ -106,11 +106,21 @@ for my $decision ('AND id >= 1099511627776', 'AND id > 1099511627775', 'OR id < 
 		"a change with $decision is sent whole");
 }
 
-# This role has no user mapping, and no right to the foreign table.
+like(
+	$session->sql(
+		"EXPLAIN VERBOSE SELECT count(*) FROM bare WHERE snowflake_between(id, '2026-01-01', '2026-02-01')"
+	),
+	qr/Remote SQL: SELECT count/,
+	'and so is a count between two constant times');
+
+# This role has no user mapping, and no right to the foreign table or its schema.
 $session->sql(<<'SQL');
 CREATE ROLE reader;
 CREATE VIEW shown AS SELECT id, snowflake_timestamp(id) AS at FROM bare;
 GRANT ALL ON shown, local TO reader;
+CREATE SCHEMA private;
+ALTER FOREIGN TABLE bare OPTIONS (schema_name 'public');
+ALTER FOREIGN TABLE bare SET SCHEMA private;
 SET ROLE reader;
 SQL
 is($session->sql("SELECT count(*) FROM shown WHERE at < '2026-01-01'"),
@@ -135,10 +145,11 @@ CREATE FUNCTION only_as_reader() RETURNS integer IMMUTABLE LANGUAGE plpgsql
 	AS $$BEGIN ASSERT current_user = 'reader'; RETURN 0; END$$;
 CREATE VIEW owned_shown AS SELECT snowflake_timestamp(id) AS at FROM owned;
 GRANT SELECT ON owned_shown TO reader;
+ALTER TABLE owned ENABLE ROW LEVEL SECURITY;
 CREATE STATISTICS folded ON (n + only_as_reader()) FROM owned;
 SET ROLE reader;
 SQL
 is($session->sql("SELECT count(*) FROM owned_shown WHERE at < '2026-01-01'"),
-	2, "no code runs as the view's owner");
+	2, "the search has the policies of the view's owner, but runs no code as that owner");
 
 done_testing();

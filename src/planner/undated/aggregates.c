@@ -15,7 +15,6 @@ typedef struct AggregateSearch
 {
 	PlannerInfo *root;
 	List		*visited; /* needed because the planner's lists share nodes */
-	List		*window_checks;
 	bool		 has_changed_aggregate;
 } AggregateSearch;
 
@@ -53,17 +52,22 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
 }
 
-static List *
-checks_of_window(PlannerInfo *root, WindowFunc *function)
+/* Adds a hidden column for each check of each window function in the output.
+ */
+static bool
+check_windows(Node *node, void *root)
 {
-	Source filter = source_beside(level_of(root), function->aggfilter);
+	WindowFunc *function = (WindowFunc *) node;
 
-	if (!level_values_matter(root))
-		return NIL;
-	return list_concat(keys_checks_of_window(root, function),
-					   list_concat(checks_of_arguments(root, (Node *) function,
-													   function->args),
-								   checks_of_value(filter, CHECK_SUMMAND)));
+	if (node == NULL || !IsA(node, WindowFunc))
+		return expression_tree_walker(node, check_windows, root);
+	level_add_to_output(root, keys_checks_of_window(root, function));
+	level_add_to_output(root, checks_of_arguments(root, node, function->args));
+	level_add_to_output(
+		root,
+		checks_of_value(source_beside(level_of(root), function->aggfilter),
+						CHECK_SUMMAND));
+	return false;
 }
 
 /*
@@ -88,7 +92,6 @@ static bool
 check_aggregates(Node *node, void *context)
 {
 	AggregateSearch *search = context;
-	WindowFunc		*window = (WindowFunc *) node;
 
 	if (node == NULL || list_member_ptr(search->visited, node))
 		return false;
@@ -99,14 +102,7 @@ check_aggregates(Node *node, void *context)
 			check_aggregate(search->root, (Aggref *) node);
 		return false;
 	}
-	expression_tree_walker(node, check_aggregates, search);
-	if (IsA(window, WindowFunc) && !list_member(search->visited, window))
-	{
-		search->visited = lappend(search->visited, window);
-		search->window_checks = list_concat(
-			search->window_checks, checks_of_window(search->root, window));
-	}
-	return false;
+	return expression_tree_walker(node, check_aggregates, search);
 }
 
 /*
@@ -121,7 +117,7 @@ aggregates_add_checks(PlannerInfo *root)
 	ListCell *class;
 	ListCell *member;
 
-	if (root->parse->hasAggs || root->parse->hasWindowFuncs)
+	if (root->parse->hasAggs)
 	{
 		check_aggregates((Node *) root->processed_tlist, &search);
 		check_aggregates(root->parse->havingQual, &search);
@@ -133,11 +129,12 @@ aggregates_add_checks(PlannerInfo *root)
 					&search);
 		}
 	}
-	level_add_to_output(root, search.window_checks);
+	if (root->parse->hasWindowFuncs && level_values_matter(root))
+		check_windows((Node *) root->parse->targetList, root);
 
 	/*
 	 * To aggregate below a join, the planner would use a list of the
-	 * aggregates that it made before we changed them.
+	 * aggregates that it made before we changed them.  So we turn that off.
 	 */
 	if (search.has_changed_aggregate)
 		forgo_eager_aggregation(root);

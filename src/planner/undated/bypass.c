@@ -11,7 +11,6 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 
 #include "planner/undated/check.h"
 
@@ -125,16 +124,16 @@ find_part(Node *node, void *context)
  * because it might give a different answer the second time.
  */
 Node *
-bypass_check(Node *check, Node *expression, const Node *part)
+bypass_check(Node *check, Source whole, const Node *part)
 {
 	BypassSearch search = {part};
 	List		*arms = NIL;
 	ListCell	*cell;
 
-	find_part(expression, &search);
+	find_part(whole.expression, &search);
 	foreach (cell, search.bypasses)
 	{
-		if (!contain_volatile_functions(lfirst(cell)))
+		if (!expression_is_volatile(whole, lfirst(cell)))
 			arms = lappend(arms, copyObject((Node *) lfirst(cell)));
 	}
 	return arms == NIL ? check : (Node *) make_orclause(lappend(arms, check));

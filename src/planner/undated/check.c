@@ -26,6 +26,13 @@ typedef struct Substitution
 	List *stand_ins; /* the Params for the subject, which are numbered last */
 } Substitution;
 
+Node *
+make_bigint_constant(int64 value)
+{
+	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+							  Int64GetDatum(value), false, FLOAT8PASSBYVAL);
+}
+
 static Param *
 parameter_for(Node *value, int number)
 {
@@ -216,10 +223,8 @@ check_of_subject(const Reading *reading, CheckKind kind)
 Node *
 check_of_column(const Reading *reading, CheckKind kind)
 {
-	return make_check(
-		(CheckHeader){kind}, reading, NULL,
-		list_make1(makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-							 Int64GetDatum(1), false, FLOAT8PASSBYVAL)));
+	return make_check((CheckHeader){kind}, reading, NULL,
+					  list_make1(make_bigint_constant(1)));
 }
 
 Expr *
@@ -269,7 +274,7 @@ check_of_expression(Source source, List *readings, CheckKind kind)
 	 * read pass.
 	 */
 	if (IsA(first->subject, SubPlan) &&
-		subquery_is_volatile(source, (SubPlan *) first->subject))
+		expression_is_volatile(source, first->subject))
 		return kind == CHECK_READ ||
 					   readings_mention_first_dated_id(expression) ||
 					   subquery_is_decided(source,
@@ -294,7 +299,7 @@ check_of_expression(Source source, List *readings, CheckKind kind)
 				make_check(header, first, repeated, substitution.inputs) :
 				check_of_subject(first, kind);
 	if (list_length(readings) == 1 && is_costly(first->subject, NULL))
-		return bypass_check(check, expression, first->subject);
+		return bypass_check(check, source, first->subject);
 	return check;
 }
 
@@ -451,16 +456,14 @@ check_parts(Node *node, void *context)
 								take_one_subject(&readings), search->kind);
 
 		search->checks =
-			lappend(search->checks,
-					bypass_check(check, search->value.expression, node));
+			lappend(search->checks, bypass_check(check, search->value, node));
 	}
 	return false;
 }
 
 /*
  * Returns the checks that a value, or each value in a list, does not depend on
- * the false time of an undated number.  The kind is CHECK_VALUE,
- * CHECK_SUMMAND or CHECK_KEY.
+ * the false time of an undated number.  The kind says what counts as that.
  */
 List *
 checks_of_value(Source value, CheckKind kind)

@@ -19,6 +19,7 @@ typedef enum CheckKind
 	CHECK_READ,	   /* a read picks it, but would not if it were late */
 	CHECK_CHANGE,  /* the same for a statement that changes data */
 	CHECK_VALUE,   /* a value would differ if it were late */
+	CHECK_BRANCH,  /* the same, for a condition that chooses an action */
 	CHECK_SUMMAND, /* the same, but a value as for a null time passes */
 	CHECK_KEY,	  /* as CHECK_SUMMAND, but returns false and does not refuse */
 	CHECK_GROUP,  /* always; it is reached only if a CHECK_KEY has failed */
@@ -65,12 +66,13 @@ extern Node *check_of_subject(const Reading *reading, CheckKind kind);
 extern Node *check_of_column(const Reading *reading, CheckKind kind);
 extern Node *check_in_passing(const Reading *reading);
 extern Node *check_unless_dated(Node *check, const Reading *reading);
+extern Node *make_bigint_constant(int64 value);
 extern Expr *check_boolean_test(Expr *value, BoolTestType type);
 extern bool	 condition_keeps_out(const Node *condition, const Node *id);
 extern Expr *checks_after(List *conditions, List *checks);
 
 /* bypass.c */
-extern Node *bypass_check(Node *check, Node *expression, const Node *part);
+extern Node *bypass_check(Node *check, Source whole, const Node *part);
 
 /* correlated.c */
 extern List *checks_of_correlated(Source whole, CheckKind kind);
@@ -84,7 +86,7 @@ extern bool remote_find_least(const CheckHeader *column, int64 from, int64 to,
 
 /* subqueries.c */
 extern bool	 subquery_is_decided(Source level, const SubPlan *plan);
-extern bool	 subquery_is_volatile(Source level, SubPlan *plan);
+extern bool	 expression_is_volatile(Source level, void *expression);
 extern List *checks_of_subquery_tests(Source expression, CheckKind kind);
 
 /* judge.c */

@@ -17,7 +17,6 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/timestamp.h"
 
@@ -131,11 +130,13 @@ make_same_test(Node *a, Node *b)
 }
 
 /*
- * Returns tests of which any one shows that the false time does not matter.
+ * Returns tests that the false time does not matter.  The row passes if any of
+ * them is true.
  *
- * A condition must still hold at the present.  A subquery in a value must give
- * the result that it would for a null time, or at the present.  The former is
- * how a search for recent rows leaves an undated row out.
+ * For a condition, the test is that it still holds with the present in place
+ * of that time.  For a value, the subquery's result must stay the same with
+ * either null or the present in its place.  We accept null because a search
+ * for recent rows treats an undated row as it treats a null.
  */
 static List *
 proofs_of(Source whole, Node *subquery, Node *subject, CheckKind kind)
@@ -165,8 +166,8 @@ check_of_argument(Source whole, Node *subquery, const Reading *reading,
 	Node	*refusal = check_of_subject(reading, kind);
 
 	if (plan->subLinkType == MULTIEXPR_SUBLINK ||
-		subquery_is_volatile(whole, plan) ||
-		(kind == CHECK_CHANGE && contain_volatile_functions(whole.expression)))
+		expression_is_volatile(whole, kind == CHECK_CHANGE ? whole.expression :
+															 subquery))
 		return readings_mention_first_dated_id(whole.expression) ||
 					   subquery_is_decided(whole, plan) ?
 				   NULL :
@@ -200,8 +201,8 @@ checks_of_correlated(Source whole, CheckKind kind)
 					   NULL;
 
 			if (check != NULL)
-				checks = lappend(checks, bypass_check(check, whole.expression,
-													  lfirst(subquery)));
+				checks = lappend(checks,
+								 bypass_check(check, whole, lfirst(subquery)));
 		}
 	}
 	return checks;

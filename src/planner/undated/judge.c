@@ -337,7 +337,8 @@ is_value_sound(const Judge *judge)
 						  EVERYWHERE),
 				 type))
 		return true;
-	if (judge->header.kind == CHECK_VALUE)
+	if (judge->header.kind == CHECK_VALUE ||
+		judge->header.kind == CHECK_BRANCH)
 		return false;
 
 	/*

@@ -124,12 +124,9 @@ tests_of_keys(PlannerInfo *root, List *clauses, Node **refusal)
 static Expr *
 is_one(void *number)
 {
-	return (Expr *) makeFuncExpr(
-		F_INT8EQ, BOOLOID,
-		list_make2(number,
-				   makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-							 Int64GetDatum(1), false, FLOAT8PASSBYVAL)),
-		InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	return (Expr *) makeFuncExpr(F_INT8EQ, BOOLOID,
+								 list_make2(number, make_bigint_constant(1)),
+								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
 /*
@@ -158,9 +155,10 @@ keys_checks_of_window(PlannerInfo *root, WindowFunc *function)
 		function->winfnoid == F_DENSE_RANK_ || function->winfnoid == F_COUNT_)
 		arms = list_make1(is_one(copyObject(function)));
 	arms = list_concat(arms, list_make2(make_ands_explicit(tests), refusal));
-	return list_make1(bypass_check((Node *) make_orclause(arms),
-								   (Node *) root->parse->targetList,
-								   (Node *) function));
+	return list_make1(
+		bypass_check((Node *) make_orclause(arms),
+					 source_beside(level_of(root), root->parse->targetList),
+					 (Node *) function));
 }
 
 /* Adds an aggregate to the level.  "argument" is NULL for count(*). */

@@ -48,10 +48,11 @@ undated_mark_table_query(Query *query)
 }
 
 /*
- * Returns true if we are planning for the client's EXPLAIN CREATE TABLE AS.
- * That command fires no event trigger, so its query has no mark.  It plans in
- * its portal's memory, or with the option MEMORY in a child of that memory.  A
- * query that one of its functions runs is planned elsewhere.
+ * Returns true if we are planning the query of an EXPLAIN CREATE TABLE AS that
+ * the client sent.  EXPLAIN fires no event trigger, so the query is not
+ * marked.  We recognize it by the planner's memory context, which is the
+ * portal's, or a child of that under EXPLAIN (MEMORY).  A query that a
+ * function runs meanwhile is planned in another context.
  */
 static bool
 is_explaining_table_query(MemoryContext planner)

@@ -184,7 +184,7 @@ check_merge_actions(PlannerInfo *root)
 				merge_match_of(action) &&
 			lfirst_node(MergeAction, later)->commandType != CMD_NOTHING;
 		action->qual = (Node *) list_concat(
-			is_followed ? checks_of_value(condition, CHECK_VALUE) : NIL,
+			is_followed ? checks_of_value(condition, CHECK_BRANCH) : NIL,
 			(List *) with_checks(root, action->qual));
 		check_assignments(root, action->targetList);
 	}

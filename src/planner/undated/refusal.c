@@ -17,6 +17,7 @@ detail_for(CheckKind kind)
 		case CHECK_READ:
 			return "The limit is before the first minted ID, so their rows may lie on either side of it.";
 		case CHECK_CHANGE:
+		case CHECK_BRANCH:
 		case CHECK_COLUMN:
 			return "Numbers from a sequence read as very old, so this would pick their rows whatever their age.";
 		case CHECK_GROUP:
@@ -28,9 +29,9 @@ detail_for(CheckKind kind)
 }
 
 /*
- * Each hint must be safe to follow.  A job that removes duplicates would
- * delete the rows that its subquery leaves out, and would take rows with null
- * keys for duplicates of each other.  So such a job is told to add a key.
+ * Each hint must be safe to follow.  A change may delete the very rows that a
+ * test or a subquery leaves out.  And a job that removes duplicates would take
+ * rows with null keys for duplicates of each other.
  */
 static const char *
 hint_for(CheckKind kind, const char *column)
@@ -38,22 +39,27 @@ hint_for(CheckKind kind, const char *column)
 	char *dated = psprintf("%s >= " INT64_FORMAT, column, FIRST_DATED_ID);
 	char *undated = psprintf("%s < " INT64_FORMAT, column, FIRST_DATED_ID);
 	char *key = psprintf("CASE WHEN %s THEN %s END", undated, column);
+	char *either = psprintf(
+		"Write the test of the time as \"(test AND %s)\" to leave their rows out, or as \"(test OR %s)\" to take them too.",
+		dated, undated);
 
 	switch (kind)
 	{
 		case CHECK_READ:
+			return either;
 		case CHECK_CHANGE:
+		case CHECK_BRANCH:
 		case CHECK_COLUMN:
 			return psprintf(
-				"Write the test of the time as \"(test AND %s)\" to leave their rows out, or as \"(test OR %s)\" to take them too.",
-				dated, undated);
+				"%s If the test picks the rows to keep, as one inside NOT or NOT IN does, only the second form keeps them.",
+				either);
 		case CHECK_GROUP:
 			return psprintf(
 				"Add the key \"%s\" to keep each of their rows apart.", key);
 		case CHECK_ROLLUP:
 			return psprintf(
-				"Add the condition \"%s\" before the grouping to leave their rows out, or add the key \"%s\" to keep each of them apart.",
-				dated, key);
+				"Add the key \"%s\" to keep each of their rows apart. For totals, add the condition \"%s\" instead, to leave their rows out.",
+				key, dated);
 		default:
 			return psprintf(
 				"Write the time, or what is computed from it, as \"CASE WHEN %s THEN ... END\". If you remove duplicates by that value, add the key \"%s\" too.",

@@ -8,13 +8,21 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
-#include "executor/spi.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_clause.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_oper.h"
 #include "parser/parse_relation.h"
-#include "utils/builtins.h"
+#include "parser/parser.h"
+#include "rewrite/rewriteHandler.h"
+#include "tcop/tcopprot.h"
 #include "utils/lsyscache.h"
-#include "utils/plancache.h"
+#include "utils/snapmgr.h"
 
 #include "planner/undated/check.h"
 
@@ -31,32 +39,53 @@ has_foreign_rows(Oid relid)
 	return false;
 }
 
-/*
- * Prepares the search.  Like the statement itself, it uses the rights and the
- * user mapping of a view's owner if the table is read through that view, but
- * runs no function as that owner.
- */
-static SPIPlanPtr
-prepare_search(const CheckHeader *column, int64 from, int64 to)
+static Expr *
+compare(ParseState *state, Node *id, char *operator_name, int64 limit)
 {
-	const char *name =
-		quote_identifier(get_attname(column->relid, column->number, false));
-	const char *table = quote_qualified_identifier(
-		get_namespace_name(get_rel_namespace(column->relid)),
-		get_rel_name(column->relid));
-	SPIPlanPtr plan = SPI_prepare(
-		psprintf("SELECT t.%s::bigint FROM %s t"
-				 " WHERE t.%s OPERATOR(pg_catalog.>=) " INT64_FORMAT
-				 " AND t.%s OPERATOR(pg_catalog.<=) " INT64_FORMAT
-				 " ORDER BY t.%s LIMIT 1",
-				 name, table, name, from, name, to, name),
-		0, NULL);
-	CachedPlanSource *source = linitial(SPI_plan_get_plan_sources(plan));
-	Query			 *query = linitial(source->query_list);
+	return make_op(state, SystemFuncName(operator_name), id,
+				   make_bigint_constant(limit), NULL, -1);
+}
 
-	set_check_as_user(query, linitial_node(RangeTblEntry, query->rtable),
-					  column->reader);
-	return plan;
+/*
+ * Builds "SELECT id FROM table WHERE id BETWEEN from AND to ORDER BY id LIMIT
+ * 1".
+ *
+ * The statement may read the table through a view.  So must we: with the
+ * rights, policies and user mapping of the view's owner, but running no
+ * function as that owner.  SQL cannot say that, which is why we build the
+ * query by hand.
+ */
+static Query *
+make_search(const CheckHeader *column, int64 from, int64 to)
+{
+	ParseState		   *state = make_parsestate(NULL);
+	Relation			table = table_open(column->relid, AccessShareLock);
+	ParseNamespaceItem *item = addRangeTableEntryForRelation(
+		state, table, AccessShareLock, NULL, true, true);
+	char *name = get_attname(column->relid, column->number, false);
+	Node *id = coerce_to_specific_type(
+		state, scanNSItemForColumn(state, item, 0, name, -1), INT8OID,
+		"SELECT");
+	RangeTblRef *scan = makeNode(RangeTblRef);
+	Query		*query = makeNode(Query);
+
+	table_close(table, NoLock);
+	set_only_table(query, state, column->reader);
+	scan->rtindex = item->p_rtindex;
+	query->commandType = CMD_SELECT;
+	query->canSetTag = true;
+	query->targetList =
+		list_make1(makeTargetEntry((Expr *) id, 1, name, false));
+	query->jointree = makeFromExpr(
+		list_make1(scan),
+		(Node *) make_andclause(list_make2(compare(state, id, ">=", from),
+										   compare(state, id, "<=", to))));
+	query->sortClause =
+		addTargetToSortList(state, linitial(query->targetList), NIL,
+							query->targetList, makeNode(SortBy));
+	query->limitCount = make_bigint_constant(1);
+	query->limitOption = LIMIT_OPTION_COUNT;
+	return query;
 }
 
 /*
@@ -67,19 +96,25 @@ bool
 remote_find_least(const CheckHeader *column, int64 from, int64 to,
 				  int64 *least)
 {
-	bool is_found;
-	bool isnull;
+	Query		   *query;
+	QueryDesc	   *search;
+	TupleTableSlot *row;
+	bool			is_found;
+	bool			isnull;
 
 	if (!has_foreign_rows(column->relid))
 		return false;
-	SPI_connect();
-	if (SPI_execute_plan(prepare_search(column, from, to), NULL, NULL, true,
-						 0) != SPI_OK_SELECT)
-		elog(ERROR, "could not search table %u", column->relid);
-	is_found = SPI_processed > 0;
+	query = linitial(QueryRewrite(make_search(column, from, to)));
+	search =
+		CreateQueryDesc(pg_plan_query_compat(query), "", GetActiveSnapshot(),
+						InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+	ExecutorStart(search, 0);
+	row = ExecProcNode(search->planstate);
+	is_found = !TupIsNull(row);
 	if (is_found)
-		*least = DatumGetInt64(SPI_getbinval(
-			SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &isnull));
-	SPI_finish();
+		*least = DatumGetInt64(slot_getattr(row, 1, &isnull));
+	ExecutorFinish(search);
+	ExecutorEnd(search);
+	FreeQueryDesc(search);
 	return is_found;
 }

@@ -27,9 +27,8 @@ typedef struct TestSearch
 static void
 add_check(const TestSearch *search, SubPlan *plan, Node *check)
 {
-	*search->checks =
-		lappend(*search->checks,
-				bypass_check(check, search->whole.expression, (Node *) plan));
+	*search->checks = lappend(
+		*search->checks, bypass_check(check, search->whole, (Node *) plan));
 }
 
 /*
@@ -96,7 +95,7 @@ check_test(const TestSearch *search, SubPlan *plan)
 	if (checked == NULL)
 		return;
 	readings = readings_in(test);
-	if (subquery_is_volatile(search->whole, plan))
+	if (expression_is_volatile(search->whole, plan))
 	{
 		if (!subquery_is_decided(search->whole, plan))
 			check_bluntly(search, plan, readings);
@@ -115,9 +114,10 @@ check_test(const TestSearch *search, SubPlan *plan)
 }
 
 /*
- * Checks a test that is looked up in a hash table, and so is made of
- * equalities with the outer row's values on their left.  An equality is
- * harmless in a read. Otherwise we check those values.
+ * Checks the test of a hashed subquery.  Such a test consists of equalities,
+ * each with a value of the outer row on its left.  A read needs no check,
+ * since an equality is harmless there.  In any other statement, we check each
+ * left-hand value.
  */
 static void
 check_hashed_test(const TestSearch *search, SubPlan *plan)
@@ -154,12 +154,11 @@ find_tests(Node *node, void *context)
 	return expression_tree_walker(node, find_tests, &search);
 }
 
-/* Returns true if a subquery is volatile, or has such a subquery inside it. */
-bool
-subquery_is_volatile(Source level, SubPlan *plan)
+/* Returns true if the subquery's own level, or one inside it, is volatile. */
+static bool
+has_volatile_level(const PlannerInfo *own)
 {
-	PlannerInfo *own = level_of_subplan(level, plan).root;
-	ListCell	*cell;
+	ListCell *cell;
 
 	foreach (cell, own->glob->subroots)
 	{
@@ -171,7 +170,27 @@ subquery_is_volatile(Source level, SubPlan *plan)
 		if (above == own && contain_volatile_functions((Node *) other->parse))
 			return true;
 	}
-	return contain_volatile_functions((Node *) plan);
+	return false;
+}
+
+static bool
+runs_volatile_subquery(Node *node, void *level)
+{
+	return node != NULL &&
+		   ((IsA(node, SubPlan) &&
+			 has_volatile_level(
+				 level_of_subplan(*(Source *) level, (SubPlan *) node)
+					 .root)) ||
+			expression_tree_walker(node, runs_volatile_subquery, level));
+}
+
+/* Like contain_volatile_functions, but also looks inside planned subqueries.
+ */
+bool
+expression_is_volatile(Source level, void *expression)
+{
+	return contain_volatile_functions(expression) ||
+		   runs_volatile_subquery(expression, &level);
 }
 
 /* Returns true if a subquery names the first dated ID, as the hints advise. */
