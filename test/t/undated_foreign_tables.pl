@@ -61,6 +61,8 @@ my %outcomes = (
 	q{WITH gone AS (DELETE FROM T RETURNING AT::date) INSERT INTO remote_limits (cutoff) TABLE gone}
 	  => '55000',
 	q{SELECT count(*) FROM T JOIN L USING (n) WHERE AT < cutoff - interval '300 days'} => '55000',
+	q{DELETE FROM T WHERE AT < '2026-01-01' AND id >= 1099511627776 OR AT < '2025-03-01'} =>
+	  '55000',
 	q{DELETE FROM local WHERE id NOT IN (SELECT id FROM T WHERE AT > '2025-03-01')} => '55000',
 	q{UPDATE T SET made = AT} => '55000',
 	q{UPDATE T SET n = (id < snowflake_lower_bound('2026-01-01'))::integer} => '55000',
@@ -96,7 +98,11 @@ like(
 	),
 	qr/Remote SQL: SELECT count/,
 	'a remote server that can check a read still does the counting');
-for my $decision ('AND id >= 1099511627776', 'AND id > 1099511627775', 'OR id < 1099511627776')
+for my $decision (
+	'AND id >= 1099511627776',
+	'AND id > 1099511627775',
+	'OR id < 1099511627776',
+	'AND id >= 1099511627776 OR id < 1099511627776 AND n = 1')
 {
 	like(
 		$session->sql(

@@ -52,8 +52,7 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 	return checks_of_value(source_beside(level, arguments), CHECK_SUMMAND);
 }
 
-/* Adds a hidden column for each check of each window function in the output.
- */
+/* Adds the checks of window functions to the level's output. */
 static bool
 check_windows(Node *node, void *root)
 {

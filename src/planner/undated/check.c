@@ -107,11 +107,11 @@ is_costly(Node *node, void *context)
 }
 
 /*
- * Returns a check that is skipped if the reading's subject is dated.  That is
- * worth a test of its own if the check runs a subquery.
+ * Builds "subject >= FIRST_DATED_ID", or the same test on that ID's time.
+ * Returns NULL for a subject of any other type.
  */
-Node *
-check_unless_dated(Node *check, const Reading *reading)
+Expr *
+check_is_dated(const Reading *reading)
 {
 	Node *subject = reading->subject;
 	Oid	  type = getBaseType(exprType(subject));
@@ -123,7 +123,7 @@ check_unless_dated(Node *check, const Reading *reading)
 	Expr *is_dated;
 
 	if (type != INT8OID && type != TIMESTAMPTZOID)
-		return check;
+		return NULL;
 	is_dated = make_opclause(
 		get_opfamily_member(btree_family_of(type), type, type,
 							BTGreaterEqualStrategyNumber),
@@ -132,7 +132,21 @@ check_unless_dated(Node *check, const Reading *reading)
 						   Int64GetDatum(least), false, FLOAT8PASSBYVAL),
 		InvalidOid, InvalidOid);
 	set_opfuncid((OpExpr *) is_dated);
-	return (Node *) make_orclause(list_make2(is_dated, check));
+	return is_dated;
+}
+
+/*
+ * Returns a check that is skipped if the reading's subject is dated.  That is
+ * worth a test of its own if the check runs a subquery.
+ */
+Node *
+check_unless_dated(Node *check, const Reading *reading)
+{
+	Expr *is_dated = check_is_dated(reading);
+
+	return is_dated != NULL ?
+			   (Node *) make_orclause(list_make2(is_dated, check)) :
+			   check;
 }
 
 static FuncExpr *

@@ -20,7 +20,7 @@ typedef enum CheckKind
 	CHECK_CHANGE,  /* the same for a statement that changes data */
 	CHECK_VALUE,   /* a value would differ if it were late */
 	CHECK_BRANCH,  /* the same, for a condition that chooses an action */
-	CHECK_SUMMAND, /* the same, but a value as for a null time passes */
+	CHECK_SUMMAND, /* as CHECK_VALUE, but a null time's value passes */
 	CHECK_KEY,	  /* as CHECK_SUMMAND, but returns false and does not refuse */
 	CHECK_GROUP,  /* always; it is reached only if a CHECK_KEY has failed */
 	CHECK_ROLLUP, /* the same, in a statement that only adds rows */
@@ -65,6 +65,7 @@ extern List *checks_of_value(Source value, CheckKind kind);
 extern Node *check_of_subject(const Reading *reading, CheckKind kind);
 extern Node *check_of_column(const Reading *reading, CheckKind kind);
 extern Node *check_in_passing(const Reading *reading);
+extern Expr *check_is_dated(const Reading *reading);
 extern Node *check_unless_dated(Node *check, const Reading *reading);
 extern Node *make_bigint_constant(int64 value);
 extern Expr *check_boolean_test(Expr *value, BoolTestType type);

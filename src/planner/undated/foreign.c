@@ -39,6 +39,36 @@ can_hide_check(const PlannerInfo *root, const RestrictInfo *condition)
 		   list_length(list_union(NIL, columns)) == 1;
 }
 
+/*
+ * Returns true if an OR itself says what becomes of the undated rows, as in
+ * the hints.  Either it takes them all, or each of its arms that reads a time
+ * leaves them out.  Its check could then never refuse, and would only slow the
+ * scan.
+ */
+static bool
+settles_undated_rows(PlannerInfo *root, Expr *condition)
+{
+	List *arms = is_orclause(condition) ? ((BoolExpr *) condition)->args : NIL;
+	ListCell *arm;
+	ListCell *cell;
+
+	foreach (arm, arms)
+	{
+		foreach (cell, readings_in(source_beside(level_of(root), lfirst(arm))))
+		{
+			Expr *is_dated = check_is_dated(lfirst(cell));
+			List *undated = is_dated != NULL ?
+								list_make1(negate_clause((Node *) is_dated)) :
+								NIL;
+
+			if (!predicate_implied_by(list_make1(condition), undated, false) &&
+				!predicate_refuted_by(list_make1(lfirst(arm)), undated, true))
+				return false;
+		}
+	}
+	return arms != NIL;
+}
+
 static bool
 finds_call(Node *node, void *function)
 {
@@ -90,8 +120,7 @@ undated_check_foreign_scan(PlannerInfo *root, RelOptInfo *rel)
 	{
 		RestrictInfo *condition = lfirst(cell);
 
-		/* A condition that names the first dated ID is not worth slowing. */
-		if (readings_mention_first_dated_id((Node *) condition->clause))
+		if (settles_undated_rows(root, condition->clause))
 			continue;
 		if (can_hide_check(root, condition))
 			hidden = lappend(hidden, condition);

@@ -229,8 +229,7 @@ may_read_column(const CheckHeader *header)
 								  ACL_SELECT) == ACLCHECK_OK);
 }
 
-/* Like probe_family, for the check's column, but searches foreign tables too.
- */
+/* Like probe_family, but also searches the column's foreign tables. */
 static bool
 column_has(Judge *judge, int64 from, int64 to, ProbeGoal goal)
 {

@@ -95,8 +95,7 @@ is_handed_on(const PlannerInfo *root)
 	return above->parse->commandType != CMD_SELECT || level_is_stored(above);
 }
 
-/* A bare time in RETURNING needs no check here, since its user can trace it.
- */
+/* A bare time in RETURNING is checked by the level that uses it. */
 static void
 check_returning_list(PlannerInfo *root)
 {

@@ -184,8 +184,7 @@ runs_volatile_subquery(Node *node, void *level)
 			expression_tree_walker(node, runs_volatile_subquery, level));
 }
 
-/* Like contain_volatile_functions, but also looks inside planned subqueries.
- */
+/* Like contain_volatile_functions, but also looks inside subqueries. */
 bool
 expression_is_volatile(Source level, void *expression)
 {
