@@ -66,6 +66,17 @@ race(
 		},
 		@tables),
 	rounds => 2 * rounds() + 1);
+race(
+	'The check of undated numbers: storing the daily counts of a million rows',
+	['ms'],
+	entrants(
+		sub {
+			milliseconds(
+				"BEGIN; CREATE TABLE daily AS SELECT snowflake_timestamp(id)::date, count(*) FROM $_[0] GROUP BY 1; ROLLBACK"
+			);
+		},
+		@tables),
+	rounds => 2 * rounds() + 1);
 
 race(
 	'Planning constant calls of snowflake_encode',
