@@ -28,9 +28,10 @@
 #include "ddl/expressions.h"
 
 /*
- * Returns true if the command wrote this catalog row, which may be NULL.  It
- * did not if IF NOT EXISTS made it do nothing.  The active snapshot is still
- * the one that the command began with.
+ * Returns true if the current command wrote this catalog row.  Returns false
+ * for NULL, and for an existing row that IF NOT EXISTS left alone.  We can
+ * tell from the row's command ID, because the active snapshot is still the one
+ * that the command began with.
  */
 static bool
 is_new(HeapTuple row)

@@ -476,8 +476,9 @@ check_parts(Node *node, void *context)
 }
 
 /*
- * Returns the checks that a value, or each value in a list, does not depend on
- * the false time of an undated number.  The kind says what counts as that.
+ * Returns checks that refuse a row if the value depends on an undated number's
+ * false time.  The value may be a list of values.  "kind" says exactly when a
+ * check refuses; see CheckKind.
  */
 List *
 checks_of_value(Source value, CheckKind kind)
