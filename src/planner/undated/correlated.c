@@ -154,9 +154,9 @@ proofs_of(Source whole, Node *subquery, Node *subject, CheckKind kind)
 /*
  * Returns the check of one time that a subquery is given, or NULL.
  *
- * We cannot run anything volatile again, nor the subquery of "SET (a, b) =",
- * which sets parameters.  There we refuse each undated row, unless the user
- * has named the first dated ID.
+ * We cannot rerun anything volatile, or the subquery of "SET (a, b) =", which
+ * sets parameters.  In those cases we refuse each undated row, unless the
+ * expression or the subquery contains FIRST_DATED_ID, as the hints advise.
  */
 static Node *
 check_of_argument(Source whole, Node *subquery, const Reading *reading,

@@ -341,8 +341,8 @@ is_value_sound(const Judge *judge)
 		return false;
 
 	/*
-	 * Accept the value that a null time would give.  A test may also be false
-	 * where it would be null, since either result passes the row over.
+	 * Accept the value if a null time would give the same one.  Also accept
+	 * false where a null time would give null, since both leave the row out.
 	 */
 	for_null = evaluate(judge, (NullableDatum){.isnull = true}, EVERYWHERE);
 	return are_same(value, for_null, type) ||

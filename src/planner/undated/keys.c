@@ -3,8 +3,8 @@
  *	  Checking a GROUP BY, DISTINCT or PARTITION BY whose keys read a time.
  *
  * All undated numbers read as the same day.  So a job that removes each day's
- * duplicates would keep just one of their rows, and a rollup would count them
- * in the wrong group.
+ * duplicates would keep just one of their rows, and daily totals would count
+ *them in the wrong group.
  */
 #include "postgres.h"
 
@@ -191,9 +191,9 @@ add_aggregate(PlannerInfo *root, Oid function, Oid type, Expr *argument)
  * output shows only one of those rows, so an aggregate must test them all.  A
  * group of one row passes, since nothing has been put together.
  *
- * A rollup is refused only for a group that HAVING and LIMIT let through.  But
- * a DELETE or UPDATE may pick rows because their group was left out, so there
- * the check comes before HAVING.
+ * A statement that only adds rows, such as INSERT, is refused only for a group
+ * that HAVING and LIMIT let through.  But a DELETE or UPDATE may pick rows
+ * because their group was left out, so there the check comes before HAVING.
  */
 static void
 check_groups(PlannerInfo *root)

@@ -85,7 +85,8 @@ search_subqueries(Node *node, void *context)
 
 /*
  * Collects the readings in a condition, including those inside its aggregates
- * and their FILTER clauses.
+ * and their FILTER clauses.  We skip the argument of min or max, since a time
+ * that passes through those is traced from the condition.
  */
 static void
 note_readings(const NegationSearch *search, Node *node)

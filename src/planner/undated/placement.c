@@ -38,7 +38,8 @@ typedef struct JoinedLevel
 
 /*
  * Collects the conditions that every row of a join has passed, and the tables
- * whose columns are available above that join.
+ * whose columns reach the join's output unchanged.  That excludes the nullable
+ * side of an outer join, and the inner side of a semijoin.
  */
 static void
 collect_inner_part(JoinedLevel *level, Node *node, bool is_visible,
