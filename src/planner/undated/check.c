@@ -168,9 +168,9 @@ make_call(CheckHeader header, const Reading *reading, Node *expression,
 }
 
 /*
- * Returns a check to put in the place of the reading's subject, whose value
- * and type it has.  Unlike other checks, it does not evaluate the subject
- * again.
+ * Returns a check that wraps the time that is read, and returns it unchanged.
+ * The caller uses this check in place of that time, which is therefore
+ * evaluated only once.
  */
 Node *
 check_in_passing(const Reading *reading)

@@ -2,15 +2,15 @@
  * correlated.c
  *	  Checking a time that is passed into a correlated subquery.
  *
- * PostgreSQL plans the subqueries in expressions before those in FROM.  A
- * statement may read its IDs only in FROM, as through a view with LIMIT.  Our
- * hooks are then not yet at work when the other subqueries are planned, and
- * those get no checks.
+ * PostgreSQL plans the subqueries in expressions before those in FROM.
+ * Suppose that a statement reads its IDs only inside a subquery in FROM, such
+ * as a view with LIMIT.  Our hooks are then not yet active when the subqueries
+ * in expressions are planned, so those get no checks.
  *
- * So we check from outside.  For an undated row, we run the subquery again
- * with the present in place of the false time, and see whether that matters.
- * A read gets no such check, because a read is judged by the first minted ID,
- * and not by the present.
+ * We put a check in the outer query instead.  For an undated row, it runs the
+ * subquery again with the present in place of the false time, and sees whether
+ * that matters.  A read gets no such check, because a read is judged by the
+ * first minted ID, and not by the present.
  */
 #include "postgres.h"
 

@@ -129,9 +129,9 @@ replace_undated(const Judge *judge, Datum times, NullableDatum time)
 }
 
 /*
- * Evaluates the expression for the loaded row, but with "subject" in place of
- * the row's own.  "place" selects which reading of the time is replaced, and
- * may be EVERYWHERE or NOWHERE.
+ * Evaluates the expression for the loaded row, substituting "subject" for the
+ * row's ID or time.  The expression may read the time more than once.  "place"
+ * is the index of the reading to substitute, or EVERYWHERE, or NOWHERE.
  */
 static NullableDatum
 evaluate(const Judge *judge, NullableDatum subject, int place)

@@ -2,9 +2,9 @@
  * keys.c
  *	  Checking a GROUP BY, DISTINCT or PARTITION BY whose keys read a time.
  *
- * All undated numbers read as the same day.  So a job that removes each day's
- * duplicates would keep just one of their rows, and daily totals would count
- *them in the wrong group.
+ * Undated numbers all read as nearly the same time.  So a job that removes
+ * each day's duplicates would keep just one of their rows, and daily totals
+ * would count them in the wrong group.
  */
 #include "postgres.h"
 
