@@ -60,8 +60,8 @@ find_among_operands(BypassSearch *search, const Node *parent, List *operands)
 }
 
 /*
- * Looks for the part in a CASE.  The bypass is a copy of the CASE that gives
- * true for each branch before the part's branch.
+ * Looks in a CASE for the part that is checked.  The bypass is a copy of the
+ * CASE that gives true for the rows that never evaluate that part.
  */
 static bool
 find_in_case(BypassSearch *search, const CaseExpr *original)

@@ -252,10 +252,10 @@ column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
 /*
  * Returns the check for a scan of the target, unless the scan already has it.
  *
- * We come to a foreign table twice.  The first time, the subqueries in FROM
- * have not been planned, so we cannot search them.  The second time, the
- * wrapper has chosen which columns to fetch.  If ours is not among them, we
- * can only ask whether the column holds an undated number at all.
+ * A foreign table's checks are placed in two passes, because the subqueries in
+ * FROM are not yet planned in the first.  By the second, the wrapper has
+ * chosen which columns to fetch.  If the ID is not among them, we cannot check
+ * each row, so we check whether the column holds any undated number.
  */
 static List *
 checks_of_target(PlannerInfo *root, const RelOptInfo *scan, Reading *reading)

@@ -38,8 +38,9 @@ typedef struct JoinedLevel
 
 /*
  * Collects the conditions that every row of a join has passed, and the tables
- * whose columns reach the join's output unchanged.  That excludes the nullable
- * side of an outer join, and the inner side of a semijoin.
+ * whose columns reach the join's output unchanged.  We take nothing from the
+ * nullable side of an outer join.  From the inner side of a semijoin, we take
+ * the conditions but not the tables.
  */
 static void
 collect_inner_part(JoinedLevel *level, Node *node, bool is_visible,

@@ -150,8 +150,9 @@ readings_is_input(const Node *node)
 }
 
 /*
- * Returns true for the result of a subquery that runs only once.  It may run
- * again only if this level takes parameters from a level above.
+ * Returns true if the input is the result of an initplan that runs only once.
+ * An initplan can run again if a level above passes parameters down, so we
+ * then return false.
  */
 static bool
 is_computed_once(Source level, Node *input)

@@ -63,8 +63,10 @@ checked_test(const TestSearch *search, Source test)
 }
 
 /*
- * Checks a subquery that must not be run again, because it is volatile.  A
- * change is refused wherever the time may be false, and a read is let through.
+ * Checks a volatile subquery, which must not be run again.  If the time comes
+ * from this level's row, a change is refused when that row is undated.
+ * Otherwise it is refused if the column holds any undated number.  A read is
+ * not checked.
  */
 static void
 check_bluntly(const TestSearch *search, SubPlan *plan, List *readings)
