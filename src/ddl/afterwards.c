@@ -46,9 +46,9 @@ is_new(HeapTuple row)
  * Returns a table's OID.  "schema" is the schema to look in, or InvalidOid to
  * resolve the name as usual.
  *
- * The name may by now mean another table than it did to the command.  We must
- * not act as the owner of such a table, so we return InvalidOid unless the
- * caller owns it.
+ * By now, the name may refer to a different table from the one that the
+ * command worked on.  We must not act as the owner of an unrelated table, so
+ * we return InvalidOid unless the current role owns the table that we find.
  */
 static Oid
 find_table(const RangeVar *table, Oid schema)
@@ -90,7 +90,10 @@ new_generated_column(Oid relid, const char *name)
 			   NULL;
 }
 
-/* If only a generated column's type is new, we check only the cast to it. */
+/*
+ * Checks a generated column.  If the command changed only the column's type,
+ * "has_new_expression" is false, and we check only the cast to that type.
+ */
 static void
 check_column(Form_pg_attribute column, bool has_new_expression)
 {
@@ -164,12 +167,15 @@ check_new_table(const CreateStmt *statement, Oid schema)
 }
 
 /*
- * Checks what ALTER TABLE did to a generated column, in one table of a family.
+ * Checks what ALTER TABLE did to a generated column in one table, which is the
+ * altered table or one of its descendants.
  *
- * The command runs its own expression as the caller, and so do we.  But the
- * column may still have an old expression that the table's owner wrote.  That
- * is so after a change of type, after IF NOT EXISTS, and in a child that had
- * the column already.  In those cases we act as the owner.
+ * PostgreSQL evaluates an expression that the command supplies as the current
+ * role, and so do we.  But the column may still have an old expression that
+ * the table's owner wrote.  That can happen after a change of type, after IF
+ * NOT EXISTS, and in a child that had the column already.  In those cases we
+ * act as the owner, so that the owner's code does not run with the current
+ * role's privileges.
  */
 static void
 check_altered_column(Oid relid, const AlterTableCmd *command)
@@ -217,7 +223,10 @@ check_altered_table(const AlterTableStmt *statement)
 	}
 }
 
-/* The command has left its parse tree with the expressions analyzed. */
+/*
+ * Checks the expressions of a new index.  We can take them from the parse
+ * tree, because CREATE INDEX has analyzed them in place.
+ */
 static void
 check_new_index(const IndexStmt *statement, Oid schema)
 {

@@ -64,9 +64,9 @@ beforehand_check_index(const IndexStmt *statement)
 }
 
 /*
- * Locks and returns a table and its descendants, or returns NIL if the caller
- * does not own them all.  The command is then going to fail, and the caller's
- * expression must not be shown their rows.
+ * Locks and returns a table and its descendants.  Returns NIL if the current
+ * role does not own them all.  The command will then fail anyway, and we must
+ * not run that role's expression on the rows of another role's table.
  */
 static List *
 own_family(Oid relid)
@@ -133,7 +133,7 @@ beforehand_check_new_types(AlterTableStmt *statement)
 	}
 }
 
-/* Has a prepared statement parsed and planned again at its next use. */
+/* Forces a prepared statement to be analyzed and planned at its next use. */
 static void
 forget_plans(void *name)
 {
@@ -145,10 +145,11 @@ forget_plans(void *name)
 
 /*
  * Marks the prepared query of CREATE TABLE AS EXECUTE, so that the planner
- * checks what it stores.  A cached plan would lack those checks, so we
- * invalidate it first.  A later plain EXECUTE must not have them, so we
- * invalidate it again when the command's memory context is freed.  That
- * context is the parent of the current one.
+ * checks the values that the query stores.  A cached plan would lack those
+ * checks, so we invalidate the prepared statement first.  A later plain
+ * EXECUTE must not have the checks, so we invalidate the statement again when
+ * the command's memory context is freed.  That context is the parent of the
+ * current one.
  */
 static void
 mark_prepared_query(const char *name)
@@ -166,7 +167,11 @@ mark_prepared_query(const char *name)
 	MemoryContextRegisterResetCallback(command, callback);
 	forget_plans(callback->arg);
 
-	/* This call parses the query, unless the statement returns no rows. */
+	/*
+	 * We make this call because it rebuilds the query_list that we have just
+	 * invalidated.  For a statement that returns no rows, it rebuilds nothing
+	 * and returns NIL.
+	 */
 	if (CachedPlanGetTargetList(prepared->plansource, NULL) == NIL)
 		return;
 	foreach (cell, prepared->plansource->query_list)
@@ -174,9 +179,9 @@ mark_prepared_query(const char *name)
 }
 
 /*
- * Has the planner check the values of CREATE TABLE AS or SELECT INTO, as it
- * checks those of an INSERT.  We do not check a materialized view, since that
- * is only a cached read, which can be refreshed.
+ * Tells the planner to check the values of CREATE TABLE AS or SELECT INTO, as
+ * it checks those of an INSERT.  We do not ask that for a materialized view,
+ * which is only a cached read and can be refreshed.
  */
 void
 beforehand_mark_table_query(const CreateTableAsStmt *statement)

@@ -78,9 +78,9 @@ may_change_minting(const AlterTableStmt *statement)
 }
 
 /*
- * Checks the default of one column, or ALL_NEW_DEFAULTS.  The check runs as
- * the table's owner, because it queries the table, which can run the owner's
- * functions.
+ * Checks the default of one column, or every new default of the table if
+ * "column" is ALL_NEW_DEFAULTS.  We act as the table's owner, because the
+ * check queries the table, and that query can run the owner's functions.
  */
 static void
 check_defaults(Oid relid, AttrNumber column, const char *former_layout)
@@ -101,7 +101,10 @@ check_defaults(Oid relid, AttrNumber column, const char *former_layout)
 	as_owner_end(caller);
 }
 
-/* Checks a table and its descendants singly, since their owners may differ. */
+/*
+ * Checks the new defaults of a table and its descendants.  Each table gets its
+ * own call, because the check runs as the owner and the owners may differ.
+ */
 static void
 check_family(const RangeVar *table)
 {

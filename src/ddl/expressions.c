@@ -7,8 +7,9 @@
  * ourselves.
  *
  * Simplifying or evaluating an expression runs the user's functions.  So a
- * check must have the role and the search_path that PostgreSQL would give
- * them.  For an index, we set those here.  Otherwise the calling code does.
+ * check must run with the role and the search_path that PostgreSQL would use
+ * for those functions.  For an index, we set both here.  For any other
+ * expression, the calling code is responsible for them.
  */
 #include "postgres.h"
 
@@ -100,9 +101,10 @@ expressions_check_stored(Relation table, Node *value)
 }
 
 /*
- * Refuses a generated column whose value depends on a setting, if the value
- * comes from an ID.  PostgreSQL refuses such an expression itself, but it
- * overlooks the implicit cast to the column's type.
+ * Refuses a generated column whose value comes from an ID and also depends on
+ * a setting, such as the time zone.  PostgreSQL itself refuses an expression
+ * that depends on a setting, but it overlooks the implicit cast to the
+ * column's type.
  */
 void
 expressions_check_cast(Relation table, AttrNumber number)
@@ -143,9 +145,9 @@ expressions_of_index(const IndexStmt *index)
 }
 
 /*
- * Checks an index whose statement has been through transformIndexStmt.
- * PostgreSQL runs an index's functions as the table's owner, and from version
- * 17 on with a safe search_path.
+ * Checks an index whose statement has been through transformIndexStmt.  The
+ * check may run the index's functions, so we run it as PostgreSQL runs them:
+ * as the table's owner, and from version 17 on with a safe search_path.
  */
 void
 expressions_check_index(Oid relid, const IndexStmt *index)

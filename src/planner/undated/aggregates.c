@@ -40,7 +40,8 @@ checks_of_arguments(PlannerInfo *root, Node *function, List *arguments)
 		first = (Node *) ((TargetEntry *) first)->expr;
 
 	/*
-	 * The min or max of a time can be traced, so we check it where it is used.
+	 * A function such as min or max returns one of its input times unchanged.
+	 * We can trace that time, so we check it where it is used.
 	 */
 	if (source_passes_on(function) &&
 		readings_is_bare_time(source_beside(level, first)))
@@ -132,8 +133,8 @@ aggregates_add_checks(PlannerInfo *root)
 		check_windows((Node *) root->parse->targetList, root);
 
 	/*
-	 * To aggregate below a join, the planner would use a list of the
-	 * aggregates that it made before we changed them.  So we turn that off.
+	 * Stop the planner from aggregating below a join.  To do that, it would
+	 * use copies of the aggregates that it made before we added the checks.
 	 */
 	if (search.has_changed_aggregate)
 		forgo_eager_aggregation(root);

@@ -3,8 +3,9 @@
  *	  Checking the rows of a foreign table.
  *
  * A foreign data wrapper sends as much of a statement to the remote server as
- * it can.  It never sends a check, but it may send the work that the check was
- * to stand beside.  So where a check is needed, we keep that work here.
+ * it can.  It never sends a check, but it may send a join, a grouping or a
+ * change whose rows the check must see.  So where a check is needed, we keep
+ * that work on this server.
  *
  * The planner gives each foreign table its own copy of the wrapper's routines.
  * We can therefore replace or remove a routine for one statement.
@@ -21,13 +22,15 @@
 #include "planner/undated/undated.h"
 
 /*
- * Returns true if a condition's check can be hidden from the wrapper, so that
- * it may still send joins and aggregates.
+ * Returns true if a condition's check can be added after the wrapper has
+ * decided what to send.  The wrapper then does not see the check, and may
+ * still send joins and aggregates to the remote server.
  *
- * That is so for a read whose condition calls a reading function.  If the
- * wrapper sends the call, the remote server makes its own check.  If not, the
- * wrapper fetches the column for our check too.  The condition must have just
- * one column.  A second column might not be fetched, and would then seem null.
+ * That is safe in a read whose condition calls a function that reads IDs.  If
+ * the wrapper sends the call, the remote server makes its own check.  If the
+ * wrapper does not, it must fetch the column, and our check can use that
+ * column too.  The condition must use just one column, because a second column
+ * might not be fetched, and would then look null to the check.
  */
 static bool
 can_hide_check(const PlannerInfo *root, const RestrictInfo *condition)
@@ -40,9 +43,10 @@ can_hide_check(const PlannerInfo *root, const RestrictInfo *condition)
 }
 
 /*
- * Returns true if an OR itself says what becomes of the undated rows, as in
- * the hints.  Either it takes them all, or each of its arms that reads a time
- * leaves them out.  Its check could then never refuse, and would only slow the
+ * Returns true if the condition is an OR that decides what becomes of the
+ * undated rows without using their time, as the error's hints advise.  Either
+ * the OR is true for every undated row, or each arm that reads a time excludes
+ * those rows.  A check could then never refuse a row, and would only slow the
  * scan.
  */
 static bool
@@ -85,9 +89,10 @@ has_check(List *expressions)
 }
 
 /*
- * Lets the wrapper send a join, unless a check would be lost.  That may be a
- * check of the join's conditions, or one that negation.c has added to the scan
- * of a changed table after the wrapper chose its conditions.
+ * Lets the wrapper send a join to the remote server, unless a check would then
+ * be lost.  Two kinds of check could be lost.  One is a check of the join's
+ * own conditions.  The other is a check that negation.c added to the scan of a
+ * changed table after the wrapper had chosen which conditions to send.
  */
 static void
 on_foreign_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
@@ -141,8 +146,9 @@ undated_finish_foreign_scan(PlannerInfo *root, RelOptInfo *rel)
 }
 
 /*
- * If a level checks its output, this stops each wrapper from having the remote
- * server change or group the rows.  The checks would never see them.
+ * Stops each wrapper from having the remote server change or group the rows,
+ * if the level has checks in its output or in HAVING.  Those checks run on
+ * this server, and would otherwise never see the rows.
  */
 void
 foreign_keep_output_here(PlannerInfo *root)

@@ -40,7 +40,10 @@ is_id_of(Source key, const Reading *reading)
 	return columns != NIL;
 }
 
-/* Searches the conditions that every changed row passes. */
+/*
+ * Returns true if a condition in the join tree excludes the rows in which "id"
+ * is undated.  We look only at conditions that every changed row must pass.
+ */
 static bool
 keeps_out(Node *node, void *id)
 {
@@ -74,7 +77,12 @@ spares_undated_rows(const PlannerInfo *root, const Reading *reading)
 							 InvalidOid, 0));
 }
 
-/* If the ID is a key too, no two IDs are put together. */
+/*
+ * Returns true if a key that reads this time needs a test.  No test is needed
+ * if the ID itself is also a key, since rows with different IDs then never
+ * share a group.  Nor is one needed if the statement leaves the undated rows
+ * unchanged.
+ */
 static bool
 needs_test(PlannerInfo *root, List *keys, const Reading *reading)
 {
@@ -89,9 +97,10 @@ needs_test(PlannerInfo *root, List *keys, const Reading *reading)
 }
 
 /*
- * Returns tests that are false for a row whose key depends on a false time. If
- * there are any, this sets *refusal to a check that raises the error.  That
- * error names the column of the last key that is tested.
+ * Returns tests that are false for a row whose key depends on a false time.
+ * The tests raise no error themselves.  If there are any, we set *refusal to a
+ * check that raises the error, for the caller to evaluate when a test fails.
+ * The error names the ID column that the last tested key reads.
  */
 static List *
 tests_of_keys(PlannerInfo *root, List *clauses, Node **refusal)
@@ -130,9 +139,9 @@ is_one(void *number)
 }
 
 /*
- * Returns the checks of a window's PARTITION BY.  A row that is numbered or
- * counted as 1 passes, since it has not been taken for another row's
- * duplicate.
+ * Returns the checks of a window's PARTITION BY.  A row passes if the function
+ * is row_number, rank, dense_rank or count(*) and returns 1, since the row has
+ * then not been taken for another row's duplicate.
  */
 List *
 keys_checks_of_window(PlannerInfo *root, WindowFunc *function)
@@ -181,7 +190,7 @@ add_aggregate(PlannerInfo *root, Oid function, Oid type, Expr *argument)
 	preprocess_aggrefs(root, (Node *) aggregate);
 	root->parse->hasAggs = true;
 
-	/* See aggregates_add_checks. */
+	/* Do not aggregate below a join; aggregates_add_checks says why. */
 	forgo_eager_aggregation(root);
 	return (Expr *) aggregate;
 }
@@ -230,9 +239,10 @@ check_distinct(PlannerInfo *root)
 								  make_ands_explicit(tests), refusal))));
 
 	/*
-	 * Under LIMIT, the planner puts off a costly column until the duplicates
-	 * are gone, unless it must sort by that column.  So for a DELETE or
-	 * UPDATE, we give the check the mark that a sort key has.
+	 * Under LIMIT, the planner does not compute a costly column until the
+	 * duplicates are gone, unless the column is a sort key.  For a DELETE or
+	 * UPDATE, the check must see the duplicates too, so we give it a sort
+	 * group reference, as if it were a sort key.
 	 */
 	if (level_value_kind(root) == CHECK_VALUE)
 		assignSortGroupRef(llast(root->processed_tlist),

@@ -14,9 +14,10 @@
 #include "planner/undated/undated.h"
 
 /*
- * Returns the command that this level's rows go to.  The result is CMD_SELECT
- * if they are only shown.  It is CMD_UNKNOWN if a WITH query that is yet to be
- * planned may use them for a change.
+ * Returns the kind of command that uses this level's rows.  The result is
+ * CMD_SELECT if no change of data uses them.  It is CMD_UNKNOWN if the
+ * statement changes data in a WITH query and some WITH queries are not planned
+ * yet, because we cannot then tell whether a change uses the rows.
  */
 static CmdType
 command_served(const PlannerInfo *root)
@@ -125,9 +126,9 @@ level_is_stored(const PlannerInfo *root)
 
 /*
  * Returns the kind of check for the values that this level computes.  INSERT
- * and CREATE TABLE AS get CHECK_SUMMAND, which lets a value pass if a null
- * time would give the same value.  That is safe because they delete and
- * overwrite nothing.
+ * and CREATE TABLE AS delete and overwrite nothing, so they get the more
+ * lenient CHECK_SUMMAND.  That kind also accepts an undated row if the value
+ * would be the same with a null in place of the false time.
  */
 CheckKind
 level_value_kind(const PlannerInfo *root)
@@ -153,7 +154,10 @@ is_keyset_page(const Query *query, const Node *condition)
 	return is_descending;
 }
 
-/* Returns the checks for a row that has passed both lists of conditions. */
+/*
+ * Returns the checks of "conditions".  "restrictions" are conditions that the
+ * row is also known to have passed, and are not checked here.
+ */
 List *
 level_condition_checks(PlannerInfo *root, List *conditions, List *restrictions)
 {
@@ -191,10 +195,10 @@ level_only_if(Expr *condition, Expr *value)
 }
 
 /*
- * Attaches checks to an INSERT, which can have no hidden column.  One of its
- * values becomes "CASE WHEN checks THEN value END".  We do not choose a null
- * constant, because that may stand for a dropped or generated column and must
- * stay as it is.
+ * Attaches checks to an INSERT, which can have no hidden column.  We wrap one
+ * of the inserted values in "CASE WHEN checks THEN value END".  We never wrap
+ * a null constant, because the executor requires a plain null for a dropped or
+ * generated column.
  */
 static void
 add_to_inserted_row(List *entries, List *checks)

@@ -3,8 +3,9 @@
  *	  Checking a change that picks rows for not being among the recent ones.
  *
  * "DELETE ... WHERE id NOT IN (the recent rows)" deletes the undated rows, yet
- * its search for recent rows never returns an undated row.  A check beside
- * that search's condition would see nothing, so we must be blunter:
+ * its search for recent rows never returns an undated row.  A check placed
+ * after that search's condition would never see such a row, so we use two
+ * broader rules instead:
  *
  * - If the search is of the table that is changed, we refuse each undated row
  *	 that the other conditions on that table let through.
@@ -84,9 +85,9 @@ search_subqueries(Node *node, void *context)
 }
 
 /*
- * Collects the readings in a condition, including those inside its aggregates
- * and their FILTER clauses.  We skip the argument of min or max, since a time
- * that passes through those is traced from the condition.
+ * Collects the places where a condition reads a time, including those inside
+ * its aggregates and their FILTER clauses.  We skip the argument of min or
+ * max, because readings_in already finds a time that those return unchanged.
  */
 static void
 note_readings(const NegationSearch *search, Node *node)
@@ -160,9 +161,9 @@ has_relation_among(Node *node, void *relids)
 
 /*
  * Returns true if a row may be changed because it finds no match on "side" of
- * an outer join.  We assume so if WHERE tests that side, which it would do
- * only to look for a null.  In a MERGE, it is also so if the target is on the
- * other side.
+ * an outer join.  We assume so if WHERE uses a column of that side, since
+ * WHERE is then probably looking for a null.  We also assume so in a MERGE
+ * whose target is on "other_side".
  */
 static bool
 acts_on_no_match(const NegationSearch *search, Node *side, Node *other_side)
@@ -234,8 +235,9 @@ search_level(NegationSearch search, Source level, Polarity polarity)
 }
 
 /*
- * Returns a Var for the reading's column in a scan of the target or a
- * partition.
+ * Returns a Var for the column whose time is read, in a scan of the changed
+ * table or of one of its partitions.  We look the column up by name, because
+ * its number may differ in a partition.
  */
 static Node *
 column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
@@ -250,12 +252,14 @@ column_of_scan(PlannerInfo *root, const RelOptInfo *scan,
 }
 
 /*
- * Returns the check for a scan of the target, unless the scan already has it.
+ * Returns the check for a scan of the changed table, or NIL if the scan
+ * already has that check.
  *
- * A foreign table's checks are placed in two passes, because the subqueries in
- * FROM are not yet planned in the first.  By the second, the wrapper has
- * chosen which columns to fetch.  If the ID is not among them, we cannot check
- * each row, so we check whether the column holds any undated number.
+ * For a foreign table we are called both before and after the wrapper chooses
+ * which columns to fetch.  The second call is needed because the subqueries in
+ * FROM are not yet planned at the first.  If the wrapper has chosen not to
+ * fetch the ID, we cannot check each row, so we check whether the column holds
+ * any undated number.
  */
 static List *
 checks_of_target(PlannerInfo *root, const RelOptInfo *scan, Reading *reading)

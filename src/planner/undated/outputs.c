@@ -18,9 +18,11 @@
 #include "planner/undated/undated.h"
 
 /*
- * Checks a stored value whose time is a subquery's, alone or in COALESCE.
- * Returns false for any other value.  A check beside the value would run the
- * subquery twice, so this one takes the subquery's place.
+ * Checks a stored value that is a time returned by a subquery, either alone or
+ * as an argument of COALESCE.  A separate check would run the subquery a
+ * second time, so we wrap the subquery in a check that returns the subquery's
+ * result.  Returns false, and changes nothing, if the value has another form
+ * or is a sort or grouping key.
  */
 static bool
 check_subquery_in_place(PlannerInfo *root, TargetEntry *entry)
@@ -75,7 +77,10 @@ check_assignments(PlannerInfo *root, List *entries)
 	}
 }
 
-/* Returns true if a change or a new table may use a WITH query's rows. */
+/*
+ * Returns true if this level is a WITH query whose rows may be used to change
+ * data or to fill a new table.
+ */
 static bool
 is_handed_on(const PlannerInfo *root)
 {
@@ -95,7 +100,11 @@ is_handed_on(const PlannerInfo *root)
 	return above->parse->commandType != CMD_SELECT || level_is_stored(above);
 }
 
-/* A bare time in RETURNING is checked by the level that uses it. */
+/*
+ * Checks the values of RETURNING, if they may be used to change data or to
+ * fill a new table.  We skip a time that is returned unchanged, since the
+ * level that uses the time checks it.
+ */
 static void
 check_returning_list(PlannerInfo *root)
 {
@@ -159,8 +168,9 @@ with_checks(PlannerInfo *root, Node *conditions)
 
 /*
  * Adds checks to the actions of a MERGE.  A row that fails one action's
- * condition goes on to the next action.  So if another action follows, failing
- * the condition by a false time is as bad as passing it.
+ * condition goes on to the next action.  So if a later action could change
+ * data, we also refuse a row that fails the condition only because of its
+ * false time.
  */
 static void
 check_merge_actions(PlannerInfo *root)
@@ -260,9 +270,10 @@ check_lone_row(PlannerInfo *root, const RelOptInfo *rel)
 }
 
 /*
- * Runs when a level is finished, and checks ON CONFLICT and a level with no
- * FROM, such as an INSERT of one row.  The planner calls no scan hook for such
- * a level.
+ * Runs when a level has been planned.  Adds the checks of ON CONFLICT, if the
+ * level has that clause.  Also adds the checks of a level with no FROM, such
+ * as an INSERT of one row, because the planner calls no scan hook for such a
+ * level.
  */
 void
 undated_finish_level(PlannerInfo *root)

@@ -28,7 +28,8 @@
 #define AFTER_ALL_CONDITIONS UINT_MAX
 
 /*
- * A level with a join, and the tables whose conditions we check at its output.
+ * A query level that has a join.  A condition that uses only the listed tables
+ * is checked at the level's output, instead of in a scan or a join.
  */
 typedef struct JoinedLevel
 {
@@ -100,13 +101,15 @@ find_level(const PlannerInfo *root)
 }
 
 /*
- * Adds checks to the output of a level that has a join.  This runs as each of
- * the level's tables is opened, while we can still ask for further columns,
- * and acts only the first time.
+ * Adds checks to the output of a level that has a join.  We are called as the
+ * planner opens each of the level's tables, because that is early enough to
+ * make the scans fetch the columns that the checks need.  Only the first call
+ * for a level does anything.
  *
- * Two cases are left to the scans and joins.  A level that aggregates does not
- * output the joined rows.  And if there are placeholders, the planner has not
- * yet settled where they are evaluated.
+ * In two cases we add nothing here, and the scans and joins get the checks
+ * instead.  One is a level that aggregates, since it does not output the
+ * joined rows.  The other is a statement with PlaceHolderVars, since the
+ * planner has not yet settled where to evaluate them.
  */
 void
 undated_begin_level(PlannerInfo *root)
@@ -230,8 +233,9 @@ fetch_columns_for(const RelOptInfo *rel, List *checks)
 }
 
 /*
- * Returns what an item of FROM computes, in its function calls or its VALUES
- * list.  Bare times are left out, since they are checked where they are used.
+ * Returns the expressions that an item of FROM computes, which are its
+ * function calls or the entries of its VALUES list.  We leave out a time that
+ * is passed on unchanged, since such a time is checked where it is used.
  */
 static List *
 computed_by_item(PlannerInfo *root, const RangeTblEntry *rte)
@@ -347,7 +351,7 @@ placement_check_target(PlannerInfo *root, RelOptInfo *rel)
 
 /*
  * Adds checks to a scan.  "conditions" are the scan's RestrictInfos as they
- * were before any speed-up changed them.
+ * were before we rewrote any of them to make the scan faster.
  */
 void
 undated_check_scan(PlannerInfo *root, RelOptInfo *rel, List *conditions)
@@ -382,8 +386,9 @@ placement_join_filters(PlannerInfo *root, const RelOptInfo *join,
 		RestrictInfo *condition = lfirst(cell);
 
 		/*
-		 * Skip an outer join's merge keys, because a right or full merge join
-		 * can have no other join condition.
+		 * Do not check an outer join's ON condition if it could be a merge
+		 * key.  The check would be an extra join condition, and a right or
+		 * full merge join allows none besides its keys.
 		 */
 		if (RINFO_IS_PUSHED_DOWN(condition, join->relids) ||
 			condition->mergeopfamilies == NIL)
