@@ -60,8 +60,9 @@ find_among_operands(BypassSearch *search, const Node *parent, List *operands)
 }
 
 /*
- * Looks in a CASE for the part that is checked.  The bypass is a copy of the
- * CASE that gives true for the rows that never evaluate that part.
+ * Looks in a CASE for the part that is checked.  If some rows never reach that
+ * part, we add to search->bypasses a CASE with the same WHEN conditions, which
+ * returns true for those rows.
  */
 static bool
 find_in_case(BypassSearch *search, const CaseExpr *original)
@@ -119,9 +120,11 @@ find_part(Node *node, void *context)
 }
 
 /*
- * Takes the check for a part of an expression, and returns a check that also
- * passes wherever that part is not evaluated.  We ignore a volatile condition,
- * because it might give a different answer the second time.
+ * Takes the check for "part", a subexpression of "whole", and returns a check
+ * that is skipped for the rows that never evaluate "part".  To recognize those
+ * rows, we repeat the conditions that lead to "part".  We leave out any
+ * volatile condition, because it might give a different answer the second
+ * time.
  */
 Node *
 bypass_check(Node *check, Source whole, const Node *part)

@@ -21,9 +21,9 @@
 /* The state while we replace an expression's inputs with parameters. */
 typedef struct Substitution
 {
-	List *readings;	 /* those of one subject */
+	List *readings;	 /* the Readings, all of one subject */
 	List *inputs;	 /* the check's arguments after the first */
-	List *stand_ins; /* the Params for the subject, which are numbered last */
+	List *stand_ins; /* a Param per Reading, numbered after the inputs */
 } Substitution;
 
 Node *
@@ -107,8 +107,9 @@ is_costly(Node *node, void *context)
 }
 
 /*
- * Builds "subject >= FIRST_DATED_ID", or the same test on that ID's time.
- * Returns NULL for a subject of any other type.
+ * Builds "subject >= FIRST_DATED_ID".  If the subject is a time, it is
+ * compared with the time of FIRST_DATED_ID instead.  Returns NULL if the
+ * subject is neither a bigint nor a timestamptz.
  */
 Expr *
 check_is_dated(const Reading *reading)
@@ -136,8 +137,10 @@ check_is_dated(const Reading *reading)
 }
 
 /*
- * Returns a check that is skipped if the reading's subject is dated.  That is
- * worth a test of its own if the check runs a subquery.
+ * Returns "subject is dated OR check", or just the check if the subject's type
+ * allows no such test.  check_time passes a dated subject anyway, but only
+ * after its arguments are evaluated, so the extra test is worthwhile when the
+ * check runs a subquery.
  */
 Node *
 check_unless_dated(Node *check, const Reading *reading)
@@ -168,9 +171,9 @@ make_call(CheckHeader header, const Reading *reading, Node *expression,
 }
 
 /*
- * Returns a check that wraps the time that is read, and returns it unchanged.
- * The caller uses this check in place of that time, which is therefore
- * evaluated only once.
+ * Returns a check whose result is the reading's subject, a time.  The check
+ * refuses the subject if it is undated.  The caller puts the check in place of
+ * the subject, so that the subject is evaluated only once.
  */
 Node *
 check_in_passing(const Reading *reading)
@@ -193,8 +196,11 @@ make_check(CheckHeader header, const Reading *reading, Node *expression,
 	Expr *call = (Expr *) make_call(header, reading, expression, inputs);
 
 	/*
-	 * The function that stands in before an update is strict, so a null input
-	 * would drop the row.  We judge such a row by its subject alone.
+	 * Until the extension is updated to a version that has check_time,
+	 * function_of_check returns a strict substitute.  A null input would make
+	 * that call null, and the row would be dropped.  So in that case we fall
+	 * back on a check that refuses any undated subject.  A read, or a check
+	 * that has no expression, lets the row pass instead.
 	 */
 	if (func_strict(function_of_check()))
 	{
@@ -231,8 +237,9 @@ check_of_subject(const Reading *reading, CheckKind kind)
 }
 
 /*
- * Returns a check that needs no row, since its subject is a constant undated
- * number.  The kind is CHECK_COLUMN, CHECK_GROUP or CHECK_ROLLUP.
+ * Returns a check that uses no value from the current row.  Its subject is the
+ * constant 1, which is undated, so judge.c always goes on to apply the rule
+ * for "kind": CHECK_COLUMN, CHECK_GROUP or CHECK_ROLLUP.
  */
 Node *
 check_of_column(const Reading *reading, CheckKind kind)
@@ -283,9 +290,10 @@ check_of_expression(Source source, List *readings, CheckKind kind)
 	ListCell *cell;
 
 	/*
-	 * A volatile subquery must not run again, so we cannot see its time.  We
-	 * then refuse a change if the column has any undated number, and let a
-	 * read pass.
+	 * If the subject is a volatile subquery, a check cannot get the time from
+	 * it, because the subquery must not run twice.  So we refuse the statement
+	 * if the column holds any undated number.  We make no check for a read, or
+	 * if the expression or the subquery names the first dated ID.
 	 */
 	if (IsA(first->subject, SubPlan) &&
 		expression_is_volatile(source, first->subject))
@@ -332,7 +340,10 @@ readings_to_check(Source expression)
 	return readings;
 }
 
-/* Removes from a list all readings of its first subject, and returns them. */
+/*
+ * Removes from the list every Reading that has the same subject as the first
+ * Reading, and returns the removed Readings.
+ */
 static List *
 take_one_subject(List **readings)
 {
@@ -375,8 +386,9 @@ are_harmless(List *readings, CheckKind kind)
 }
 
 /*
- * Returns true if a condition excludes an ID's undated numbers, by "id >= c",
- * "id > c" or "id = c" with a constant c that is large enough.
+ * Returns true if the condition rules out every undated value of "id".  We
+ * recognize "id >= c", "id > c" and "id = c", where c is a large enough
+ * constant.
  */
 bool
 condition_keeps_out(const Node *condition, const Node *id)
@@ -445,9 +457,10 @@ typedef struct ValueSearch
 } ValueSearch;
 
 /*
- * Collects the checks for a value.  A check evaluates the value more than
- * once.  So if the value is volatile or returns a set, we check its largest
- * parts that are neither.
+ * Collects the checks for a value.  A check evaluates its expression again and
+ * expects a single, repeatable result.  So if the value is volatile or returns
+ * a set, we check the largest subexpressions that are not volatile and do not
+ * return sets.
  */
 static bool
 check_parts(Node *node, void *context)

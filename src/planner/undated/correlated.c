@@ -5,12 +5,13 @@
  * PostgreSQL plans the subqueries in expressions before those in FROM.
  * Suppose that a statement reads its IDs only inside a subquery in FROM, such
  * as a view with LIMIT.  Our hooks are then not yet active when the subqueries
- * in expressions are planned, so those get no checks.
+ * in expressions are planned, so those subqueries get no checks.
  *
- * We put a check in the outer query instead.  For an undated row, it runs the
- * subquery again with the present in place of the false time, and sees whether
- * that matters.  A read gets no such check, because a read is judged by the
- * first minted ID, and not by the present.
+ * We put a check in the outer query instead.  For an undated row, the check
+ * runs the subquery again with the present in place of the false time, and
+ * refuses the row if the outcome changes; see proofs_of.  A read gets no such
+ * check, because a read is judged by the first minted ID, and not by the
+ * present.
  */
 #include "postgres.h"
 
@@ -30,8 +31,9 @@ typedef struct Replacement
 } Replacement;
 
 /*
- * Returns the plan of a subquery, or NULL for any other node.  Where there are
- * two plans to choose from, the first is the one that takes arguments.
+ * Returns the SubPlan if the node is a subquery, or else NULL.  For an
+ * AlternativeSubPlan we return the first alternative, because that is the one
+ * that takes arguments from the outer query.
  */
 static SubPlan *
 plan_of(Node *node)
@@ -55,7 +57,10 @@ find_subqueries(Node *node, void *found)
 	return expression_tree_walker(node, find_subqueries, found);
 }
 
-/* Builds "now() - interval '1 ms'", since every row is older than now(). */
+/*
+ * Builds "now() - interval '1 ms'" to serve as the present.  We subtract a
+ * millisecond because we assume that every row is older than now().
+ */
 static Node *
 the_present(void)
 {
@@ -120,7 +125,10 @@ as_row(Node *value)
 	return (Node *) row;
 }
 
-/* Compares two values as rows, since rows of any type can be compared. */
+/*
+ * Builds a test that two values are identical.  We wrap each value in a row,
+ * because record_image_eq works even for a type that has no equality operator.
+ */
 static Node *
 make_same_test(Node *a, Node *b)
 {
@@ -130,13 +138,14 @@ make_same_test(Node *a, Node *b)
 }
 
 /*
- * Returns tests that the false time does not matter.  The row passes if any of
- * them is true.
+ * Returns a list of boolean expressions.  If any of them is true for a row,
+ * the row's false time does not affect the outcome.
  *
- * For a condition, the test is that it still holds with the present in place
- * of that time.  For a value, the subquery's result must stay the same with
- * either null or the present in its place.  We accept null because a search
- * for recent rows treats an undated row as it treats a null.
+ * A condition must still hold with the present in place of the false time.
+ * For a value, the subquery's result must stay the same when the false time is
+ * replaced by null, or else when it is replaced by the present.  We accept
+ * null so that a search for recent rows may leave out an undated row, just as
+ * it would leave out a row with a null time.
  */
 static List *
 proofs_of(Source whole, Node *subquery, Node *subject, CheckKind kind)
@@ -152,11 +161,14 @@ proofs_of(Source whole, Node *subquery, Node *subject, CheckKind kind)
 }
 
 /*
- * Returns the check of one time that a subquery is given, or NULL.
+ * Returns the check for one time that is passed into a subquery, or NULL if no
+ * check is needed.
  *
- * We cannot rerun anything volatile, or the subquery of "SET (a, b) =", which
- * sets parameters.  In those cases we refuse each undated row, unless the
- * expression or the subquery contains FIRST_DATED_ID, as the hints advise.
+ * We cannot rerun anything volatile.  Nor can we rerun the subquery of "SET
+ * (a, b) = (SELECT ...)", because it delivers its results by setting
+ * parameters.  In those cases we refuse each undated row, unless the
+ * expression or the subquery names the first dated ID, as the error's hints
+ * advise.
  */
 static Node *
 check_of_argument(Source whole, Node *subquery, const Reading *reading,

@@ -39,7 +39,7 @@ typedef struct Judge
 	ExprState	*expression; /* made when the first undated row is met */
 	ExprContext *context;
 
-	int64 witness; /* the dated ID that let the last row pass, or 0 */
+	int64 witness; /* the last ID that is_witness accepted, or 0 */
 	bool  has_no_dated_id;
 	bool  passes_all;
 } Judge;
@@ -103,7 +103,10 @@ is_undated(const Judge *judge, Datum subject)
 		   DatumGetInt64(subject) >= judge->undated_from;
 }
 
-/* Returns a copy of an array of times, with "time" in place of the undated. */
+/*
+ * Returns a copy of an array of times, in which each undated element is
+ * replaced by "time".
+ */
 static Datum
 replace_undated(const Judge *judge, Datum times, NullableDatum time)
 {
@@ -172,7 +175,8 @@ subject_at(const Judge *judge, int64 ticks)
 }
 
 /*
- * Returns the tick just before now().  We take every row to be older than
+ * Returns the tick that serves as "the present".  It is the tick of the last
+ * microsecond before now(), because we assume that every row is older than
  * now().
  */
 static int64
@@ -195,9 +199,11 @@ is_picked_at(const Judge *judge, int64 ticks)
 }
 
 /*
- * Returns true if the condition's limit lies among the undated numbers.  Such
- * a limit must have come from an undated row, as when a client pages through
- * them, so we let the row pass.
+ * Returns true if the condition compares the time with a limit that is itself
+ * a false time.  We detect this by seeing that the condition would not pick a
+ * row at the time of FIRST_DATED_ID.  Such a limit presumably came from an
+ * undated row, as when a client pages through those rows, so the caller lets
+ * the row pass.
  */
 static bool
 has_undated_cursor(const Judge *judge)
@@ -245,9 +251,11 @@ column_has(Judge *judge, int64 from, int64 to, ProbeGoal goal)
  * Returns true if a read would still pick the row if the row were from just
  * before the column's first minted ID.
  *
- * We need not find that very ID.  If the row would be picked just before some
- * later ID, that proves it too.  We call such an ID a witness, and stopping at
- * it spares us a full scan where the column has no index.
+ * We need not find the first minted ID itself.  Any minted ID will do, if the
+ * row would be picked at the tick just before that ID.  We call such an ID a
+ * witness.  Stopping at the first witness spares us a full scan where the
+ * column has no index.  If the column has no minted ID, we judge by the
+ * present instead.
  */
 static bool
 is_read_sound(Judge *judge)
@@ -258,14 +266,19 @@ is_read_sound(Judge *judge)
 		(judge->witness != 0 && is_witness(judge->witness, judge)))
 		return true;
 
-	/* A plain limit that even the present passes needs no witness. */
+	/*
+	 * If the time is only compared with one limit, and a row made at present
+	 * would be picked, then so would any older row.  We need no witness.
+	 */
 	if (!header->is_computed && header->readings == 1 &&
 		is_picked_at(judge, present_ticks(judge)))
 		return true;
 
 	/*
-	 * Let all rows pass if the role may not read the whole column.  We would
-	 * be giving another row's time to a function, which could reveal it.
+	 * Trying a witness would pass a time taken from another row to the
+	 * functions in the condition, and they could reveal that time.  So if the
+	 * current role may not read the whole column, we give up and let all rows
+	 * pass.
 	 */
 	if (header->is_computed && !may_read_column(header))
 		return judge->passes_all = true;
@@ -284,9 +297,11 @@ is_read_sound(Judge *judge)
  * the present.
  *
  * It is not enough to try the present, because a condition such as "time < a
- * OR time > b" spares a span in between.  We detect that by moving one reading
- * at a time to the present.  If the time goes into a function, we can only
- * sample earlier times, each a quarter further back than the last.
+ * OR time > b" picks the oldest and the newest rows but not those in between.
+ * To detect that, we substitute the present for each reading in turn, while
+ * the other readings keep the false time.  If the condition computes something
+ * from the time, we can only try a sample of earlier times.  Each sample is
+ * 25% further back from the present than the previous one.
  */
 static bool
 is_change_sound(const Judge *judge)
@@ -360,7 +375,10 @@ is_row_sound(Judge *judge, FunctionCallInfo fcinfo)
 {
 	const CheckHeader *header = &judge->header;
 
-	/* Refuse no read during a restore, which turns this setting off. */
+	/*
+	 * We must not refuse a read while a dump is being restored.  We recognize
+	 * a restore by its turning check_function_bodies off.
+	 */
 	if (header->kind == CHECK_READ && !check_function_bodies)
 		return true;
 	if (header->kind == CHECK_COLUMN)
@@ -392,8 +410,10 @@ has_undated_element(Judge *judge, Datum array)
 }
 
 /*
- * Returns true, or refuses the statement.  check.h describes the arguments,
- * and the two kinds of check that return something else.
+ * Runs a check on one row.  Returns true if the row passes, and otherwise
+ * raises an error.  There are two exceptions: CHECK_KEY returns false instead
+ * of raising the error, and CHECK_IN_PASSING returns its subject instead of
+ * true.  check.h describes the arguments.
  */
 Datum
 judge_row(FunctionCallInfo fcinfo)

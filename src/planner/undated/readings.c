@@ -3,9 +3,10 @@
  *	  Finding where an expression reads the time of a column that may hold
  *	  undated numbers.
  *
- * An expression can read that time in three ways: by a call such as
- * snowflake_timestamp, by comparing the ID with a bound, and by referring to a
- * time that another level of the query has read.
+ * An expression can read that time in three ways: by calling a function such
+ * as snowflake_timestamp, by comparing the ID with a bound (an ID computed
+ * from a time; see guards/bounded_ids.c), or by referring to a time that
+ * another level of the query has read.
  */
 #include "postgres.h"
 
@@ -28,14 +29,16 @@
 typedef struct ReadingSearch
 {
 	Source	level;
-	Reading place; /* describes the context of the current node */
+	Reading place; /* what a Reading inherits from the nodes above */
 	List  **found;
 } ReadingSearch;
 
 /*
- * Returns true if small numbers in this column count as undated.  For a column
- * that mints, they do not if the layout is so narrow or so young that its real
- * IDs are that small.
+ * Returns true if numbers below FIRST_DATED_ID count as undated in this
+ * column.  If the column's default mints no IDs, they count only if the
+ * default uses a sequence.  If the default mints IDs, they count unless an ID
+ * minted now would itself be that small, as happens when the layout has few
+ * bits or a recent epoch.
  */
 static bool
 may_hold_undated(const Minting *minting, const Layout *read)
@@ -52,9 +55,10 @@ may_hold_undated(const Minting *minting, const Layout *read)
 }
 
 /*
- * Says which column a reading is of.  For a partition's column, we name that
- * of the table in the query.  The whole table's first minted ID matters, and a
- * partition's tells nothing.
+ * Fills in the fields of a Reading that identify its column.  If the column
+ * belongs to a partition or an inheritance child, we use the column of the
+ * parent that the query names.  A read is judged by the first minted ID of the
+ * whole table, and one partition may hold only later IDs, or none.
  */
 static void
 name_column(Reading *reading, const Column *column)
@@ -151,8 +155,8 @@ readings_is_input(const Node *node)
 
 /*
  * Returns true if the input is the result of an initplan that runs only once.
- * An initplan can run again if a level above passes parameters down, so we
- * then return false.
+ * If any outer query level passes parameters down, the initplan might run
+ * again when they change, so we return false.
  */
 static bool
 is_computed_once(Source level, Node *input)
@@ -242,7 +246,12 @@ search_node(Node *node, void *context)
 		as_time_call((Node *) ((FieldSelect *) node)->arg) != NULL)
 		return false;
 
-	/* The comparison above us is not plain if we compute its operand here. */
+	/*
+	 * If a strategy is set, this node is an operand of a comparison, but is
+	 * not itself a time that we can trace.  Any time below this node goes
+	 * through a computation first, so the comparison's direction does not tell
+	 * us whether a later time would pass.
+	 */
 	if (search.place.strategy != InvalidStrategy)
 		search.place.is_positive = false;
 	foreach (cell, bounded_ids_in(source_beside(search.level, node)))
@@ -265,8 +274,9 @@ search_node(Node *node, void *context)
 	else if (IsA(node, NullTest) && search.place.is_positive)
 	{
 		/*
-		 * Treat IS NULL like a lower limit: a later time gives the same
-		 * answer.
+		 * IS NULL and IS NOT NULL give the same answer for any later time.  We
+		 * record them as a lower limit, "time > x", because check.c knows that
+		 * a lower limit needs no check.
 		 */
 		search.place.strategy = BTGreaterStrategyNumber;
 		search_node((Node *) ((NullTest *) node)->arg, &search);
@@ -290,7 +300,9 @@ search_node(Node *node, void *context)
 }
 
 /*
- * Returns an expression's Readings, but not those in aggregates or subqueries.
+ * Returns an expression's Readings.  We do not look inside aggregates or the
+ * bodies of subqueries, but we do look at the test of an IN, ANY or ALL
+ * subquery.
  */
 List *
 readings_in(Source expression)
@@ -356,9 +368,10 @@ readings_spell_out_rows(Source expression)
 /*
  * Returns true if the expression is a timestamptz that comes straight from
  * snowflake_timestamp, from snowflake_decode, or from an input such as a
- * column.  If such a time was read from an ID, the query level that uses it
- * can trace it back to that ID.  A subquery that is given a time does not
- * count, since it may compute with that time.
+ * column.  If such a time was read from an ID, the query level that uses the
+ * time can trace it back to that ID.  We return false for a subquery that
+ * receives an ID's time as an argument, because its result may be computed
+ * from that time.
  */
 bool
 readings_is_bare_time(Source expression)
@@ -386,8 +399,10 @@ is_first_dated_id(Node *node, void *context)
 }
 
 /*
- * Returns true if the node contains FIRST_DATED_ID, or that number less one.
- * Whoever writes that very number has decided what to do with undated rows.
+ * Returns true if the node contains the constant FIRST_DATED_ID or
+ * FIRST_DATED_ID - 1.  The error's hints tell the user to compare with
+ * FIRST_DATED_ID, so we assume that whoever writes either number has decided
+ * what to do with undated rows.
  */
 bool
 readings_mention_first_dated_id(Node *node)

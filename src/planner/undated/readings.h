@@ -10,8 +10,9 @@
 #include "planner/guards/sources.h"
 
 /*
- * Numbers below this count as undated, since few sequences get this far.
- * snowflake_catalog.serial_numbers has the same limit.
+ * Numbers below this count as undated.  Few sequences ever reach 2^40, so
+ * nearly all sequence numbers fall below it.  The SQL function
+ * snowflake_catalog.serial_numbers uses the same limit.
  */
 #define FIRST_DATED_ID (INT64CONST(1) << 40)
 
@@ -30,13 +31,16 @@ typedef struct Reading
 	Layout	   layout;
 
 	/*
-	 * The B-tree strategy by which the time is compared, or InvalidStrategy.
+	 * The B-tree strategy of the comparison that the time is an operand of,
+	 * taking the time as the left operand.  It is InvalidStrategy if the time
+	 * is not compared directly.
 	 */
 	int strategy;
 
 	/*
-	 * True if the layout is constant, and only AND and OR lie above the
-	 * comparison.
+	 * True if the layout is a constant, and only AND and OR lie between the
+	 * comparison and the top of the expression.  Passing the comparison can
+	 * then only help a row to be picked.
 	 */
 	bool is_positive;
 

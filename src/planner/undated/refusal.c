@@ -1,6 +1,6 @@
 /*
  * refusal.c
- *	  The error for a row with an undated number, and the way through.
+ *	  Raising the error for an undated row, with a hint on how to avoid it.
  */
 #include "postgres.h"
 
@@ -29,9 +29,14 @@ detail_for(CheckKind kind)
 }
 
 /*
- * Each hint must be safe to follow.  A change may delete the very rows that a
- * test or a subquery leaves out.  And a job that removes duplicates would take
- * rows with null keys for duplicates of each other.
+ * Returns the hint for a kind of check.  Following a hint must not cost the
+ * user any rows, so some hints carry a warning.
+ *
+ * A change may delete exactly the rows that a test leaves out, as with NOT IN,
+ * so its hint says which form keeps the undated rows.  The hint for a value
+ * makes that value null in every undated row.  A job that removes duplicates
+ * would then take those rows for duplicates of each other, so that hint also
+ * suggests a key that keeps them apart.
  */
 static const char *
 hint_for(CheckKind kind, const char *column)

@@ -2,9 +2,9 @@
  * remote.c
  *	  Searching a column that has rows on another server.
  *
- * columns/probe.c reads a table directly, which it cannot do for a foreign
- * table.  So we run a query, but only once the local tables have not settled a
- * check.
+ * columns/probe.c searches a table by reading its storage directly, which is
+ * impossible for a foreign table.  So here we run a query instead.  judge.c
+ * calls us only if it has not found the number it needs in the local tables.
  */
 #include "postgres.h"
 
@@ -50,10 +50,10 @@ compare(ParseState *state, Node *id, char *operator_name, int64 limit)
  * Builds "SELECT id FROM table WHERE id BETWEEN from AND to ORDER BY id LIMIT
  * 1".
  *
- * The statement may read the table through a view.  So must we: with the
- * rights, policies and user mapping of the view's owner, but running no
- * function as that owner.  SQL cannot say that, which is why we build the
- * query by hand.
+ * If the checked statement reads the table through a view, our query must use
+ * the privileges, row security policies and user mapping of the view's owner,
+ * but must not run any function as that owner.  SQL text cannot express that,
+ * so we build the Query by hand.
  */
 static Query *
 make_search(const CheckHeader *column, int64 from, int64 to)
@@ -90,7 +90,8 @@ make_search(const CheckHeader *column, int64 from, int64 to)
 
 /*
  * Finds the least number between "from" and "to" in a check's column.  Returns
- * false if there is none, or if none of the column's rows are foreign.
+ * false if there is none.  Also returns false, without searching, if neither
+ * the table nor any of its descendants is a foreign table.
  */
 bool
 remote_find_least(const CheckHeader *column, int64 from, int64 to,

@@ -3,10 +3,12 @@
  *	  Checking a time that is compared with the rows of a subquery.
  *
  * In "time < ALL (subquery)" or "x > ANY (SELECT time ...)", the comparison is
- * called the subquery's test.  It is evaluated once for each of the subquery's
- * rows, so its checks must be inside it too.  But they should run only after
- * the statement's other conditions.  So our check is a second run of the
- * subquery, with the checks in its test, whose result is ignored.
+ * called the subquery's test.  The test is evaluated once for each of the
+ * subquery's rows, so the checks must be inside the test to see those rows.
+ * But checks should run only after the statement's other conditions have
+ * passed.  So we leave the original subquery alone, and run a copy of it
+ * afterwards, with the checks added to the copy's test.  The copy's result is
+ * ignored.
  */
 #include "postgres.h"
 
@@ -32,10 +34,13 @@ add_check(const TestSearch *search, SubPlan *plan, Node *check)
 }
 
 /*
- * Returns the kind of check for a test whose failure matters too, as under NOT
- * or in a value.  A value gets CHECK_SUMMAND, which lets the test fail as it
- * would for a null time.  That is how a search for recent rows leaves an
- * undated row out.
+ * Returns the kind of check for a test whose false result matters as much as
+ * its true result, because the test is under NOT or is part of a value.
+ *
+ * In the condition of a change, we use CHECK_VALUE.  Elsewhere we use the more
+ * lenient CHECK_SUMMAND, which passes an undated row if the test treats the
+ * row as it would treat a null time.  A search for recent rows may therefore
+ * leave undated rows out without an error.
  */
 static CheckKind
 value_kind(const TestSearch *search)
@@ -63,10 +68,10 @@ checked_test(const TestSearch *search, Source test)
 }
 
 /*
- * Checks a volatile subquery, which must not be run again.  If the time comes
- * from this level's row, a change is refused when that row is undated.
- * Otherwise it is refused if the column holds any undated number.  A read is
- * not checked.
+ * Adds checks for the test of a volatile subquery, which must not be run
+ * again.  If the time comes from the outer query's row, we refuse the
+ * statement when that row is undated.  Otherwise we refuse the statement if
+ * the column holds any undated number.  A read is not checked.
  */
 static void
 check_bluntly(const TestSearch *search, SubPlan *plan, List *readings)
@@ -108,7 +113,10 @@ check_test(const TestSearch *search, SubPlan *plan)
 	check =
 		(Node *) make_orclause(list_make2(again, makeBoolConst(true, false)));
 
-	/* Skip the second run if the time is the outer row's, and is true. */
+	/*
+	 * If the only time in the test comes from the outer query's row, the
+	 * second run is needed only when that row is undated.
+	 */
 	if (list_length(readings) == 1 &&
 		IsA(((Reading *) linitial(readings))->subject, Var))
 		check = check_unless_dated(check, linitial(readings));
@@ -117,9 +125,9 @@ check_test(const TestSearch *search, SubPlan *plan)
 
 /*
  * Checks the test of a hashed subquery.  Such a test consists of equalities,
- * each with a value of the outer row on its left.  A read needs no check,
- * since an equality is harmless there.  In any other statement, we check each
- * left-hand value.
+ * each with a value of the outer row on its left.  A read needs no check of an
+ * equality; see are_harmless in check.c.  In any other statement, we check
+ * each left-hand value.
  */
 static void
 check_hashed_test(const TestSearch *search, SubPlan *plan)
@@ -156,7 +164,10 @@ find_tests(Node *node, void *context)
 	return expression_tree_walker(node, find_tests, &search);
 }
 
-/* Returns true if the subquery's own level, or one inside it, is volatile. */
+/*
+ * Returns true if the query level "own", or any level nested in it, calls a
+ * volatile function.
+ */
 static bool
 has_volatile_level(const PlannerInfo *own)
 {
@@ -194,7 +205,11 @@ expression_is_volatile(Source level, void *expression)
 		   runs_volatile_subquery(expression, &level);
 }
 
-/* Returns true if a subquery names the first dated ID, as the hints advise. */
+/*
+ * Returns true if a subquery names the first dated ID.  The error's hints
+ * advise that, so we assume that the user has decided what becomes of the
+ * undated rows.
+ */
 bool
 subquery_is_decided(Source level, const SubPlan *plan)
 {
@@ -206,8 +221,8 @@ subquery_is_decided(Source level, const SubPlan *plan)
 
 /*
  * Returns the checks for the subqueries' tests in a condition or a value.
- * There are none if the expression names the first dated ID, as the hints
- * advise.
+ * There are none if the expression names the first dated ID, because we then
+ * assume that the user has decided what becomes of the undated rows.
  */
 List *
 checks_of_subquery_tests(Source expression, CheckKind kind)
