@@ -365,8 +365,9 @@ take_one_subject(List **readings)
  * Returns true if the readings need no check.
  *
  * A row that passes a lower limit, as in "time > x", would also pass it at any
- * later time.  In a read, "time = x" is harmless too: if x is an undated row's
- * exact time, the user can only have got x from such a row.
+ * later time.  In a read, we also allow "time = x".  If x is an undated row's
+ * exact false time, we assume that the user took it from such a row, as a
+ * keyset page does.
  */
 static bool
 are_harmless(List *readings, CheckKind kind)

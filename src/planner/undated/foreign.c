@@ -111,8 +111,8 @@ on_foreign_join(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 
 /*
  * Adds the checks that the wrapper must see as it decides what to send and
- * what to fetch.  Returns the conditions whose checks are to be added after
- * that.
+ * what to fetch.  Returns the conditions whose checks can wait.  The caller
+ * adds those checks once the wrapper has decided.
  */
 List *
 undated_check_foreign_scan(PlannerInfo *root, RelOptInfo *rel)

@@ -32,11 +32,12 @@ detail_for(CheckKind kind)
  * Returns the hint for a kind of check.  Following a hint must not cost the
  * user any rows, so some hints carry a warning.
  *
- * A change may delete exactly the rows that a test leaves out, as with NOT IN,
- * so its hint says which form keeps the undated rows.  The hint for a value
- * makes that value null in every undated row.  A job that removes duplicates
- * would then take those rows for duplicates of each other, so that hint also
- * suggests a key that keeps them apart.
+ * A change may delete the rows that fail a test, as with NOT IN.  So the hint
+ * for a change says which form keeps the undated rows.
+ *
+ * For a value that is computed from the time, we suggest a CASE that is null
+ * in every undated row.  A job that removes duplicates would treat those nulls
+ * as equal, so we also suggest a grouping key that keeps the rows apart.
  */
 static const char *
 hint_for(CheckKind kind, const char *column)

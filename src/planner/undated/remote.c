@@ -3,8 +3,10 @@
  *	  Searching a column that has rows on another server.
  *
  * columns/probe.c searches a table by reading its storage directly, which is
- * impossible for a foreign table.  So here we run a query instead.  judge.c
- * calls us only if it has not found the number it needs in the local tables.
+ * impossible for a foreign table.  So here we run a query instead.
+ *
+ * judge.c sometimes needs a value of the column in a given range, such as an
+ * early minted ID.  It calls us only if the local tables have none.
  */
 #include "postgres.h"
 

@@ -114,8 +114,9 @@ check_test(const TestSearch *search, SubPlan *plan)
 		(Node *) make_orclause(list_make2(again, makeBoolConst(true, false)));
 
 	/*
-	 * If the only time in the test comes from the outer query's row, the
-	 * second run is needed only when that row is undated.
+	 * The check runs the subquery a second time.  If the test's only time
+	 * comes from the outer query's row, we skip that unless the row is
+	 * undated.
 	 */
 	if (list_length(readings) == 1 &&
 		IsA(((Reading *) linitial(readings))->subject, Var))
