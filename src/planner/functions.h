@@ -37,6 +37,7 @@ extern FuncExpr *function_call_internal(PlannerInfo *root, const char *name,
 										List *arguments);
 extern Oid		 function_of_check(void);
 extern Oid		 btree_family_of(Oid type);
+extern Node		*make_bigint_constant(int64 value);
 
 /* Returns the partitioned table or UNION ALL above a relation, or NULL. */
 static inline RelOptInfo *

@@ -26,13 +26,6 @@ typedef struct Substitution
 	List *stand_ins; /* a Param per Reading, numbered after the inputs */
 } Substitution;
 
-Node *
-make_bigint_constant(int64 value)
-{
-	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-							  Int64GetDatum(value), false, FLOAT8PASSBYVAL);
-}
-
 static Param *
 parameter_for(Node *value, int number)
 {
@@ -297,10 +290,8 @@ check_of_expression(Source source, List *readings, CheckKind kind)
 	 */
 	if (IsA(first->subject, SubPlan) &&
 		expression_is_volatile(source, first->subject))
-		return kind == CHECK_READ ||
-					   readings_mention_first_dated_id(expression) ||
-					   subquery_is_decided(source,
-										   (SubPlan *) first->subject) ?
+		return kind == CHECK_READ || subquery_is_decided(
+										 source, (SubPlan *) first->subject) ?
 				   makeBoolConst(true, false) :
 				   check_of_column(first, CHECK_COLUMN);
 	foreach (cell, readings)

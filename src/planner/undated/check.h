@@ -67,7 +67,6 @@ extern Node *check_of_column(const Reading *reading, CheckKind kind);
 extern Node *check_in_passing(const Reading *reading);
 extern Expr *check_is_dated(const Reading *reading);
 extern Node *check_unless_dated(Node *check, const Reading *reading);
-extern Node *make_bigint_constant(int64 value);
 extern Expr *check_boolean_test(Expr *value, BoolTestType type);
 extern bool	 condition_keeps_out(const Node *condition, const Node *id);
 extern Expr *checks_after(List *conditions, List *checks);
@@ -86,7 +85,7 @@ extern bool remote_find_least(const CheckHeader *column, int64 from, int64 to,
 							  int64 *least);
 
 /* subqueries.c */
-extern bool	 subquery_is_decided(Source level, const SubPlan *plan);
+extern bool	 subquery_is_decided(Source whole, const SubPlan *plan);
 extern bool	 expression_is_volatile(Source level, void *expression);
 extern List *checks_of_subquery_tests(Source expression, CheckKind kind);
 

@@ -180,10 +180,7 @@ check_of_argument(Source whole, Node *subquery, const Reading *reading,
 	if (plan->subLinkType == MULTIEXPR_SUBLINK ||
 		expression_is_volatile(whole, kind == CHECK_CHANGE ? whole.expression :
 															 subquery))
-		return readings_mention_first_dated_id(whole.expression) ||
-					   subquery_is_decided(whole, plan) ?
-				   NULL :
-				   refusal;
+		return subquery_is_decided(whole, plan) ? NULL : refusal;
 	return check_unless_dated(
 		(Node *) make_orclause(lappend(
 			proofs_of(whole, subquery, reading->subject, kind), refusal)),

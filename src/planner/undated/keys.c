@@ -20,6 +20,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
+#include "planner/functions.h"
 #include "planner/undated/level.h"
 
 /* Returns true if a key comes from no column but the ID that is read. */

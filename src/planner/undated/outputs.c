@@ -133,9 +133,7 @@ checks_of_target_list(PlannerInfo *root, bool may_change)
 	List	 *checks = NIL;
 	ListCell *cell;
 
-	foreach (cell, is_stored || level_values_matter(root) ?
-					   root->parse->targetList :
-					   NIL)
+	foreach (cell, level_values_matter(root) ? root->parse->targetList : NIL)
 	{
 		TargetEntry *entry = lfirst(cell);
 		Source		 value = source_beside(level_of(root), entry->expr);

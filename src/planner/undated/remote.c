@@ -26,6 +26,7 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "planner/functions.h"
 #include "planner/undated/check.h"
 
 static bool

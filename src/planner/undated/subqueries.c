@@ -207,17 +207,17 @@ expression_is_volatile(Source level, void *expression)
 }
 
 /*
- * Returns true if a subquery names the first dated ID.  The error's hints
- * advise that, so we assume that the user has decided what becomes of the
- * undated rows.
+ * Returns true if a subquery, or the expression around it, contains
+ * FIRST_DATED_ID.  The error's hints advise that, so we assume that the user
+ * has decided what becomes of the undated rows.
  */
 bool
-subquery_is_decided(Source level, const SubPlan *plan)
+subquery_is_decided(Source whole, const SubPlan *plan)
 {
-	Query *query = level_of_subplan(level, plan).query;
+	Query *query = level_of_subplan(whole, plan).query;
 
-	return readings_mention_first_dated_id(
-		(Node *) list_make2(query->targetList, query->jointree));
+	return readings_mention_first_dated_id((Node *) list_make3(
+		whole.expression, query->targetList, query->jointree));
 }
 
 /*
